@@ -1,0 +1,1 @@
+"""The schema, connections, and bulk reads and writes: the only SQL."""

@@ -1,0 +1,43 @@
+"""Every error that negastore raises. A message gives the cause and, where there is one, the cure."""
+
+import importlib
+from types import ModuleType
+
+
+class Error(Exception):
+    """The base of every negastore error."""
+
+
+class InputError(Error, ValueError):
+    """An argument, position, file or store that cannot be used. Nothing was changed."""
+
+
+class GameError(Error):
+    """A game's own code failed or broke its contract. The message shows the position."""
+
+
+class StorageError(Error):
+    """The database failed. Every committed batch is kept."""
+
+
+class BusyError(StorageError):
+    """Another process is writing to the store."""
+
+
+class CollisionError(Error):
+    """Two different positions have the same key. The batch was undone."""
+
+
+class ContradictionError(Error):
+    """What was said contradicts what the store holds. The batch was undone."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"This needs negastore's '{extra}' extra ({error}). "
+            f"In a clone of negastore, run: pip install '.[{extra}]'"
+        ) from error

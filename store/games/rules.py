@@ -1,0 +1,139 @@
+"""The one interface through which searches and queries see any game."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..values import INFINITY, Array
+
+PLAYOUT_PLIES = 10_000
+"""A playout that is longer than this scores 0."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    """All that a store records about its game, which is enough to load a built-in one again."""
+
+    name: str
+    """`connect4`, an entry point's name, `graph`, `tsumego`, or `FILE.py:Class` for a class."""
+    options: dict[str, str] = field(default_factory=dict)
+    """Every option, defaults included, as it is written after the name."""
+    version: str = "1"
+    max_value: int | None = None
+    loops: bool = True
+    seed: int = 0
+    """The seed of the Zobrist table."""
+    source: str | None = None
+    """For a game read from a data file, the game itself, so that the file is not needed again."""
+
+    def __str__(self) -> str:
+        options = ",".join(f"{name}={value}" for name, value in self.options.items())
+        return f"{self.name}:{options}" if options else self.name
+
+    @property
+    def extreme(self) -> int:
+        """The bound that an unknown position starts with."""
+        return INFINITY if self.max_value is None else self.max_value
+
+
+class Expansion(NamedTuple):
+    """Every legal move of some positions: `counts` has a row a position, the rest a row a move."""
+
+    counts: Array
+    """int32. At least 1."""
+    moves: Array
+    """int32, from 0, and different within a position. An index into `names` if that is given."""
+    same_player: Array
+    """bool."""
+    keys: Array
+    """uint64: the children's keys."""
+    states: Array
+    """The children, in the stored orientation. Moves that mirror each other give the same."""
+    names: list[str] | None = None
+    """For a game whose moves have no numbers of their own. The store then numbers them."""
+
+
+class Successor(NamedTuple):
+    """A legal move as the asker sees it."""
+
+    move: str
+    position: str
+    """Text that `parse` reads as `state`."""
+    state: Array
+    """In the asker's orientation."""
+    same_player: bool
+
+
+class Rules(ABC):
+    """A game, for many positions at a time.
+
+    `states` are C-contiguous uint64 arrays with a row for each position (see `values`), and may be
+    padded with zero words; a `state` is one such row. Values are the mover's. Rules can be
+    pickled, and `playouts` may run on several threads at once.
+    """
+
+    identity: Identity
+
+    fixed_keys = False
+    """Whether keys ignore the seed, as chess's do."""
+    compiled = False
+    """Whether the methods for many positions run without Python, and so gain from threads."""
+    notes: tuple[str, ...] = ()
+    """What a user should be told about how this game is stored."""
+
+    @abstractmethod
+    def identify(self, states: Array) -> tuple[Array, Array]:
+        """The keys of positions in any orientation, and their states in the stored one."""
+
+    @abstractmethod
+    def values(self, states: Array) -> Array:
+        """int32: the value of each terminal position, and `ONGOING` for the others."""
+
+    @abstractmethod
+    def expand(self, states: Array) -> Expansion:
+        """The moves of positions that are not terminal."""
+
+    @abstractmethod
+    def playouts(self, states: Array, seeds: Array) -> Array:
+        """int32: the value that random play from each position ends in, decided by its seed."""
+
+    def estimates(self, states: Array) -> Array:
+        """float32 in [-1, 1]: guesses at how the movers stand. They only order a proof search."""
+        return np.zeros(len(states), np.float32)
+
+    @abstractmethod
+    def start(self) -> str:
+        """The text of the position that a game starts in."""
+
+    @abstractmethod
+    def parse(self, text: str) -> Array:
+        """The state that a text means, as oriented there. Raises `InputError` with the cause."""
+
+    @abstractmethod
+    def format(self, state: Array) -> str:
+        """One line of text that `parse` reads as this state."""
+
+    @abstractmethod
+    def successors(self, state: Array, text: str) -> list[Successor]:
+        """Every legal move from a position that is not terminal and was written as `text`."""
+
+    def move_name(self, move: int) -> str:
+        """The name of a move of an `Expansion` that has no `names`."""
+        return str(move)
+
+    def draw(self, state: Array) -> str:
+        """The position as lines of plain text, for people."""
+        return self.format(state)
+
+    def board(self, state: Array) -> dict[str, Any] | None:
+        """The position as data to draw from, or None for a game that has only text.
+
+        `kind` is `connect4`, `mnk`, `go` or `chess`. `rows` has a string for each row from the
+        top, with `.` for an empty point and `x` and `o` for the first and the second player's
+        stones (in chess, FEN's letters). `points` has the same shape, as lists: the name of the
+        move that plays on each point (in chess, the square's name), or None where there can be
+        none. `to_play` is `x` or `o` (in chess, `w` or `b`).
+        """
+        return None

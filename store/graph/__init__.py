@@ -1,0 +1,1 @@
+"""The working set, propagation and finality: arrays, and no games."""

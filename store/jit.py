@@ -1,0 +1,39 @@
+"""The one place that says how kernels are compiled.
+
+Numba checks only a kernel's own file for changes. After editing a kernel that another file's
+kernels call, delete the `*.nbi` files under `__pycache__`.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile at the first call, keep the result on disk, and run without the GIL."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def driver(signature: Any) -> Callable[[Function], Function]:
+    """Like `kernel`, for one that takes a game's kernels as arguments.
+
+    Such a function loads from the disk cache only with an explicit signature, which Numba would
+    compile at import. This puts that off until the first call.
+    """
+
+    def decorate(function: Function) -> Function:
+        @functools.cache
+        def compiled() -> Any:
+            return numba.njit(signature, cache=True, nogil=True, error_model="numpy")(function)
+
+        @functools.wraps(function)
+        def call(*arguments: Any) -> Any:
+            return compiled()(*arguments)
+
+        return cast(Function, call)
+
+    return decorate

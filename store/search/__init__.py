@@ -1,0 +1,1 @@
+"""The searches, and the loop that runs them in batches."""

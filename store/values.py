@@ -1,0 +1,43 @@
+"""How values and packed positions are held in arrays, for every layer alike."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+INFINITY = 2**31 - 1
+"""An infinite bound. Values lie strictly between this and its negation."""
+
+MAX_VALUE = INFINITY - 1
+"""The greatest value that a position can have."""
+
+ONGOING = -(2**31)
+"""Stands in for the value of a position that is not terminal."""
+
+# A packed position, or *state*, is a row of unsigned 64-bit words. Zero words at the end carry no
+# meaning, so rows of different widths can be padded to one, and the database holds the
+# little-endian bytes without the zeros at their end.
+
+
+def states_from_bytes(blobs: list[bytes], words: int = 1) -> Array:
+    """One row for each byte string, at least `words` wide."""
+    words = max(words, (max(map(len, blobs), default=0) + 7) // 8)
+    return np.array(blobs, dtype=f"S{8 * words}").view("<u8").reshape(len(blobs), words)
+
+
+def states_to_bytes(states: Array) -> list[bytes]:
+    """Each row's bytes, without the zeros at their end."""
+    rows = np.ascontiguousarray(states, dtype="<u8")
+    blobs: list[bytes] = rows.view(f"S{8 * rows.shape[1]}").ravel().tolist()
+    return blobs
+
+
+def widen(states: Array, words: int) -> Array:
+    """The same states in contiguous rows of at least `words` words."""
+    if states.shape[1] >= words:
+        return np.ascontiguousarray(states)
+    wide = np.zeros((len(states), words), np.uint64)
+    wide[:, : states.shape[1]] = states
+    return wide
