@@ -1,15 +1,21 @@
-"""Single machine instructions on 64-bit words, which only kernels can call."""
+"""Single machine instructions on 64-bit words, and other small parts to build kernels from."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 ZERO = np.uint64(0)
 ONE = np.uint64(1)
 """Numba mixes signed and unsigned integers into signed ones or floats, so words need these."""
+
+
+def inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a helper that becomes part of each kernel that calls it, and has no cache of its own."""
+    register_jitable(forceinline=True, error_model="numpy")(function)
+    return function
 
 
 def _counter(instruction: str) -> Callable[[Any], int]:

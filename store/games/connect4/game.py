@@ -1,0 +1,96 @@
+"""Connect Four's options and text."""
+
+import numpy as np
+
+from ...errors import InputError
+from ...values import Array
+from ..stones import Stones, StonesGame, checked_size, checked_switch
+from . import kernels, layout
+
+LINE = 4
+SCORES = ("wdl", "exact")
+
+
+class Connect4(StonesGame):
+    """Connect Four. A position is the columns played, from 1: `4453`, or `4 10 5` on wide boards.
+
+    With `score=exact`, a win is worth one more for each stone that the winner has to spare.
+    """
+
+    _kind = "connect4"
+    moves = staticmethod(kernels.moves)
+    play = staticmethod(kernels.play)
+    value = staticmethod(kernels.value)
+    key = staticmethod(kernels.key)
+
+    def __init__(
+        self, width: int = 7, height: int = 6, score: str = "wdl", symmetry: bool = True
+    ) -> None:
+        width = checked_size("width", width, layout.MAX_SIZE)
+        height = checked_size("height", height, layout.MAX_SIZE)
+        if score not in SCORES:
+            raise InputError(f"The option score must be wdl or exact, not {score!r}.")
+        super().__init__(width, height, LINE)
+        exact = score == "exact"
+        per_word = layout.columns_per_word(width, height)
+        self._word_bits = per_word * (height + 1)
+        self._bottom = layout.rows_mask(width, height, [0])
+        self._separator = "" if width < 10 else " "
+        self._columns = {self.move_name(column): column for column in range(width)}
+        self.words = -(-width // per_word)
+        self.max_moves = width
+        # The quickest win comes with six stones on the board.
+        self.max_value = max(1, (width * height + 1 - 6) // 2) if exact else 1
+        self.params = layout.parameters(width, height, exact, checked_switch("symmetry", symmetry))
+
+    def move_name(self, move: int) -> str:
+        return str(move + 1)
+
+    def draw(self, state: Array) -> str:
+        stones = self._unpack(state)
+        size = len(str(self._width))
+        rows = [*map(list, self._rows(stones)), list(self._columns)]
+        lines = [" ".join(mark.rjust(size) for mark in row) for row in rows]
+        return "\n".join([*lines, self._caption(stones)])
+
+    def _pack(self, stones: Stones) -> Array:
+        bits = stones.x + (stones.x | stones.o) + self._bottom
+        size = self._word_bits
+        return np.array([(bits >> n * size) % 2**size for n in range(self.words)], np.uint64)
+
+    def _unpack(self, state: Array) -> Stones:
+        bits = sum(int(word) << n * self._word_bits for n, word in enumerate(state))
+        taken = 0
+        for column in range(self._width):
+            marker = 1 << (bits & self._column_mask(column)).bit_length() >> 1
+            taken |= marker - self._point(column, 0)
+        return Stones(bits & taken, ~bits & taken)
+
+    def _column_mask(self, column: int) -> int:
+        return self._point(column + 1, 0) - self._point(column, 0)
+
+    def _split(self, text: str) -> list[str]:
+        words = super()._split(text)
+        return words if self._separator else list("".join(words))
+
+    def _target(self, move: str, taken: int) -> int:
+        if move not in self._columns:
+            hint = ", with spaces between them" if self._separator else ""
+            raise InputError(f"is not a column. Write columns from 1 to {self._width}{hint}")
+        column = self._columns[move]
+        if taken & self._point(column, self._height - 1):
+            raise InputError("is in a full column")
+        return (taken + self._bottom) & self._column_mask(column)
+
+    def _move_on(self, column: int, row: int) -> int:
+        return column
+
+    def _removable(self, taken: int) -> int:
+        floating = taken & ~(taken << 1 | self._bottom)
+        if floating:
+            column = (floating.bit_length() - 1) // (self._height + 1)
+            raise InputError(
+                f"A stone in column {column + 1} floats above an empty cell. "
+                "Write the rows from the top."
+            )
+        return taken & ~(taken >> 1)

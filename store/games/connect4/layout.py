@@ -1,0 +1,60 @@
+"""How a Connect Four position is packed, and what its kernels are told about the board.
+
+A column takes `height + 1` bits, from the bottom up: 1 for an x, 0 for an o, and then a 1 that
+marks where the next stone lands. A word holds as many whole columns as fit. On 7x6:
+
+    6 13 20 27 34 41 48     only ever a marker
+    5 12 19 26 33 40 47
+    4 11 18 25 32 39 46
+    3 10 17 24 31 38 45
+    2  9 16 23 30 37 44
+    1  8 15 22 29 36 43
+    0  7 14 21 28 35 42
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ...values import Array
+
+MAX_SIZE = 30
+SMEARS = 5
+"""Shifts by 1, 2, 4, 8 and 16 carry a marker to the bottom of any column."""
+
+# Places in `params`. Masks are those of a word that is full of columns.
+WIDTH, HEIGHT, EXACT, SYMMETRY, BOTTOM = range(5)
+BELOW = BOTTOM + 1
+"""For each smear, the bits that lie at least that far below the top of their column."""
+BOARD = BELOW
+ORDER = BELOW + SMEARS
+"""The columns, from the centre outwards."""
+WORD = ORDER + MAX_SIZE
+"""For each column, the word that holds it."""
+SHIFT = WORD + MAX_SIZE
+"""For each column, its first bit in that word."""
+END = SHIFT + MAX_SIZE
+
+
+def columns_per_word(width: int, height: int) -> int:
+    return min(width, 64 // (height + 1))
+
+
+def rows_mask(width: int, height: int, rows: Iterable[int]) -> int:
+    """These rows in so many columns."""
+    bottom = sum(1 << column * (height + 1) for column in range(width))
+    return sum(bottom << row for row in rows)
+
+
+def parameters(width: int, height: int, exact: bool, symmetry: bool) -> Array:
+    per_word = columns_per_word(width, height)
+    params = np.zeros(END, np.uint64)
+    params[:BOTTOM] = width, height, exact, symmetry
+    params[BOTTOM] = rows_mask(per_word, height, [0])
+    for smear in range(SMEARS):
+        params[BELOW + smear] = rows_mask(per_word, height, range(height + 1 - 2**smear))
+    params[ORDER : ORDER + width] = sorted(range(width), key=lambda c: abs(2 * c + 1 - width))
+    for column in range(width):
+        params[WORD + column] = column // per_word
+        params[SHIFT + column] = column % per_word * (height + 1)
+    return params
