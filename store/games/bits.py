@@ -18,6 +18,12 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
+def untyped(decorator: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """One of Numba's decorators, for mypy: what it makes has a signature of its own."""
+    typed: Callable[[Callable[..., Any]], Callable[..., Any]] = decorator
+    return typed
+
+
 def _counter(instruction: str) -> Callable[[Any], int]:
     def count(typing_context: Any, word: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -28,8 +34,7 @@ def _counter(instruction: str) -> Callable[[Any], int]:
 
         return types.int64(types.uint64), generate
 
-    counter: Callable[[Any], int] = intrinsic(count)
-    return counter
+    return untyped(intrinsic)(count)
 
 
 popcount = _counter("ctpop")

@@ -1,0 +1,44 @@
+"""Bare pointers to `int64`s, for inner loops.
+
+Numba passes an array as seven words and counts references to it, atomically. A pointer is one
+word, and is indexed like an array; whoever makes one must keep its array alive.
+"""
+
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic
+
+from .bits import untyped
+
+POINTER = types.CPointer(types.int64)
+
+
+@untyped(intrinsic)
+def pointer_to(typing_context: Any, array: Any) -> Any:
+    """The start of a contiguous array of 64-bit integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        return builder.bitcast(data, context.get_value_type(POINTER))
+
+    return POINTER(array), generate
+
+
+@untyped(intrinsic)
+def advance(typing_context: Any, pointer: Any, words: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.gep(arguments[0], [arguments[1]])
+
+    return POINTER(POINTER, types.int64), generate
+
+
+@untyped(intrinsic)
+def recast(typing_context: Any, pointer: Any, element: Any) -> Any:
+    """The same address, as a pointer to elements of a NumPy type."""
+    result = types.CPointer(element.instance_type)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(result))
+
+    return result(POINTER, element), generate
