@@ -87,6 +87,13 @@ class Rules(ABC):
     def identify(self, states: Array) -> tuple[Array, Array]:
         """The keys of positions in any orientation, and their states in the stored one."""
 
+    def same_positions(self, a: Array, b: Array) -> Array:
+        """bool: for rows with equal keys and different states, whether they are one position.
+
+        Only a game whose states say more than the position, such as a way to reach it, has any.
+        """
+        return np.zeros(len(a), np.bool_)
+
     @abstractmethod
     def values(self, states: Array) -> Array:
         """int32: the value of each terminal position, and `ONGOING` for the others."""
