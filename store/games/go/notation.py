@@ -1,0 +1,76 @@
+"""Go's text: GTP coordinates, boards written on one line, and diagrams."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from ...errors import InputError
+
+LETTERS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"
+EMPTY, COLOURS = ".", "xo"
+PASS = "pass"
+
+
+def column_name(column: int) -> str:
+    """A to Z without I, and then AA, AB and so on."""
+    high, low = divmod(column, len(LETTERS))
+    return (LETTERS[high - 1] if high else "") + LETTERS[low]
+
+
+def point_name(column: int, row: int, height: int) -> str:
+    """The GTP name of a point whose row is counted from the top."""
+    return f"{column_name(column)}{height - row}"
+
+
+class Written(NamedTuple):
+    """A position's text, taken apart."""
+
+    rows: list[str] | None
+    """From the top, or None where the moves begin at the game's start."""
+    white_moves: bool
+    details: dict[str, str]
+    moves: list[str]
+
+
+def split_text(text: str, width: int, height: int, details: Collection[str]) -> Written:
+    """Read `[ROWS MOVER [NAME=VALUE ...]] [MOVE ...]`, where `details` are the names allowed."""
+    tokens = text.replace(",", " ").split()
+    if not tokens or not re.fullmatch(r"[.xo]+|.*/.*", tokens[0].lower()):
+        return Written(None, False, {}, tokens)
+    rows = tokens[0].lower().split("/")
+    if len(rows) != height or not all(re.fullmatch(f"[.xo]{{{width}}}", row) for row in rows):
+        raise InputError(
+            f"A board here has {height} rows of {width} points, each '.', 'x' or 'o', with '/' "
+            f"between the rows, and {tokens[0]!r} does not."
+        )
+    if len(tokens) < 2 or tokens[1].lower() not in ("x", "o"):
+        raise InputError("After the board, name the player to move: x for Black or o for White.")
+    given: dict[str, str] = {}
+    rest = tokens[2:]
+    while rest and "=" in rest[0]:
+        name, _, value = rest.pop(0).partition("=")
+        if name not in details or name in given:
+            raise InputError(
+                f"{name!r} is unknown or repeated. A board can be followed by one each of: "
+                f"{', '.join(f'{detail}=' for detail in details)}."
+            )
+        given[name] = value
+    return Written(rows, tokens[1].lower() == "o", given, rest)
+
+
+def chosen(details: dict[str, str], name: str, choices: Sequence[str]) -> int:
+    """Which of the choices a detail names. The first is the default."""
+    value = details.get(name, choices[0])
+    if value not in choices:
+        raise InputError(f"{name}= takes one of {', '.join(choices)}, not {value!r}.")
+    return choices.index(value)
+
+
+def diagram(rows: Sequence[str], columns: Sequence[str], labels: Sequence[str]) -> str:
+    """Rows of one character a point, with their labels, under the columns' names."""
+    cell, margin = max(map(len, columns)), max(map(len, labels))
+    lines = [("", columns), *zip(labels, rows, strict=True)]
+    return "\n".join(
+        " ".join([label.rjust(margin), *(point.rjust(cell) for point in points)]).rstrip()
+        for label, points in lines
+    )
