@@ -83,9 +83,10 @@ class GuardedRules(CompiledRules):
             return method(states, *more)
         except (Error, MemoryError):
             raise
-        except NumbaError as error:
-            raise GameError(f"The game's kernels do not compile:\n{error}") from error
         except Exception as error:
+            # A kernel that is compiled as another's argument fails with a plain TypeError.
+            if isinstance(error, NumbaError) or "nopython mode" in str(error):
+                raise GameError(f"The game's kernels do not compile:\n{error}") from error
             if len(states) == 1:
                 raise failure(error, repr(self.format(states[0]))) from error
             unplaced = error

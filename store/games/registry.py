@@ -178,9 +178,9 @@ def _reseeded(rules: Any, seed: int) -> Rules:
 
 
 def _name_of(kind: type) -> str:
-    for name, class_name in BUILT_IN.items():
-        if (kind.__module__, kind.__name__) == (f"{__package__}.{name}", class_name):
-            return name
+    name = kind.__module__.removeprefix(f"{__package__}.").partition(".")[0]
+    if kind.__module__.startswith(f"{__package__}.") and name in BUILT_IN:
+        return name
     return user_code.class_name(kind)
 
 

@@ -17,7 +17,6 @@ UNSAVED = "__main__.py"
 """Stands for the file of a class that has none, as in a notebook."""
 
 _MODULE_PREFIX = "_negastore_game_"
-_OWN_FOLDER = Path(__file__).parent
 _OWN_PACKAGE = __name__.partition(".")[0]
 _pickling = threading.Lock()
 
@@ -62,7 +61,7 @@ def class_name(kind: type) -> str:
 def own_traceback(error: BaseException) -> str:
     """An exception as Python prints it, without the frames that led to the user's code."""
     frames = error.__traceback__
-    while frames and Path(frames.tb_frame.f_code.co_filename).parent == _OWN_FOLDER:
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(f"{_OWN_PACKAGE}."):
         frames = frames.tb_next
     return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
 
