@@ -4,7 +4,8 @@ Nodes are numbered in the order of their names. A move is its child's number, an
 number plus one. A key is the Zobrist key of the name's bytes in UTF-8.
 """
 
-from pathlib import Path
+import bisect
+import json
 
 import numpy as np
 
@@ -22,9 +23,9 @@ from .zobrist import GAMMA
 NAME = "graph"
 
 
-def load(path: Path, options: dict[str, str], seed: int) -> Rules:
-    check_known(str(path), options, ())
-    graph = read_graph(read_text(path), str(path))
+def load(path: str, options: dict[str, str], seed: int) -> Rules:
+    check_known(path, options, ())
+    graph = read_graph(read_text(path), path)
     identity = Identity(
         NAME, max_value=graph.max_value, loops=graph.has_loops(), seed=seed, source=graph.to_json()
     )
@@ -32,7 +33,11 @@ def load(path: Path, options: dict[str, str], seed: int) -> Rules:
 
 
 def restore(identity: Identity) -> Rules:
-    return GraphRules(read_graph(identity.source or "", "The store's graph"), identity)
+    # The source was checked when it was stored, and checking is most of the cost of reading.
+    try:
+        return GraphRules(Graph(**json.loads(identity.source or "")), identity)
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        raise InputError("The store's record of its graph is damaged.") from error
 
 
 class GraphRules(Rules):
@@ -47,10 +52,12 @@ class GraphRules(Rules):
         self._values = np.array([game.values.get(name, ONGOING) for name in names], np.int32)
         self._counts = np.array([len(game.moves.get(name, ())) for name in names], np.int32)
         self._firsts = np.cumsum(self._counts, dtype=np.int64) - self._counts
-        edges = [(name, child) for name in names for child in game.moves.get(name, ())]
-        extra_turns = set(game.same_player)
-        self._children = np.array([self._numbers[child] for _, child in edges], np.int32)
-        self._same_player = np.array([edge in extra_turns for edge in edges], np.bool_)
+        children = [self._numbers[child] for name in names for child in game.moves.get(name, ())]
+        self._children = np.array(children, np.int32)
+        self._same_player = np.zeros(len(children), np.bool_)
+        for parent, child in game.same_player:
+            place = bisect.bisect_left(game.moves[parent], child)
+            self._same_player[self._firsts[self._numbers[parent]] + place] = True
 
     def identify(self, states: Array) -> tuple[Array, Array]:
         nodes = _nodes(states)

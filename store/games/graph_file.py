@@ -27,6 +27,7 @@ class Graph:
 
     root: str
     moves: dict[str, list[str]]
+    """Each node's children, sorted."""
     values: dict[str, int]
     max_value: int | None
     same_player: list[tuple[str, str]]
@@ -51,6 +52,8 @@ class Graph:
 
 class _Number(str):
     """A JSON number as it was written, since it may be a name."""
+
+    __slots__ = ()
 
 
 class _Object(tuple[tuple[str, Any], ...]):

@@ -18,6 +18,9 @@ import numpy as np
 
 from ..errors import InputError
 
+DIGEST = "#"
+"""Begins the text that stands in for an option whose value cannot be seen."""
+
 _SWITCH = {"on": True, "true": True, "yes": True, "1": True}
 _SWITCH |= {"off": False, "false": False, "no": False, "0": False}
 _EXPECTED = {bool: "on or off", int: "a whole number", float: "a number"}
@@ -117,7 +120,7 @@ def of_instance(game: object) -> dict[str, str]:
 def _digest(game: object) -> str:
     slots = {name: getattr(game, name, None) for name in getattr(game, "__slots__", ())}
     attributes = written(getattr(game, "__dict__", {}) | slots)
-    return "#" + hashlib.sha256(attributes.encode(errors="replace")).hexdigest()[:12]
+    return DIGEST + hashlib.sha256(attributes.encode(errors="replace")).hexdigest()[:12]
 
 
 def _written_collection(value: Collection[Any]) -> str:

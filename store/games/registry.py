@@ -33,7 +33,10 @@ def load(game: object, seed: int = 0) -> Rules:
     if isinstance(game, type):
         return _from_class(_name_of(game), game, {}, seed)
     _check_is_game(type(game).__name__, game)
-    return _rules(_name_of(type(game)), game, options.of_instance(game), seed)
+    written = options.of_instance(game)
+    # A built-in game's name promises that its options are enough to load it again.
+    hidden = any(text.startswith(options.DIGEST) for text in written.values())
+    return _rules((user_code.class_name if hidden else _name_of)(type(game)), game, written, seed)
 
 
 def restore(identity: Identity) -> Rules | None:
@@ -79,11 +82,11 @@ def _from_text(text: str, seed: int) -> Rules:
             known = ", ".join(game["name"] for game in catalog())
             raise InputError(f"There is no game {name!r}. The games are {known}.")
     suffix = (files or suffixes)[0]
-    path, rest = Path(_path(text[: suffix.end()])), text[suffix.end() + 1 :]
+    path, rest = _path(text[: suffix.end()]), text[suffix.end() + 1 :]
     if suffix[1].lower() == "py":
         name, _, rest = rest.partition(":")
         given = options.split(rest)
-        kind = user_code.load_class(path, name.strip())
+        kind = user_code.load_class(Path(path), name.strip())
         return _from_class(user_code.class_name(kind), kind, given, seed)
     rules: Rules = _module(_FILE_GAMES[suffix[1].lower()]).load(path, options.split(rest), seed)
     return rules
@@ -170,11 +173,13 @@ def _check_is_game(name: str, game: object) -> None:
 
 
 def _reseeded(rules: Any, seed: int) -> Rules:
-    """Rules of every kind are made from a `game` and an `identity`."""
-    if rules.identity.seed != seed:
-        rules = type(rules)(rules.game, dataclasses.replace(rules.identity, seed=seed))
-    same: Rules = rules
-    return same
+    identity = dataclasses.replace(rules.identity, seed=seed)
+    if identity != rules.identity and identity.source is not None:
+        rules = _module(identity.name).restore(identity)
+    elif identity != rules.identity:
+        rules = type(rules)(rules.game, identity)
+    reseeded: Rules = rules
+    return reseeded
 
 
 def _name_of(kind: type) -> str:

@@ -71,7 +71,9 @@ class Rules(ABC):
 
     `states` are C-contiguous uint64 arrays with a row for each position (see `values`), and may be
     padded with zero words; a `state` is one such row. Values are the mover's. Rules can be
-    pickled, and `playouts` may run on several threads at once.
+    pickled, and `playouts` may run on several threads at once. Unless its identity has a
+    `source`, a subclass is made from a `game` and an `identity` and keeps both, so that the
+    registry can make it again with another seed.
     """
 
     identity: Identity
