@@ -83,7 +83,8 @@ def test_a_region_confines_an_open_fight():
 @pytest.mark.parametrize(
     ("diagram", "options", "cause"),
     [
-        ("... .o. ..x", {}, "No group in it is enclosed"),
+        ("... .o. ..x", {}, "B18, is not enclosed: it can run out at B16"),
+        ("x.o", {}, "No group in it is enclosed"),
         ("...ox oooox xx.o. ...o.", {}, "enclosed"),
         ("...ox oooox xx.o. ...o.", {"target": "A18"}, "A18, is not enclosed"),
         ("....x.. .ooox.. .o.o... .ooo... xxxx.x. ....x..", {}, "enclosed"),
