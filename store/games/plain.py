@@ -21,6 +21,8 @@ from .rules import PLAYOUT_PLIES, Expansion, Identity, Rules, Successor
 from .seeded import Dice, byte_keys
 from .user_code import failure, own_traceback, reduce_rules
 
+LONGEST_ORBIT = 1000
+
 
 class PlainRules(Rules):
     def __init__(self, game: Any, identity: Identity) -> None:
@@ -169,20 +171,24 @@ class PlainRules(Rules):
         return 0
 
     def _stored(self, position: Any) -> bytes:
-        """The least packing among a position's orientations.
+        """The packing of a position's stored orientation.
 
-        Going on until none is less makes a stored position its own stored orientation, even if
-        the game lists only some of its symmetries.
+        Step to the least of the listed orientations until one recurs, and take the least of that
+        cycle. A stored position is then its own stored orientation, whether the game lists all
+        its symmetries, some of them, or a normal form.
         """
-        packed = self._pack(position)
+        path = [self._pack(position)]
         while self._symmetric:
             others = self._call(lambda position: list(self.game.symmetries(position)), position)
             packings = [self._pack(other) for other in others]
-            if min(packings, default=packed) >= packed:
-                break
-            packed = min(packings)
-            position = others[packings.index(packed)]
-        return packed
+            least = min(packings, default=path[-1])
+            if least in path:
+                return min(path[path.index(least) :])
+            if len(path) > LONGEST_ORBIT:
+                raise self._breach(position, "symmetries leads to ever more positions")
+            path.append(least)
+            position = others[packings.index(least)]
+        return path[0]
 
     def _parse_notation(self, text: str) -> Array:
         try:

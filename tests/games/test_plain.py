@@ -55,8 +55,13 @@ def test_defaults_are_safe_and_keys_are_pinned():
     assert successors_of(rules, "x........")[0].position == "xo......."
 
 
-def test_a_stored_position_stays_as_it_is_with_only_some_symmetries():
-    rules = pile(symmetries=lambda self, n: [(n + 2) % 3])
+@pytest.mark.parametrize(
+    "others",
+    [lambda n: [(n + 1) % 3], lambda n: [2], lambda n: {0, 1, 2} - {n}],
+    ids=["one rotation", "a normal form", "all the others"],
+)
+def test_symmetries_may_be_listed_in_part(others):
+    rules = pile(symmetries=lambda self, n: others(n))
     assert key_of(rules, "2") == key_of(rules, "1") == key_of(rules, "0")
 
 
@@ -112,6 +117,7 @@ def test_an_exception_shows_the_position_and_only_the_users_frames():
         ({"moves": lambda self, n: [object()]}, "Add move_name"),
         ({"play": lambda self, n, take: [n]}, r"\[10\] cannot be a position.*Use a tuple"),
         ({"play": lambda self, n, take: None}, "play must return"),
+        ({"symmetries": lambda self, n: [n + 1]}, "ever more"),
         ({"format": lambda self, n: "1", "parse": lambda self, text: 1}, "must agree"),
     ],
 )
