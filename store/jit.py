@@ -5,12 +5,35 @@ kernels call, delete the `*.nbi` files under `__pycache__`.
 """
 
 import functools
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Numba starts this event only for what is not in its cache."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__
+        ours = (module or "").startswith(f"{__package__}.")
+        if ours and not self.announced:
+            self.announced = True
+            logging.getLogger(__package__).info(
+                "Compiling kernels. This happens once, and takes up to half a minute."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Function) -> Function:

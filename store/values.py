@@ -1,6 +1,6 @@
 """How values and packed positions are held in arrays, for every layer alike."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,20 @@ MAX_VALUE = INFINITY - 1
 
 ONGOING = -(2**31)
 """Stands in for the value of a position that is not terminal."""
+
+
+def seen_by_parent(low: Any, high: Any, same_player: Any) -> tuple[Any, Any]:
+    """A child's interval as the player who moves to it sees it: for numbers, or arrays of them."""
+    other = 1 - same_player
+    return same_player * low - other * high, same_player * high - other * low
+
+
+class Asked(NamedTuple):
+    """A position as somebody wrote it."""
+
+    text: str
+    state: Array
+
 
 # A packed position, or *state*, is a row of unsigned 64-bit words. Zero words at the end carry no
 # meaning, so rows of different widths can be padded to one, and the database holds the
@@ -41,3 +55,19 @@ def widen(states: Array, words: int) -> Array:
     wide = np.zeros((len(states), words), np.uint64)
     wide[:, : states.shape[1]] = states
     return wide
+
+
+def distinct(values: Array) -> Array:
+    """The values in order, once each. Sorting is several times faster here than `np.unique`."""
+    ordered = np.sort(values)
+    kept = np.ones(len(ordered), np.bool_)
+    kept[1:] = ordered[1:] != ordered[:-1]
+    return ordered[kept]
+
+
+def stack_states(states: list[Array]) -> Array:
+    """One array of single states, whatever their widths."""
+    rows = np.zeros((len(states), max(map(len, states), default=1)), np.uint64)
+    for row, state in zip(rows, states, strict=True):
+        row[: len(state)] = state
+    return rows

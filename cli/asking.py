@@ -1,0 +1,125 @@
+"""The commands that read. They all work while a solve is writing."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import negastore
+
+from . import options
+from .describe import show_moves, show_positions
+from .output import counted, print_json, print_table, say, size_text
+
+ROOTS_SHOWN, RUNS_SHOWN = 10, 5
+
+ENDINGS = {
+    "terminal": "The game is over.",
+    "loop": "The last move repeats a position, and play goes on for ever.",
+    "unknown": "No best move is known from here. Run `solve` or `uct` to find one.",
+}
+
+
+def query(
+    db: options.Db,
+    game: options.Game = None,
+    position: options.Position = None,
+    positions: options.Positions = None,
+    key: options.Key = None,
+    json: options.Json = False,
+) -> None:
+    """Show what is known about a position and its moves."""
+    options.at_most_one(position=position, positions=positions, key=key)
+    with negastore.open(db, game, readonly=True) as store:
+        if positions is None:
+            answers = [store.query(position, key=key)]
+        else:
+            answers = store.query_many(Path(positions))
+        show_positions(store, answers, as_json=json, listed=positions is not None)
+
+
+def line(
+    db: options.Db,
+    game: options.Game = None,
+    position: options.Position = None,
+    key: options.Key = None,
+    json: options.Json = False,
+) -> None:
+    """Show best play by both sides."""
+    options.at_most_one(position=position, key=key)
+    with negastore.open(db, game, readonly=True) as store:
+        best = store.line(position, key=key)
+        if json:
+            print_json(best.as_json())
+            return
+        if best.moves:
+            show_moves(best.moves)
+            say()
+            if best.moves[-1].position is not None:
+                say(store.draw(best.moves[-1].position) + "\n")
+        say(ENDINGS[best.end])
+
+
+def status(db: options.Db, game: options.Game = None, json: options.Json = False) -> None:
+    """Show a store's game, sizes, roots, runs and writer."""
+    with negastore.open(db, game, readonly=True) as store:
+        found = store.status()
+    if json:
+        print_json(found.as_json())
+        return
+    sizes = [counted(found.nodes, "node"), counted(found.edges, "edge")]
+    sizes += [counted(found.batches, "batch", "es"), size_text(found.bytes)]
+    say(f"Game    {found.game}\nSize    {', '.join(sizes)}\nWriter  {found.writer or 'none'}")
+    for note in found.notes:
+        say(f"Note    {note}")
+    if found.roots:
+        say()
+        roots = [(r.position or "(start)", r.low, r.high, r.final) for r in found.roots]
+        print_table(("root", "low", "high", "final"), roots[:ROOTS_SHOWN])
+        if len(roots) > ROOTS_SHOWN:
+            say(f"and {len(roots) - ROOTS_SHOWN:,} more, in the view `roots`")
+    if found.runs:
+        say()
+        print_table(
+            ("run", "started (UTC)", "seconds", "expanded", "batches", "ended"),
+            [
+                (run.kind, f"{run.started_at:%Y-%m-%d %H:%M:%S}", run.seconds, run.expanded,
+                 run.batches,
+                 run.stopped or ("running" if found.writer and run is found.runs[-1] else "cut off"))
+                for run in found.runs[-RUNS_SHOWN:]
+            ],
+        )  # fmt: skip
+
+
+def sql(
+    db: options.Db,
+    query: Annotated[
+        str,
+        Argument(metavar="QUERY", help="A SELECT on positions, moves, evidence, roots or batches."),
+    ],
+    game: options.Game = None,
+    json: options.Json = False,
+    csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+) -> None:
+    """Run a read-only SQL query."""
+    options.at_most_one(json=json, csv=csv)
+    with negastore.open(db, game, readonly=True) as store:
+        rows = store.sql(query)
+        if csv:
+            rows.write_csv(sys.stdout)
+        elif json:
+            for row in rows:
+                print_json(row)
+        else:
+            print_table(rows.columns, (list(row.values()) for row in rows))
+
+
+def games(json: options.Json = False) -> None:
+    """List the games, their options and how their positions are written."""
+    for game in negastore.catalog():
+        if json:
+            print_json(game)
+        else:
+            say(f"{game['name']}: {game['about']}")
+            say(f"    options:  {game['options'] or 'none'}\n    position: {game['position']}")

@@ -1,0 +1,119 @@
+"""Positions and runs in words."""
+
+import math
+
+import negastore
+
+from .output import cell, counted, print_json, print_table, say, time_text
+
+
+def interval(low: float, high: float) -> str:
+    return f"[{low}, {high}]"
+
+
+def _outcome(value: float, margins: bool) -> str:
+    if value == 0:
+        return "draws"
+    verb = "wins" if value > 0 else "loses"
+    return f"{verb} by {abs(value)}" if margins else verb
+
+
+def _at_least(low: float, margins: bool) -> str:
+    if low == 0:
+        return "at least draws"
+    if low > 0:
+        return f"wins by at least {low}"
+    return f"loses by at most {-low}" if margins else "may lose"
+
+
+def _at_most(high: float, margins: bool) -> str:
+    if high == 0:
+        return "at best draws"
+    if high < 0:
+        return f"loses by at least {-high}"
+    return f"wins by at most {high}" if margins else "may win"
+
+
+def verdict(position: negastore.Position, max_value: int | None) -> str:
+    """What the bounds mean. Who wins is also said as first or second player, at the start."""
+    low, high, margins = position.low, position.high, max_value != 1
+    extreme = math.inf if max_value is None else max_value
+    if position.terminal:
+        return f"The game is over: the player to move {_outcome(low, margins)}."
+    if low == high:
+        winner = ", so the other player wins" * (low < 0)
+        return f"The player to move {_outcome(low, margins)}{winner}."
+    if not position.final:
+        known = [_at_least(low, margins)] * (low > -extreme)
+        known += [_at_most(high, margins)] * (high < extreme)
+        if not known:
+            return "Nothing is proven yet." if position.stored else "It is not in the store."
+        return f"So far, the player to move {' and '.join(known)}."
+    if low > 0:
+        hope = "more" if high == math.inf else high
+        return (
+            f"The player to move wins by at least {low}; {hope} if endless play favours the mover."
+        )
+    if high < 0:
+        fear = "more" if low == -math.inf else -low
+        return (
+            f"The player to move loses by at least {-high}; {fear} if the mover must end the game."
+        )
+    return "Neither player can force a win that ends the game: a draw, if endless play is one."
+
+
+def _mean(mean: float | None) -> float | None:
+    return None if mean is None else round(mean, 3) + 0.0
+
+
+def show_position(store: negastore.Store, position: negastore.Position) -> None:
+    if position.position is not None:
+        say(store.draw(position.position) + "\n")
+    is_start = position.position == ""
+    words = verdict(position, store.max_value)
+    if is_start:
+        words = words.replace("The player to move", "The first player")
+        words = words.replace("the other player", "the second player")
+    say(words)
+    facts = [
+        f"Bounds {interval(position.low, position.high)}, {'final' if position.final else 'open'}."
+    ]
+    if position.best_move is not None:
+        how = "proof" if position.best_by == "proof" else "UCT"
+        facts.append(f"Best move {cell(position.best_move)}, by {how}.")
+    if position.visits:
+        facts.append(f"{counted(position.visits, 'visit')}, mean {_mean(position.mean)}.")
+    say(" ".join([*facts, f"Key {position.key:016x}."]))
+    if position.moves:
+        say()
+        show_moves(position.moves)
+
+
+def show_moves(moves: list[negastore.Move]) -> None:
+    columns = 6 if any(move.visits for move in moves) else 4
+    rows = [(m.move, m.low, m.high, m.final, m.visits, _mean(m.mean))[:columns] for m in moves]
+    print_table(("move", "low", "high", "final", "visits", "mean")[:columns], rows)
+
+
+def show_positions(
+    store: negastore.Store, positions: list[negastore.Position], *, as_json: bool, listed: bool
+) -> None:
+    if as_json:
+        for position in positions:
+            print_json(position.as_json())
+        return
+    if listed:
+        rows = [(p.position, p.low, p.high, p.final, p.value, p.best_move) for p in positions]
+        print_table(("position", "low", "high", "final", "value", "best move"), rows)
+    else:
+        show_position(store, positions[0])
+    if positions[0].run is not None:
+        say("\n" + run_summary(positions[0].run))
+
+
+def run_summary(run: negastore.Run) -> str:
+    work = f"{counted(run.expanded, 'node')} expanded in {counted(run.batches, 'batch', 'es')}"
+    if run.stopped == "done":
+        return f"Done in {time_text(run.seconds)}: {work}." if run.batches else "Done already."
+    why = "at the limit" if run.stopped == "limit" else "by a signal"
+    return f"Stopped {why} after {time_text(run.seconds)}: {work}. Run the same command to go on."

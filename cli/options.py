@@ -1,0 +1,50 @@
+"""Arguments and options that mean the same in every command."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import negastore
+
+
+def text(flag: str, metavar: str, help: str) -> object:
+    return Option(flag, metavar=metavar, help=help, show_default=False)
+
+
+def count(flag: str, least: int, help: str) -> object:
+    return Option(flag, metavar="N", min=least, help=help, show_default=False)
+
+
+Db = Annotated[str, Argument(metavar="DB", help="A SQLite file, or a postgresql:// URL.")]
+Game = Annotated[
+    str | None,
+    text("--game", "GAME", "NAME, NAME:option=value,... or a file; see `negastore games`."),
+]
+Position = Annotated[str | None, text("--position", "P", "A position; by default the start.")]
+Positions = Annotated[
+    str | None, text("--positions", "FILE", "A file with a position on each line, or - for stdin.")
+]
+Key = Annotated[str | None, text("--key", "HEX", "A stored position's key.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+
+MaxTime = Annotated[str | None, text("--max-time", "TIME", "Stop after so long: 90s, 10m, 2d.")]
+MaxBatches = Annotated[int | None, count("--max-batches", 1, "Stop after so many batches.")]
+BatchSize = Annotated[
+    int | None,
+    count("--batch-size", 1, "Expansions, or playouts, in a batch; by default about 2 s of them."),
+]
+Memory = Annotated[
+    str | None, text("--memory", "SIZE", "Memory to use, like 2GB; by default a quarter of all.")
+]
+Workers = Annotated[
+    int | None, count("--workers", 1, "Threads for probes and playouts; by default one a core.")
+]
+Scheduler = Annotated[
+    str | None, text("--scheduler", "ADDRESS", "Run probes and playouts on this Dask cluster.")
+]
+
+
+def at_most_one(**given: object) -> None:
+    flags = [f"--{name}" for name, value in given.items() if value not in (None, False)]
+    if len(flags) > 1:
+        raise negastore.InputError(f"Give {flags[0]} or {flags[1]}, not both.")

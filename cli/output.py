@@ -1,0 +1,82 @@
+"""Printing. Users' text is never read as markup, and its control characters are shown as codes."""
+
+import json
+import math
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from typing import Any
+
+ROWS_MEASURED = 1000
+"""A table's columns fit its first rows, so that the rest can stream."""
+
+CLEAR_LINE = "\r\x1b[K"
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    print(harmless(text))
+
+
+def warn(text: str) -> None:
+    print(CLEAR_LINE * sys.stderr.isatty() + harmless(text), file=sys.stderr, flush=True)
+
+
+def print_json(data: dict[str, Any]) -> None:
+    finite = {
+        name: None if isinstance(value, float) and not math.isfinite(value) else value
+        for name, value in data.items()
+    }
+    print(json.dumps(finite, default=str))
+
+
+def cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else harmless(str(value)).replace("\n", "\\n")
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Columns of numbers are aligned to the right. Nothing is cut short."""
+    remaining = iter(rows)
+    first = list(islice(remaining, ROWS_MEASURED))
+    columns = list(zip(header, *first, strict=True))
+    widths = [max(_width(cell(value)) for value in column) for column in columns]
+    numeric = [all(type(v) in (int, float) or v is None for v in column[1:]) for column in columns]
+    for row in chain([header], first, remaining):
+        cells = []
+        for value, width, right in zip(row, widths, numeric, strict=True):
+            padding = " " * (width - _width(text := cell(value)))
+            cells.append(padding + text if right else text + padding)
+        print("  ".join(cells).rstrip())
+
+
+def size_text(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if size < 1000:
+            return f"{size:.{int(unit != 'B')}f} {unit}"
+        size /= 1000
+    return f"{size:.1f} TB"
+
+
+def time_text(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
+
+
+def counted(number: int, noun: str, plural: str = "s") -> str:
+    return f"{number:,} {noun}{plural * (number != 1)}"

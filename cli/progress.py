@@ -1,0 +1,67 @@
+"""The progress line of a run, on standard error."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import negastore
+
+from . import signals
+from .describe import interval
+from .output import CLEAR_LINE, harmless, size_text, time_text, warn
+
+# In a log, lines come at growing intervals, so that a month's run writes little.
+FIRST_LOG_SECONDS, MAX_LOG_SECONDS = 1.0, 300.0
+
+
+class ProgressLine:
+    """A run's progress callback, which also stops the run once a signal has come."""
+
+    def __init__(self) -> None:
+        self.live = sys.stderr.isatty()
+        self._first_nodes: int | None = None
+        self._next_log = FIRST_LOG_SECONDS
+        self._note: str | None = None
+
+    def __call__(self, progress: negastore.Progress) -> bool:
+        if self._first_nodes is None:
+            self._first_nodes = progress.nodes
+        if self.live:
+            width = shutil.get_terminal_size().columns - 1
+            sys.stderr.write(CLEAR_LINE + harmless(self._text(progress))[:width])
+            sys.stderr.flush()
+        elif progress.seconds >= self._next_log or progress.note != self._note:
+            self._next_log = progress.seconds + min(1 + progress.seconds / 2, MAX_LOG_SECONDS)
+            warn(self._text(progress))
+        self._note = progress.note
+        return not signals.exit_status()
+
+    def _text(self, progress: negastore.Progress) -> str:
+        seconds = max(progress.seconds, 1e-3)
+        if signals.exit_status():
+            rate = "committing (Ctrl-C again stops at once)"
+        elif progress.note:
+            rate = progress.note
+        elif progress.playouts:
+            rate = f"{progress.playouts / seconds:,.0f} playouts/s"
+        elif progress.probed:
+            rate = f"{progress.probed / seconds / 1e6:.1f} M probed/s"
+        else:
+            rate = f"{(progress.nodes - (self._first_nodes or 0)) / seconds:,.0f} nodes/s"
+        parts = [f"{progress.roots_done:,}/{progress.roots:,} solved"] * (progress.roots > 1)
+        parts += [f"bounds {interval(progress.low, progress.high)}", f"{progress.nodes:,} nodes"]
+        return "  ".join([time_text(progress.seconds), *parts, rate, size_text(progress.bytes)])
+
+
+@contextmanager
+def watching() -> Iterator[ProgressLine]:
+    """Surrounds a run: gives its progress callback, and defers signals to that."""
+    line = ProgressLine()
+    try:
+        with signals.deferred():
+            yield line
+    finally:
+        if line.live:
+            sys.stderr.write(CLEAR_LINE)
+            sys.stderr.flush()

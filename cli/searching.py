@@ -1,0 +1,89 @@
+"""The commands that search."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+import negastore
+
+from . import options
+from .describe import show_positions
+from .output import warn
+from .progress import watching
+
+
+def solve(
+    db: options.Db,
+    game: options.Game = None,
+    position: options.Position = None,
+    positions: options.Positions = None,
+    strategy: Annotated[
+        Literal["proof", "full"],
+        Option(help="Expand only what the proof needs, or every position that can be reached."),
+    ] = "proof",
+    probe_nodes: Annotated[
+        int | None,
+        options.count("--probe-nodes", 0, "Positions that one probe may search; 0 for no probes."),
+    ] = None,
+    max_time: options.MaxTime = None,
+    max_batches: options.MaxBatches = None,
+    batch_size: options.BatchSize = None,
+    memory: options.Memory = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    json: options.Json = False,
+) -> None:
+    """Prove a position's bounds. Run it again to resume."""
+    options.at_most_one(position=position, positions=positions)
+    with negastore.open(db, game, lazy=True) as store:
+        with watching() as progress:
+            settings: dict[str, Any] = {
+                "strategy": strategy, "probe_nodes": probe_nodes, "max_time": max_time,
+                "max_batches": max_batches, "batch_size": batch_size, "memory": memory,
+                "workers": workers, "scheduler": scheduler, "progress": progress,
+            }  # fmt: skip
+            if positions is None:
+                answers = [store.solve(position, **settings)]
+            else:
+                answers = store.solve_many(Path(positions), **settings)
+        _show(store, answers, as_json=json, listed=positions is not None)
+
+
+def uct(
+    db: options.Db,
+    playouts: Annotated[
+        int, options.count("--playouts", 0, "The position's total, with those of earlier runs.")
+    ],
+    game: options.Game = None,
+    position: options.Position = None,
+    seed: Annotated[int, Option(metavar="S", help="Decides the random playouts.")] = 0,
+    exploration: Annotated[
+        float,
+        Option(metavar="C", help="UCB1's constant, for means in [-1, 1].", show_default="2√2"),
+    ] = 8**0.5,
+    max_time: options.MaxTime = None,
+    max_batches: options.MaxBatches = None,
+    batch_size: options.BatchSize = None,
+    memory: options.Memory = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    json: options.Json = False,
+) -> None:
+    """Search a position by UCT. Run it again to resume."""
+    with negastore.open(db, game, lazy=True) as store:
+        with watching() as progress:
+            answer = store.uct(
+                position, playouts=playouts, seed=seed, exploration=exploration, max_time=max_time,
+                max_batches=max_batches, batch_size=batch_size, memory=memory, workers=workers,
+                scheduler=scheduler, progress=progress,
+            )  # fmt: skip
+        _show(store, [answer], as_json=json, listed=False)
+
+
+def _show(
+    store: negastore.Store, answers: list[negastore.Position], *, as_json: bool, listed: bool
+) -> None:
+    for note in store.notes:
+        warn(note)
+    show_positions(store, answers, as_json=as_json, listed=listed)

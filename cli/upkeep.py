@@ -1,0 +1,83 @@
+"""The commands that look after a store."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import negastore
+
+from . import options
+from .output import counted, print_json, say
+
+
+def verify(
+    db: options.Db,
+    game: options.Game = None,
+    deep: Annotated[bool, Option("--deep", help="Search every probed bound again, too.")] = False,
+    memory: options.Memory = None,
+    json: options.Json = False,
+) -> None:
+    """Check every node against the rules, trusting no stored bound."""
+    with negastore.open(db, game, readonly=True) as store:
+        result = store.verify(deep=deep, memory=memory)
+    if json:
+        print_json(result.as_json())
+    elif result.ok:
+        say(
+            f"Verified {counted(result.nodes, 'node')} and {counted(result.edges, 'edge')}: no problems."
+        )
+    else:
+        say("\n".join(["The store is not sound. Do not rely on its bounds.", *result.problems]))
+    if not result.ok:
+        raise Exit(1)
+
+
+def export(
+    db: options.Db,
+    file: Annotated[str, Argument(metavar="FILE", help="Ends in .csv, .parquet or .dot.")],
+    game: options.Game = None,
+    position: options.Position = None,
+    key: options.Key = None,
+    depth: Annotated[
+        int, Option(metavar="N", min=0, help="For .dot: how many moves from the position.")
+    ] = 3,
+    json: options.Json = False,
+) -> None:
+    """Write all positions as a table, or the graph near one for Graphviz."""
+    options.at_most_one(position=position, key=key)
+    with negastore.open(db, game, readonly=True) as store:
+        count = store.export(file, position, key=key, depth=depth)
+    if json:
+        print_json({"file": file, "positions": count})
+    else:
+        say(f"Wrote {counted(count, 'position')} to {file}.")
+
+
+def copy(
+    source: Annotated[str, Argument(metavar="SOURCE", help="A store, which may be in use.")],
+    target: Annotated[str, Argument(metavar="TARGET", help="A new file, database or schema.")],
+    game: options.Game = None,
+    zobrist_seed: Annotated[
+        int | None, options.count("--zobrist-seed", 0, "Give every position a new key.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Copy a consistent snapshot, between SQLite and PostgreSQL too."""
+    negastore.copy(source, target, zobrist_seed=zobrist_seed, game=game)
+    with negastore.open(target, readonly=True) as store:
+        found = store.status()
+    if json:
+        print_json(found.as_json())
+    else:
+        say(f"Copied {counted(found.nodes, 'node')} and {counted(found.edges, 'edge')}.")
+
+
+def upgrade(db: options.Db, game: options.Game = None, json: options.Json = False) -> None:
+    """Bring a store from an earlier release up to this one's format."""
+    before, after = negastore.upgrade(db, game)
+    if json:
+        print_json({"from": before, "to": after})
+    elif before == after:
+        say(f"The store is up to date, at format {after}.")
+    else:
+        say(f"Upgraded the store from format {before} to {after}.")

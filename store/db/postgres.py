@@ -1,0 +1,243 @@
+"""A store in a schema of a PostgreSQL database."""
+
+import re
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import psycopg
+import sqlalchemy as sa
+from psycopg.sql import Identifier
+
+from ..errors import InputError, StorageError
+from ..values import Array
+from .database import (
+    Columns,
+    ConnectionLostError,
+    Database,
+    DuplicateError,
+    dtype_of,
+    replacing,
+    slices,
+)
+from .sqlite_lock import busy, this_process
+
+ROWS_A_PART = 20_000
+LOCK_CLASS = 0x6E656761
+"""The first half of the advisory lock's key; the second comes from the schema's name."""
+LOCK_PATIENCE = 0.5
+"""Seconds to wait for the server to notice that a killed writer is gone."""
+
+CONNECTION_DEFAULTS = {
+    "connect_timeout": "10",
+    "keepalives_idle": "20",
+    "keepalives_interval": "5",
+    "keepalives_count": "4",
+    "client_encoding": "utf8",
+}
+
+# Every bulk statement is a look-up in an index. The planner's statistics lag far behind a growing
+# table and would choose to scan it.
+PLANNER = {"enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off"}
+# The lock must not outlive a writer whose machine or network failed.
+WRITER = {"tcp_keepalives_idle": "20", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "4"}
+
+TYPES = {"i8": "bigint", "i4": "integer", "i2": "smallint", "?": "boolean", "f8": "float8"}
+COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+COPY_TRAILER = b"\xff\xff"
+
+
+class PostgresDatabase(Database):
+    def __init__(self, label: str, url: sa.URL, schema: str | None) -> None:
+        self._secrets = [str(s) for s in (url.password, url.query.get("password")) if s]
+        self._connected = False
+        query = {**CONNECTION_DEFAULTS, **url.query, "application_name": this_process()}
+        engine = sa.create_engine(
+            url.set(drivername="postgresql+psycopg", query=query),
+            poolclass=sa.pool.NullPool,
+            use_native_hstore=False,
+        )
+        super().__init__(label, engine)
+        self._connected = True
+        self.schema: str = schema or self.scalar("SELECT current_schema()") or "public"
+        self._lock_key = (LOCK_CLASS, zlib.crc32(self.schema.encode()) >> 1)
+        path = Identifier(self.schema).as_string(self.driver)
+        self._set({"search_path": path, "jit": "off", "extra_float_digits": "3", **PLANNER})
+
+    def _set(self, settings: dict[str, str]) -> None:
+        self.driver_rows(
+            "SELECT set_config(n, v, false) FROM unnest(%s::text[], %s::text[]) s(n, v)",
+            [list(settings), list(settings.values())],
+        )
+
+    def _reason(self, error: BaseException) -> str:
+        reason = str(error).strip().partition("\n")[0]
+        for secret in self._secrets:
+            reason = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", reason)
+        return reason
+
+    def translate(self, error: BaseException) -> BaseException | None:
+        if not isinstance(error, psycopg.Error | sa.exc.PendingRollbackError):
+            return None
+        reason = self._reason(error)
+        if not self._connected:
+            if isinstance(error, psycopg.ProgrammingError) or "does not exist" in reason:
+                return InputError(f"Cannot connect to {self.label}: {reason}.")
+            return ConnectionLostError(f"Cannot connect to {self.label}: {reason}.")
+        if isinstance(error, psycopg.errors.DiskFull):
+            return StorageError(
+                f"The disk of {self.label} is full ({reason}). Every committed batch is kept; "
+                "make room and run the same command again."
+            )
+        if self.driver.closed:
+            return ConnectionLostError(f"The connection to {self.label} was lost: {reason}.")
+        if isinstance(error, psycopg.errors.UniqueViolation):
+            return DuplicateError(f"{self.label} refused a row: {reason}.")
+        return StorageError(f"PostgreSQL failed on {self.label}: {reason}.")
+
+    def begin_statement(self, write: bool) -> str:
+        return "BEGIN" if write else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+
+    def table_names(self) -> set[str]:
+        rows = self.driver_rows(
+            "SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+            "WHERE nspname = %s AND relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT EXISTS "
+            "(SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')",
+            [self.schema],
+        )
+        return {name for (name,) in rows}
+
+    def rows_among(self, table: str, names: Sequence[str], by: str, values: Array) -> list[Any]:
+        return self.driver_rows(
+            f"SELECT {', '.join(names)} FROM {table} WHERE {by} = ANY(%s::bigint[])",
+            [_literal(values)],
+        )
+
+    def insert(self, table: sa.Table, columns: Columns) -> None:
+        names = sorted(columns, key=lambda name: name == "state")
+        if len(columns[names[0]]) == 0:
+            return
+        command = f"COPY {table.name} ({', '.join(names)}) FROM STDIN (FORMAT binary)"
+        with self.statement(), self.driver.cursor() as cursor, cursor.copy(command) as copy:
+            copy.write(COPY_HEADER)
+            for part in slices(columns, ROWS_A_PART):
+                copy.write(_binary_rows(table, {name: part[name] for name in names}))
+            copy.write(COPY_TRAILER)
+
+    def upsert(self, table: sa.Table, columns: Columns) -> None:
+        insert = f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT * FROM {{}}"
+        self._write(insert + replacing(table, list(columns)), table, columns)
+
+    def update(self, table: sa.Table, columns: Columns) -> None:
+        changes = ", ".join(f"{name} = v.{name}" for name in columns if name != "id")
+        self._write(
+            f"UPDATE {table.name} t SET {changes} FROM {{}} WHERE t.id = v.id", table, columns
+        )
+
+    def _write(self, template: str, table: sa.Table, columns: Columns) -> None:
+        arrays = ", ".join(f"%s::{TYPES[dtype_of(table.c[name])]}[]" for name in columns)
+        sql = template.format(f"unnest({arrays}) v({', '.join(columns)})")
+        for part in slices(columns, ROWS_A_PART):
+            with self.statement():
+                self.driver.execute(sql, [_literal(array) for array in part.values()])
+
+    def ask(self, sql: str) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
+        def refusal(error: Exception) -> BaseException:
+            if self.driver.closed:
+                return self.translate(error) or error
+            return InputError(
+                f"The query failed: {self._reason(error)}. `sql` is read-only, and runs one SELECT."
+            )
+
+        def rows() -> Iterator[tuple[Any, ...]]:
+            try:
+                with cursor:
+                    yield from cursor
+            except psycopg.Error as error:
+                raise refusal(error) from None
+
+        self._set(dict.fromkeys(PLANNER, "on"))
+        # A cursor takes nothing but a query, and streams it. Either way the extended protocol
+        # refuses a second statement, which could end the read-only transaction.
+        explain = re.match(r"\s*explain\b", sql, re.IGNORECASE)
+        cursor = self.driver.cursor() if explain else self.driver.cursor("asked")
+        try:
+            if explain:
+                cursor.execute(sql, binary=True)
+            else:
+                cursor.itersize = 5000
+                cursor.execute(sql)
+        except (psycopg.Error, UnicodeError) as error:
+            self.rollback()
+            cursor.close()
+            raise refusal(error) from None
+        return [column.name for column in cursor.description or ()], rows()
+
+    def size(self) -> int:
+        rows = self.driver_rows(
+            "SELECT sum(pg_total_relation_size(c.oid)) FROM pg_class c "
+            "JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = %s AND relkind = 'r'",
+            [self.schema],
+        )
+        return int(rows[0][0] or 0)
+
+    def lock(self) -> None:
+        # The lock belongs to the connection that writes, so losing one is losing the other.
+        deadline = time.monotonic() + LOCK_PATIENCE
+        while not self.driver_rows("SELECT pg_try_advisory_lock(%s, %s)", self._lock_key)[0][0]:
+            if time.monotonic() > deadline:
+                raise busy(self.label, self.holder())
+            time.sleep(0.02)
+        self._set(WRITER)
+        if self.scalar("SHOW synchronous_commit") == "off":
+            self._set({"synchronous_commit": "on"})
+        self.driver_rows(  # where the server can, it checks for a dead writer during statements
+            "SELECT set_config(name, '100', false) FROM pg_settings "
+            "WHERE name = 'client_connection_check_interval' AND version() ILIKE '%%linux%%'"
+        )
+
+    def holder(self) -> str | None:
+        rows = self.driver_rows(
+            "SELECT application_name FROM pg_locks l JOIN pg_stat_activity a USING (pid) "
+            "WHERE locktype = 'advisory' AND granted AND classid = %s AND objid = %s "
+            "AND objsubid = 2 AND datname = current_database()",
+            self._lock_key,
+        )
+        return rows[0][0] if rows else None
+
+    def prepare(self) -> None:
+        if not self.driver_rows("SELECT 1 FROM pg_namespace WHERE nspname = %s", [self.schema]):
+            with self.statement():
+                self.driver.execute(
+                    psycopg.sql.SQL("CREATE SCHEMA {}").format(Identifier(self.schema))
+                )
+
+
+def _literal(values: Array) -> str:
+    """An array of numbers as one parameter, which is not subject to the limit of 65,535."""
+    return "{" + str(values.tolist())[1:-1] + "}"
+
+
+def _binary_rows(table: sa.Table, columns: Columns) -> bytes:
+    """Rows in COPY's binary format: a count of fields, then each field's length and bytes.
+
+    A state must be the last column, so that its trailing zeros can be cut from the row's end.
+    """
+    layout: list[Any] = [("fields", ">i2")]
+    for name, array in columns.items():
+        field = ("<u8", array.shape[1:]) if name == "state" else (">" + dtype_of(table.c[name]),)
+        layout += [(f"{name} length", ">i4"), (name, *field)]
+    rows = np.empty(len(next(iter(columns.values()))), layout)
+    rows["fields"] = len(columns)
+    for name, array in columns.items():
+        rows[f"{name} length"] = rows.dtype[name].itemsize
+        rows[name] = array
+    if "state" not in columns:
+        return rows.tobytes()
+    width = rows.dtype["state"].itemsize
+    lengths = np.strings.str_len(np.ascontiguousarray(rows["state"]).view(f"S{width}").ravel())
+    rows["state length"] = lengths
+    kept = np.arange(rows.itemsize) < (rows.itemsize - width + lengths)[:, None]
+    return rows.view("u1").reshape(kept.shape)[kept].tobytes()

@@ -1,0 +1,149 @@
+"""The small tables: a store's counters, its roots, and the logs of its runs and batches."""
+
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from ..errors import BusyError
+from . import schema
+from .database import Database
+
+
+class Counters(NamedTuple):
+    nodes: int
+    edges: int
+    batches: int
+
+
+class Root(NamedTuple):
+    id: int
+    number: int
+    swept: bool
+    position: str
+
+
+class BatchRecord(NamedTuple):
+    number: int
+    kind: str
+    token: str
+    nodes_added: int
+    edges_added: int
+    bounds_changed: int
+    nodes: int
+    root: int
+    root_low: int
+    root_high: int
+
+
+class RunRecord(NamedTuple):
+    kind: str
+    token: str
+    started_at: datetime
+    expanded: int
+    batches: int
+    seconds: float
+    stopped: str | None
+
+
+def counters(database: Database) -> Counters:
+    store = schema.store.c
+    return Counters(*database.fetch(sa.select(store.nodes, store.edges, store.batches))[0])
+
+
+def has_rows(database: Database, table: sa.Table) -> bool:
+    return bool(database.driver_rows(f"SELECT 1 FROM {table.name} LIMIT 1"))
+
+
+def count_rows(database: Database, table: sa.Table) -> int:
+    return int(database.scalar(sa.select(sa.func.count()).select_from(table)))
+
+
+def new_roots(database: Database, ids: list[int], texts: list[str]) -> list[Root]:
+    """Those of the nodes that are not roots yet, numbered on from the others."""
+    known = set(database.select(schema.root, "id", np.array(ids, np.int64), "id")["id"].tolist())
+    last = database.scalar(sa.select(sa.func.max(schema.root.c.number))) or 0
+    new: list[Root] = []
+    for node, text in zip(ids, texts, strict=True):
+        if node not in known:
+            known.add(node)
+            new.append(Root(node, last + 1 + len(new), False, text))
+    return new
+
+
+def root_number(database: Database, root: int) -> int:
+    return int(database.scalar(sa.select(schema.root.c.number).where(schema.root.c.id == root)))
+
+
+def swept_numbers(database: Database) -> set[int]:
+    rows = database.fetch(sa.select(schema.root.c.number).where(schema.root.c.swept))
+    return {number for (number,) in rows}
+
+
+def add_roots(database: Database, new: list[Root]) -> None:
+    database.execute(schema.root.insert(), [root._asdict() for root in new])
+
+
+def mark_swept(database: Database, root: int) -> None:
+    database.execute(schema.root.update().where(schema.root.c.id == root).values(swept=True))
+
+
+def delete_evidence(database: Database, ids: list[int]) -> None:
+    statement = schema.evidence.delete().where(schema.evidence.c.id == sa.bindparam("node"))
+    database.execute(statement, [{"node": node} for node in ids])
+
+
+def log_batch(database: Database, batch: BatchRecord, edges: int) -> None:
+    """Count a batch, unless somebody else has committed since the one before it."""
+    counted = database.execute(
+        schema.store.update()
+        .where(schema.store.c.batches == batch.number - 1)
+        .values(nodes=batch.nodes, edges=edges, batches=batch.number)
+    )
+    if counted.rowcount != 1:
+        raise BusyError(
+            f"Another writer has committed to {database.label}, so this one lost its lock and its "
+            "batch was undone. Run the same command again when the other has ended."
+        )
+    database.execute(schema.batch.insert(), {**batch._asdict(), "committed_at": datetime.now(UTC)})
+
+
+def landed(database: Database, number: int, token: str) -> bool:
+    batch = schema.batch.c
+    return bool(database.scalar(sa.select(batch.token).where(batch.number == number)) == token)
+
+
+def log_run(database: Database, run: RunRecord) -> None:
+    table = schema.run
+    last = database.fetch(sa.select(table).order_by(table.c.number.desc()).limit(1))
+    if last and last[0].token == run.token:
+        database.execute(table.update().where(table.c.number == last[0].number), run._asdict())
+    else:
+        number = last[0].number + 1 if last else 1
+        database.execute(table.insert(), {"number": number, **run._asdict()})
+
+
+def runs(database: Database, most: int) -> list[RunRecord]:
+    """The latest runs, oldest first."""
+    table = schema.run
+    rows = database.fetch(sa.select(table).order_by(table.c.number.desc()).limit(most))
+    return [RunRecord(*row[1:])._replace(started_at=in_utc(row.started_at)) for row in rows[::-1]]
+
+
+def batch_sample(database: Database, most: int) -> list[Any]:
+    """Batches spread evenly over the log, the last included, with the keys of their roots."""
+    last = counters(database).batches
+    numbers = sorted({1 + (last - 1) * step // max(most - 1, 1) for step in range(most)} | {last})
+    batch = schema.batch
+    return database.fetch(
+        sa.select(batch, schema.node.c.key)
+        .outerjoin(schema.node, schema.node.c.id == batch.c.root)
+        .where(batch.c.number.in_(numbers))
+        .order_by(batch.c.number)
+    )
+
+
+def in_utc(moment: datetime) -> datetime:
+    """SQLite keeps times without their zone, which is always UTC."""
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,140 @@
+"""The private tables as this release expects them. Only the Alembic revisions create them."""
+
+import sqlalchemy as sa
+
+REVISION = "0001"
+"""The newest Alembic revision. Naming it here spares readers the import of Alembic."""
+
+# What a node is.
+UNEXPANDED, EXPANDED, TERMINAL = 0, 1, 2
+
+NO_NODE = 0
+"""Ids count from 1, so that no column needs NULL."""
+
+# A BIGINT primary key would not be SQLite's rowid.
+Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def _key(name: str, kind: sa.types.TypeEngine[int] = Id) -> sa.Column[int]:
+    return sa.Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(kind: type, *names: str) -> list[sa.Column[object]]:
+    return [sa.Column(name, kind, nullable=False) for name in names]
+
+
+metadata = sa.MetaData()
+
+store = sa.Table(
+    "ns_store",
+    metadata,
+    _key("id"),
+    *_required(sa.Text, "game"),  # the game's identity, as JSON
+    *_required(sa.Integer, "extreme"),
+    *_required(sa.BigInteger, "nodes", "edges", "batches"),
+)
+
+node = sa.Table(
+    "ns_node",
+    metadata,
+    _key("id"),
+    *_required(sa.BigInteger, "key", "best"),
+    *_required(sa.Integer, "low", "high", "sweep"),
+    *_required(sa.SmallInteger, "kind", "depth"),
+    *_required(sa.LargeBinary, "state"),
+    sa.Index("ns_node_key", "key", unique=True),
+)
+
+edge = sa.Table(
+    "ns_edge",
+    metadata,
+    _key("parent", sa.BigInteger()),
+    *_required(sa.BigInteger, "child"),
+    _key("move", sa.Integer()),
+    *_required(sa.Boolean, "same_player"),
+    sa.Index("ns_edge_child", "child"),
+    sqlite_with_rowid=False,
+)
+
+# In games with loops: how far further search could still move a node's bounds, and the child that
+# holds on to endless play. A node without a row has no such limits.
+limits = sa.Table(
+    "ns_limits",
+    metadata,
+    _key("id"),
+    *_required(sa.BigInteger, "hold"),
+    *_required(sa.Integer, "low_limit", "high_limit"),
+)
+
+# UCT statistics. `playouts` and `total` count the descents that ended at the node, and `loops`
+# those that an edge led back to their own path. `mean` is clamped to the bounds when it is read.
+tally = sa.Table(
+    "ns_tally",
+    metadata,
+    _key("id"),
+    *_required(sa.BigInteger, "visits", "playouts"),
+    *_required(sa.Double, "total", "mean"),
+)
+
+edge_tally = sa.Table(
+    "ns_edge_tally",
+    metadata,
+    _key("parent", sa.BigInteger()),
+    _key("move", sa.Integer()),
+    *_required(sa.BigInteger, "visits", "loops"),
+    sqlite_with_rowid=False,
+)
+
+move_name = sa.Table("ns_move_name", metadata, _key("move"), *_required(sa.Text, "name"))
+
+evidence = sa.Table(
+    "ns_evidence",
+    metadata,
+    _key("id"),
+    *_required(sa.Integer, "low", "high"),
+    *_required(sa.Boolean, "by_caller"),
+)
+
+root = sa.Table(
+    "ns_root",
+    metadata,
+    _key("id"),
+    *_required(sa.Integer, "number"),
+    *_required(sa.Boolean, "swept"),  # whether a full solve from here has ended
+    *_required(sa.Text, "position"),
+)
+
+run = sa.Table(
+    "ns_run",
+    metadata,
+    _key("number"),
+    *_required(sa.Text, "kind", "token"),
+    sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+    *_required(sa.BigInteger, "expanded", "batches"),
+    *_required(sa.Double, "seconds"),
+    sa.Column("stopped", sa.Text),
+)
+
+batch = sa.Table(
+    "ns_batch",
+    metadata,
+    _key("number"),
+    *_required(sa.Text, "kind", "token"),  # the token tells a writer which batches are its own
+    sa.Column("committed_at", sa.DateTime(timezone=True), nullable=False),
+    *_required(sa.BigInteger, "nodes_added", "edges_added", "bounds_changed", "nodes", "root"),
+    *_required(sa.Integer, "root_low", "root_high"),
+)
+
+# Stacks of node ids, in chunks of little-endian 64-bit integers: work that is still to be done.
+queue = sa.Table(
+    "ns_queue",
+    metadata,
+    _key("queue", sa.Integer()),
+    _key("chunk", sa.BigInteger()),
+    *_required(sa.LargeBinary, "ids"),
+)
+
+# Not part of a store: where a pass over a graph keeps the marks that do not fit in memory.
+scratch = sa.Table(
+    "scratch", sa.MetaData(), _key("id"), *_required(sa.Integer, "low", "high", "top", "bottom")
+)

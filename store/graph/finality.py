@@ -1,0 +1,83 @@
+"""Finding out which bounds no further search can move, in a graph with loops.
+
+Propagation runs on scratch bounds in which every unexpanded node has its own swapped: as if it
+turned out as well as it can for whoever hopes to end the game through it. What the scratch bounds
+then reach is a limit on the real ones, for good, and is stored. A bound at its limit is final.
+"""
+
+import numpy as np
+
+from ..db.queue import Queue
+from ..db.schema import EXPANDED, NO_NODE, TERMINAL
+from ..values import Array, seen_by_parent
+from .graph import Graph, StoppedError
+from .layout import NEW_LIMITS, holds, is_final, reach
+from .propagation import OUTLOOK
+from .scratch import Scratch
+
+
+def find_limits(graph: Graph, root: int, *, everywhere: bool = False) -> int:
+    """Store the limits of the open nodes below a root, and return how many were looked at.
+
+    No cascade may be pending. With `everywhere`, also those that lie only below final nodes.
+    """
+    with Scratch(graph) as scratch:
+        work, region = scratch.queue(), scratch.queue()
+        size = _mark_region(scratch, root, everywhere, work, region)
+        scratch.propagate(work, OUTLOOK)
+        try:
+            for slots in scratch.waves(region):
+                _store_limits(graph, graph.load_children(slots))
+        except StoppedError as stop:
+            stop.torn = True  # limits hold only all together
+            raise
+    return size
+
+
+def _mark_region(scratch: Scratch, root: int, everywhere: bool, work: Queue, region: Queue) -> int:
+    graph, unvisited, size = scratch.graph, scratch.queue(), 0
+
+    def enter(slots: Array) -> None:
+        nodes = graph.ws.records(slots)
+        wanted = nodes["kind"] != TERMINAL if everywhere else ~is_final(nodes)
+        slots, nodes = slots[wanted], nodes[wanted]
+        expanded = nodes["kind"] == EXPANDED
+        scratch.mark(
+            slots,
+            low=np.where(expanded, nodes["low"], nodes["high"]),
+            high=np.where(expanded, nodes["high"], nodes["low"]),
+        )
+        unvisited.push(nodes["id"][expanded])
+        for queue in (work, region):
+            queue.push(nodes["id"][expanded & ~is_final(nodes)])
+
+    enter(np.array([graph.slot(root)]))
+    for slots in scratch.waves(unvisited):
+        size += len(slots)
+        graph.load_children(slots)
+        enter(scratch.unmarked(graph.ws.fan(slots).children))
+    return size
+
+
+def _store_limits(graph: Graph, slots: Array) -> None:
+    ws = graph.ws
+    nodes, marks = ws.records(slots), ws.scratch.take(slots)
+    ceiling, floor = reach(nodes)
+    tighter = (marks["low"] < ceiling) | (marks["high"] > floor)
+    slots, nodes, marks = slots[tighter], nodes[tighter], marks[tighter]
+    nodes["low_limit"], nodes["high_limit"] = marks["low"], marks["high"]
+
+    # The stored `high` can mislead a mover who is content with endless play; the scratch one holds.
+    fan = ws.fan(slots)
+    children, child_marks = ws.records(fan.children), ws.scratch.take(fan.children)
+    low, high = (
+        np.where(child_marks["marked"], child_marks[b], children[b]) for b in ("low", "high")
+    )
+    _, kept = seen_by_parent(low, high, fan.same_player)
+    holding = np.flatnonzero(kept == fan.greatest(kept)[fan.rows])[::-1]
+    nodes["hold"][fan.rows[holding]] = children["id"][holding]
+    nodes["hold"][~holds(nodes)] = NO_NODE
+
+    for name in ("low_limit", "high_limit", "hold"):
+        ws.nodes[name][slots] = nodes[name]
+    ws.touch(slots, NEW_LIMITS)

@@ -1,0 +1,202 @@
+"""Passing bounds from children to parents until nothing changes.
+
+For an expanded node, `low = max(-child.high)` and `high = max(-child.low)`. Lows only rise and
+highs only fall, so this ends, and the order does not matter.
+"""
+
+import numpy as np
+
+from ..db.queue import Queue
+from ..db.schema import NO_NODE
+from ..errors import ContradictionError
+from ..jit import kernel
+from ..values import INFINITY, Array, distinct
+from .graph import Graph
+from .layout import (
+    ALL_PARENTS,
+    MAX_DEPTH,
+    NEW_BOUNDS,
+    NEW_ROW,
+    NONE,
+    QUEUED,
+    REPORTED,
+    Arrays,
+    seen,
+    touch,
+)
+
+# Which bounds are propagated.
+STORED = 0
+OUTLOOK = 1
+"""Scratch bounds, which stop at the limits that earlier passes found."""
+GROUNDED = 2
+"""Scratch bounds, which stop at the stored ones."""
+GROUNDED_BY_BEST = 3
+"""The same, but a low rises only through the node's best move."""
+
+UNCHANGED, CHANGED, CONTRADICTED = 0, 1, 2
+
+
+@kernel
+def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
+    nodes, edges = g.nodes, g.edges
+    node = nodes[slot]
+    low, high = -INFINITY, -INFINITY
+    best, best_rank = NONE, 0
+    for place in range(node["first"], node["first"] + node["count"]):
+        edge = edges[place]
+        child = nodes[edge["child"]]
+        edge_low, edge_high = seen(child["low"], child["high"], edge["same_player"])
+        high = max(high, edge_high)
+        # Among equal moves a winner hurries, and anyone else resists.
+        if edge_low > 0:
+            rank = -child["depth"]
+        else:
+            rank = child["depth"] if edge_low == edge_high or child["depth"] else MAX_DEPTH
+        if best == NONE or edge_low > low or (edge_low == low and rank > best_rank):
+            low, best, best_rank = edge_low, edge["child"], rank
+
+    # Keeping the child through which `low` last rose is what makes best moves end the game. An
+    # equal child takes its place only if `low` came from evidence, or if every move loses alike.
+    high = min(high, node["high"])
+    unexplained = node["best"] == NO_NODE and low > -extreme
+    if low > node["low"] or (low == node["low"] and (unexplained or high == -extreme)):
+        depth = min(nodes[best]["depth"] + 1, MAX_DEPTH)
+        if node["best"] != nodes[best]["id"] or node["depth"] != depth:
+            node["best"], node["depth"] = nodes[best]["id"], depth
+            touch(node, slot, NEW_ROW, g.touched, g.touched_count)
+
+    low = max(low, node["low"])
+    if low == node["low"] and high == node["high"]:
+        return UNCHANGED
+    if low > min(high, node["low_limit"]) or high < node["high_limit"]:
+        return CONTRADICTED
+    node["low"], node["high"] = low, high
+    touch(node, slot, NEW_BOUNDS, g.touched, g.touched_count)
+    return CHANGED
+
+
+@kernel
+def _update_scratch(g: Arrays, slot: int, mode: int) -> int:
+    nodes, edges, scratch = g.nodes, g.edges, g.scratch
+    node, own = nodes[slot], scratch[slot]
+    if not own["marked"]:
+        return UNCHANGED
+    low, high = own["low"], -INFINITY
+    for place in range(node["first"], node["first"] + node["count"]):
+        edge = edges[place]
+        child, mark = nodes[edge["child"]], scratch[edge["child"]]
+        if mark["marked"]:
+            edge_low, edge_high = seen(mark["low"], mark["high"], edge["same_player"])
+        else:
+            edge_low, edge_high = seen(child["low"], child["high"], edge["same_player"])
+        if mode != GROUNDED_BY_BEST or child["id"] == node["best"]:
+            low = max(low, edge_low)
+        high = max(high, edge_high)
+    if mode == OUTLOOK:
+        low = min(low, min(node["high"], node["low_limit"]))
+        high = max(high, max(node["low"], node["high_limit"]))
+    else:
+        low, high = min(low, node["low"]), max(high, node["high"])
+    if low <= own["low"] and high >= own["high"]:
+        return UNCHANGED
+    own["low"], own["high"] = max(low, own["low"]), min(high, own["high"])
+    own["unsaved"] = True
+    return CHANGED
+
+
+@kernel
+def _cascade(
+    g: Arrays, slots: Array, announced: int, mode: int, extreme: int, ring: Array, orphans: Array
+) -> tuple[int, int]:
+    """Recompute `slots`, of which the first `announced` have only changed, and all that follows.
+
+    Returns how many changed nodes, written to `orphans`, may have parents outside the working
+    set; and the slot of a contradiction, or NONE.
+    """
+    nodes, edges = g.nodes, g.edges
+    for place in range(len(slots)):
+        ring[place] = slots[place]
+        nodes[slots[place]]["flags"] |= QUEUED
+    head, tail, found = 0, len(slots), 0
+    while head < tail:
+        slot = np.int64(ring[head % len(ring)])
+        node = nodes[slot]
+        node["flags"] &= ~QUEUED
+        if node["count"] == 0:
+            outcome = UNCHANGED
+        elif mode == STORED:
+            outcome = _update_stored(g, slot, extreme)
+        else:
+            outcome = _update_scratch(g, slot, mode)
+        head += 1
+        if outcome == CONTRADICTED:
+            return found, slot
+        if outcome == UNCHANGED and head > announced:
+            continue
+        if not node["flags"] & (ALL_PARENTS | REPORTED):
+            node["flags"] |= REPORTED
+            orphans[found] = slot
+            found += 1
+        link = node["parents"]
+        while link != NONE:
+            parent = edges[link]["parent"]
+            if not nodes[parent]["flags"] & QUEUED:
+                nodes[parent]["flags"] |= QUEUED
+                ring[tail % len(ring)] = parent
+                tail += 1
+            link = edges[link]["next"]
+    for place in range(found):
+        nodes[orphans[place]]["flags"] &= ~REPORTED
+    return found, NONE
+
+
+def cascade(graph: Graph, slots: Array, mode: int = STORED, *, changed: bool = False) -> Array:
+    """Propagate from distinct nodes as far as the working set reaches.
+
+    `changed` says that their own bounds have changed, and not just their children's. Returns the
+    changed nodes that may have parents outside the working set.
+    """
+    if len(slots) == 0:
+        return slots
+    ws = graph.ws
+    ring, orphans = np.empty((2, ws.count), np.int32)
+    found, conflict = _cascade(
+        ws.arrays, slots.astype(np.int64), len(slots) * changed, mode, graph.extreme, ring, orphans
+    )
+    if conflict != NONE:
+        node = ws.nodes[conflict]
+        raise ContradictionError(
+            f"The bounds {interval_text(node['low'], node['high'])} of node {node['key']:016x} "
+            "contradict what its children would now give. The batch was undone."
+        )
+    return orphans[:found].copy()
+
+
+def interval_text(low: int, high: int) -> str:
+    return f"[{'-inf' if low == -INFINITY else low}, {'inf' if high == INFINITY else high}]"
+
+
+def queue_parents(graph: Graph, slots: Array, queue: Queue) -> None:
+    """Queue the parents that a cascade could not reach."""
+    for start in range(0, len(slots), graph.wave):
+        queue.push(graph.unlinked_parents(slots[start : start + graph.wave]))
+
+
+def recompute(graph: Graph, slots: Array, *, changed: bool = False) -> None:
+    """Propagate stored bounds in memory, and leave the rest to `graph.pending`."""
+    queue_parents(graph, cascade(graph, slots, changed=changed), graph.pending)
+
+
+def advance(graph: Graph, *, thorough: bool = False) -> None:
+    """Do one wave of the pending work.
+
+    Children can tell a node whose value and best move are known nothing new. Only a `thorough`
+    wave looks all the same, to find contradictions.
+    """
+    graph.make_room()
+    slots = graph.load(distinct(graph.pending.pop(graph.wave)))
+    if not thorough:
+        nodes = graph.ws.records(slots)
+        slots = slots[(nodes["low"] < nodes["high"]) | (nodes["best"] == NO_NODE)]
+    recompute(graph, graph.load_children(slots))

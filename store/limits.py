@@ -1,0 +1,100 @@
+"""What a run may use, read from what users write and from the machine."""
+
+import math
+import operator
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import InputError
+
+MEMORY_SHARE = 0.25
+MIN_MEMORY = 1 << 20
+ASSUMED_MEMORY = 4 << 30
+"""For a system that does not tell."""
+CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+NUMBER = r"(\d+\.?\d*|\.\d+)"
+SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "": 1}
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_time: float
+    max_batches: int | None
+    batch_size: int | None
+    memory: int
+    workers: int
+    scheduler: str | None
+
+    @classmethod
+    def read(
+        cls,
+        max_time: float | str | None = None,
+        max_batches: int | None = None,
+        batch_size: int | None = None,
+        memory: int | str | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> "Limits":
+        return cls(
+            math.inf if max_time is None else seconds(max_time),
+            None if max_batches is None else whole(max_batches, "max_batches", 1),
+            None if batch_size is None else whole(batch_size, "batch_size", 1),
+            memory_bytes(memory),
+            cores() if workers is None else whole(workers, "workers", 1),
+            scheduler,
+        )
+
+
+def whole(value: object, name: str, least: int) -> int:
+    try:
+        number = operator.index(value)  # type: ignore[arg-type]
+    except TypeError:
+        number = least - 1
+    if number < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return number
+
+
+def seconds(duration: float | str) -> float:
+    if not isinstance(duration, str):
+        if duration >= 0:
+            return float(duration)
+    elif re.fullmatch(
+        rf"(\s*{NUMBER}\s*(ms|s|min|m|h|d))+|{NUMBER}", text := duration.strip().lower()
+    ):
+        return sum(
+            float(n) * SECONDS[unit] for n, unit in re.findall(rf"{NUMBER}\s*([a-z]*)", text)
+        )
+    raise InputError(f"Cannot read the time {duration!r}. Write it like 90s, 10m, 1h30m or 2d.")
+
+
+def memory_bytes(size: int | str | None) -> int:
+    if size is None:
+        return int(_machine_memory() * MEMORY_SHARE)
+    match = re.fullmatch(rf"{NUMBER}\s*(?:([kmgt])i?)?b?", str(size).strip().lower())
+    if not match:
+        raise InputError(f"Cannot read the memory size {size!r}. Write it like 512MB or 2GB.")
+    total = int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
+    if total < MIN_MEMORY:
+        raise InputError(f"The memory size {size!r} is too small: give at least 1MB.")
+    return total
+
+
+def _machine_memory() -> int:
+    total = ASSUMED_MEMORY
+    with suppress(AttributeError, ValueError, OSError):
+        total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    for limit in CGROUP_LIMITS:
+        with suppress(ValueError, OSError):
+            total = min(total, int(Path(limit).read_text()))
+    return total
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,199 @@
+"""What the public API returns. Each type's `as_json` is what the command line prints."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from .values import INFINITY
+
+Bound: TypeAlias = int | float
+"""A whole number, or an infinity."""
+
+Stopped: TypeAlias = Literal["done", "limit", "signal"]
+
+
+def bound(value: int) -> Bound:
+    """A stored bound as users see it."""
+    return int(value) if abs(value) < INFINITY else math.copysign(math.inf, value)
+
+
+def _plain(name: str, value: Any) -> Any:
+    if isinstance(value, Result):
+        return value.as_json()
+    if isinstance(value, list):
+        return [_plain(name, item) for item in value]
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, float) and math.isinf(value):
+        return None
+    return f"{value:016x}" if name == "key" and value is not None else value
+
+
+class Result:
+    def as_json(self) -> dict[str, Any]:
+        """Plain data for `json.dumps`: keys as 16 hex digits, and infinite bounds as None."""
+        names = [field.name for field in dataclasses.fields(self)]  # type: ignore[arg-type]
+        data = {name: _plain(name, getattr(self, name)) for name in names}
+        if data.get("run", True) is None:
+            del data["run"]
+        return data
+
+
+@dataclass(frozen=True)
+class Run(Result):
+    """What one call of a search did."""
+
+    stopped: Stopped
+    """`signal` also when the progress callback ended it."""
+    expanded: int
+    batches: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Move(Result):
+    """A legal move, with bounds and mean as the player who makes it sees them."""
+
+    move: str
+    position: str | None
+    key: int
+    low: Bound
+    high: Bound
+    final: bool
+    visits: int
+    mean: float | None
+
+
+@dataclass(frozen=True)
+class Position(Result):
+    """What a store knows about a position, for the player to move."""
+
+    position: str | None
+    """None where there are no rules to write it with, as in an `external` store."""
+    key: int
+    stored: bool
+    terminal: bool
+    low: Bound
+    """What the mover can force while ending the game."""
+    high: Bound
+    """What the mover gets at most, even if endless play suits them."""
+    final: bool
+    """Whether no further search can move the bounds."""
+    value: int | None
+    """Once final, the value if endless play is a draw."""
+    best_move: str | None
+    best_by: Literal["proof", "uct"] | None
+    visits: int
+    mean: float | None
+    moves: list[Move]
+    run: Run | None = None
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            # `get_many` reads everything at once, but puts text and moves together on first use.
+            if name.startswith("_") or (finish := self.__dict__.get("_finish")) is None:
+                raise AttributeError(f"'Position' object has no attribute {name!r}")
+            self.__dict__.update(finish(self.key))
+            self.__dict__.pop("_finish", None)
+            return getattr(self, name)
+
+        def __getstate__(self):
+            return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+
+@dataclass(frozen=True)
+class Line(Result):
+    """Best play from a position."""
+
+    position: str | None
+    moves: list[Move]
+    end: Literal["terminal", "loop", "unknown"]
+    """The game is over, the last move repeats a position, or no best move is known."""
+
+
+@dataclass(frozen=True)
+class Progress(Result):
+    """A run so far. `low` and `high` are those of the root that is being worked on."""
+
+    position: str
+    low: Bound
+    high: Bound
+    roots_done: int
+    roots: int
+    nodes: int
+    expanded: int
+    playouts: int
+    probed: int
+    """Positions that probes searched in memory."""
+    batches: int
+    seconds: float
+    bytes: int
+    """The store's size."""
+    note: str | None
+    """What the run is waiting for, if anything."""
+
+
+ProgressCallback: TypeAlias = Callable[[Progress], object]
+
+
+@dataclass(frozen=True)
+class Root(Result):
+    position: str
+    key: int
+    low: Bound
+    high: Bound
+    final: bool
+
+
+@dataclass(frozen=True)
+class LoggedRun(Result):
+    kind: str
+    started_at: datetime
+    stopped: str | None
+    """None for a run that is still going, or that failed or was killed."""
+    expanded: int
+    batches: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class LoggedBatch(Result):
+    """A store after one batch: its size, and the bounds of the root that was being worked on."""
+
+    number: int
+    kind: str
+    committed_at: datetime
+    nodes: int
+    key: int | None
+    low: Bound
+    high: Bound
+
+
+@dataclass(frozen=True)
+class Status(Result):
+    game: str
+    max_value: int | None
+    loops: bool
+    format: str
+    nodes: int
+    edges: int
+    batches: int
+    bytes: int
+    roots: list[Root]
+    runs: list[LoggedRun]
+    """The latest twenty."""
+    writer: str | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Verification(Result):
+    ok: bool
+    nodes: int
+    edges: int
+    problems: list[str]
+    """The first few that were found."""

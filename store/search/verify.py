@@ -1,0 +1,155 @@
+"""Checking a whole store, trusting none of its bounds."""
+
+from collections.abc import Iterator
+from concurrent.futures import wait
+from contextlib import closing
+from itertools import islice
+
+import numpy as np
+
+from ..db import records, schema
+from ..db.database import DamageError, Database
+from ..db.outbox import Outbox
+from ..db.schema import EXPANDED, UNEXPANDED
+from ..errors import GameError
+from ..games.listing import BUILT_IN
+from ..games.rules import Identity, Rules
+from ..graph.graph import Graph
+from ..graph.propagation import GROUNDED, GROUNDED_BY_BEST
+from ..graph.scratch import Scratch
+from ..limits import cores
+from ..results import Verification
+from ..values import Array
+from .audit import bound_breaks, faults, given_bounds, rule_breaks, tally_breaks
+from .probe import Prober, can_probe
+from .run import Memory
+from .workers import Workers
+
+MAX_PROBLEMS = 20
+
+
+def verify(
+    database: Database, identity: Identity, rules: Rules | None, memory: int, *, deep: bool
+) -> Verification:
+    """`rules` is None for a store whose caller has them."""
+    shares = Memory.divide(memory, probes=False)
+    database.set_cache(shares.cache)
+    graph = Graph(Outbox(database), identity.extreme, shares.working_set)
+    problems: list[str] = []
+    try:
+        problems += islice(_local_problems(graph, rules), MAX_PROBLEMS)
+        # Without loops the local checks are a proof, but only a built-in game is taken at its word.
+        if not problems and (identity.loops or rules is None or not _built_in(identity)):
+            problems += _ungrounded(graph)
+        if not problems and deep and rules is not None:
+            graph.spill()
+            shares = Memory.divide(memory, probes=True)
+            database.set_cache(shares.cache)
+            graph.memory = shares.working_set
+            problems += islice(_wrong_probes(graph, rules, shares.table), MAX_PROBLEMS)
+    except (DamageError, GameError) as error:
+        problems.append(str(error))
+    return Verification(not problems, graph.nodes, graph.edges, problems)
+
+
+def _built_in(identity: Identity) -> bool:
+    return identity.name in (*BUILT_IN, "graph") and identity.name != "openspiel"
+
+
+def _local_problems(graph: Graph, rules: Rules | None) -> Iterator[str]:
+    database = graph.outbox.database
+    yield from (f"The file is damaged: {fault}." for fault in database.structural_faults())
+    for table, count in ((schema.node, graph.nodes), (schema.edge, graph.edges)):
+        if (found := records.count_rows(database, table)) != count:
+            what = table.name.removeprefix("ns_")
+            yield f"The store has {found} {what}s, but its batches added {count}."
+    if records.count_rows(database, schema.batch) != graph.committed.batches:
+        yield "The log of batches has gaps."
+    swept = list(records.swept_numbers(database))
+    settled, edges, visits = not graph.pending, 0, 0
+    for slots in graph.everything():
+        if rules is not None:
+            yield from rule_breaks(graph, rules, slots)
+        yield from bound_breaks(graph, slots, settled=settled)
+        nodes = graph.ws.records(slots)
+        edges += int(nodes["count"].sum())
+        skipped = np.isin(nodes["sweep"], swept) & (nodes["kind"] == UNEXPANDED)
+        yield from faults(graph, slots[skipped], "was left out of a full solve that has ended")
+        if graph.ws.tallied:
+            visits += 1
+            yield from tally_breaks(graph, slots)
+    if edges < graph.edges:
+        yield f"{graph.edges - edges} edges are missing, or leave nodes that are not expanded."
+    if not visits and records.has_rows(database, schema.edge_tally):
+        yield "Moves have visits, but no node has."
+
+
+def _ungrounded(graph: Graph) -> list[str]:
+    """Bounds that only prop each other up round a loop, and best moves that never end the game."""
+    stalled = _unreached(graph, GROUNDED_BY_BEST, "has a best move that goes round a loop for ever")
+    if not stalled:
+        return []
+    what = "has bounds that rest on a loop, not on terminal values or evidence"
+    return _unreached(graph, GROUNDED, what) or stalled
+
+
+def _unreached(graph: Graph, mode: int, what: str) -> list[str]:
+    """Propagate afresh from terminal values and evidence, and list nodes that claim more."""
+    with Scratch(graph) as scratch:
+        work = scratch.queue()
+        for slots in graph.everything():
+            low, high = given_bounds(graph, slots)
+            scratch.mark(slots, low=low, high=high)
+            work.push(graph.ws.nodes["id"][slots[graph.ws.nodes["kind"][slots] == EXPANDED]])
+        scratch.propagate(work, mode)
+        for slots in graph.everything():
+            nodes, marks = graph.ws.records(slots), graph.ws.scratch.take(slots)
+            short = (marks["low"] < nodes["low"]) | (marks["high"] > nodes["high"])
+            if short.any():
+                return list(faults(graph, slots[short], what))
+    return []
+
+
+def _wrong_probes(graph: Graph, rules: Rules, table: int) -> Iterator[str]:
+    """Search every probed bound again, to the end."""
+    database = graph.outbox.database
+    if not can_probe(rules):
+        if records.has_rows(database, schema.evidence):
+            yield "The store has evidence from probes, but its game cannot be probed."
+        return
+    prober, stop = Prober(rules, table), np.zeros(1, np.uint8)
+    with closing(Workers(rules, cores(), lambda: prober)) as workers:
+        try:
+            # The newest are the deepest, whose results shorten the searches above them.
+            for last in range(graph.nodes, 0, -(wave := graph.wave)):
+                graph.make_room()
+                evidence = database.scan(schema.evidence, "id", last - wave + 1, last)
+                yield from _search_again(graph, workers, evidence, stop)
+        finally:
+            stop[0] = 1
+
+
+def _search_again(
+    graph: Graph, workers: Workers, evidence: dict[str, Array], stop: Array
+) -> Iterator[str]:
+    claims = []
+    for slot, low, high in zip(
+        graph.load(evidence["id"]), evidence["low"].tolist(), evidence["high"].tolist(), strict=True
+    ):
+        state = graph.ws.states[slot].copy()
+        if low > -graph.extreme:
+            claims.append(
+                (slot, low, graph.extreme, workers.probe(state, low - 1, low, None, stop))
+            )
+        if high < graph.extreme:
+            claims.append(
+                (slot, -graph.extreme, high, workers.probe(state, high, high + 1, None, stop))
+            )
+    for slot, low, high, future in claims:
+        while wait([future], 0.1).not_done:  # short waits let Ctrl-C through
+            pass
+        probed = future.result()
+        if probed is None or probed.lows[0] < low or probed.highs[0] > high:
+            yield from faults(
+                graph, np.array([slot]), "has a probed bound that a new search refutes"
+            )

@@ -1,0 +1,1 @@
+"""Taking a store elsewhere: copies and exports."""

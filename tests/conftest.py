@@ -1,0 +1,61 @@
+"""Places for stores, on both databases."""
+
+import itertools
+import os
+import uuid
+
+import pytest
+
+from tests import postgres
+
+
+def unavailable(reason):
+    """Skip for want of a program, except in CI, which installs them all."""
+    (pytest.fail if os.environ.get("NEGASTORE_TEST_EVERYTHING") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    if url := os.environ.get("NEGASTORE_TEST_POSTGRES"):
+        yield url
+        return
+    binaries = postgres.find_binaries()
+    if binaries is None:
+        unavailable("no PostgreSQL: install it, or set NEGASTORE_TEST_POSTGRES to a URL")
+    server = postgres.Server(binaries)
+    yield server.url
+    server.remove()
+
+
+@pytest.fixture
+def new_sqlite(tmp_path):
+    """Gives a new place for a store at each call."""
+    numbers = itertools.count()
+    return lambda: str(tmp_path / f"store{next(numbers)}.db")
+
+
+@pytest.fixture
+def new_postgres(postgres_url):
+    schemas = []
+
+    def place():
+        schemas.append(f"test_{uuid.uuid4().hex}")
+        return f"{postgres_url}{'&' if '?' in postgres_url else '?'}schema={schemas[-1]}"
+
+    yield place
+    if os.environ.get("NEGASTORE_TEST_POSTGRES"):
+        import psycopg
+
+        with psycopg.connect(postgres_url, autocommit=True) as connection:
+            for schema in schemas:
+                connection.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_db(request):
+    return request.getfixturevalue(f"new_{request.param}")
+
+
+@pytest.fixture
+def db(new_db):
+    return new_db()

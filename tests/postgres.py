@@ -1,0 +1,52 @@
+"""A throwaway PostgreSQL server on loopback."""
+
+import glob
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+
+def find_binaries():
+    """Debian keeps the server's programs off the PATH."""
+    found = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb")) or [shutil.which("initdb")]
+    return Path(found[-1]).resolve().parent if found[-1] else None
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+class Server:
+    def __init__(self, binaries, *, durable=False):
+        """Unless `durable`, it skips fsync, which matters only if the machine itself crashes."""
+        self._binaries = binaries
+        self._durable = durable
+        self._user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
+        self.folder = Path(tempfile.mkdtemp(prefix="negastore-postgres-"))
+        if self._user:
+            shutil.chown(self.folder, self._user)
+        self.port = free_port()
+        self.url = f"postgresql://negastore@127.0.0.1:{self.port}/postgres"
+        self._run("initdb", "-U", "negastore", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        self.start()
+
+    def _run(self, program, *arguments, check=True):
+        command = [self._binaries / program, "-D", self.folder / "data", *arguments]
+        subprocess.run(command, user=self._user, cwd=self.folder, check=check, capture_output=True)
+
+    def start(self):
+        settings = f"-p {self.port} -h 127.0.0.1 -k {self.folder}" + " -F" * (not self._durable)
+        self._run("pg_ctl", "-w", "-l", self.folder / "log", "-o", settings, "start")
+
+    def crash(self):
+        """Stop without a checkpoint, so that the next start must recover."""
+        self._run("pg_ctl", "-w", "-m", "immediate", "stop", check=False)
+
+    def remove(self):
+        self.crash()
+        shutil.rmtree(self.folder)
