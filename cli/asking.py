@@ -71,8 +71,6 @@ def status(db: options.Db, game: options.Game = None, json: options.Json = False
     sizes = [counted(found.nodes, "node"), counted(found.edges, "edge")]
     sizes += [counted(found.batches, "batch", "es"), size_text(found.bytes)]
     say(f"Game    {found.game}\nSize    {', '.join(sizes)}\nWriter  {found.writer or 'none'}")
-    for note in found.notes:
-        say(f"Note    {note}")
     if found.roots:
         say()
         roots = [(r.position or "(start)", r.low, r.high, r.final) for r in found.roots]
@@ -81,12 +79,13 @@ def status(db: options.Db, game: options.Game = None, json: options.Json = False
             say(f"and {len(roots) - ROOTS_SHOWN:,} more, in the view `roots`")
     if found.runs:
         say()
+        running = found.runs[-1] if found.writer else None
         print_table(
             ("run", "started (UTC)", "seconds", "expanded", "batches", "ended"),
             [
                 (run.kind, f"{run.started_at:%Y-%m-%d %H:%M:%S}", run.seconds, run.expanded,
                  run.batches,
-                 run.stopped or ("running" if found.writer and run is found.runs[-1] else "cut off"))
+                 run.stopped or ("running" if run is running else "cut off"))
                 for run in found.runs[-RUNS_SHOWN:]
             ],
         )  # fmt: skip

@@ -23,9 +23,7 @@ def verify(
     if json:
         print_json(result.as_json())
     elif result.ok:
-        say(
-            f"Verified {counted(result.nodes, 'node')} and {counted(result.edges, 'edge')}: no problems."
-        )
+        say(f"Verified {_sizes(result.nodes, result.edges)}: no problems.")
     else:
         say("\n".join(["The store is not sound. Do not rely on its bounds.", *result.problems]))
     if not result.ok:
@@ -69,7 +67,7 @@ def copy(
     if json:
         print_json(found.as_json())
     else:
-        say(f"Copied {counted(found.nodes, 'node')} and {counted(found.edges, 'edge')}.")
+        say(f"Copied {_sizes(found.nodes, found.edges)}.")
 
 
 def upgrade(db: options.Db, game: options.Game = None, json: options.Json = False) -> None:
@@ -81,3 +79,7 @@ def upgrade(db: options.Db, game: options.Game = None, json: options.Json = Fals
         say(f"The store is up to date, at format {after}.")
     else:
         say(f"Upgraded the store from format {before} to {after}.")
+
+
+def _sizes(nodes: int, edges: int) -> str:
+    return f"{counted(nodes, 'node')} and {counted(edges, 'edge')}"

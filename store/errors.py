@@ -1,4 +1,4 @@
-"""Every error that negastore raises. A message gives the cause and, where there is one, the cure."""
+"""Every error that negastore raises. A message gives the cause and, if it can, the cure."""
 
 import importlib
 from types import ModuleType

@@ -22,7 +22,7 @@ def decode(record: str, label: str) -> Identity:
 
 
 def matching_rules(stored: Identity, game: object) -> Rules | None:
-    """The rules of `game`, or else of the stored game if they can be had without running its code."""
+    """The rules of `game`, or else of the stored game if it is built in or installed."""
     rules = registry.restore(stored) if game is None else registry.load(game, stored.seed)
     if rules is not None:
         registry.check_same(stored, rules.identity)

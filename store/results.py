@@ -187,7 +187,6 @@ class Status(Result):
     runs: list[LoggedRun]
     """The latest twenty."""
     writer: str | None
-    notes: list[str]
 
 
 @dataclass(frozen=True)

@@ -228,7 +228,7 @@ class Store:
         self, position: str | None = None, *, key: Key | str | None = None, depth: int = 2,
         limit: int = 100,
     ) -> list[Position]:  # fmt: skip
-        """A position and those stored within `depth` moves of it, nearest first, `limit` at most."""
+        """A position and those stored within `depth` moves of it, nearest first, up to `limit`."""
         start = self.query(position, key=key)
         return asking.around(
             start, self._follow, whole(depth, "depth", 0), whole(limit, "limit", 1)
@@ -247,7 +247,7 @@ class Store:
 
     def status(self) -> Status:
         with self._snapshot() as database:
-            return overview.status(database, self._identity, self.notes)
+            return overview.status(database, self._identity)
 
     @property
     def max_value(self) -> int | None:
@@ -256,9 +256,8 @@ class Store:
 
     @property
     def notes(self) -> list[str]:
-        """What to know about how the game is stored. Rules that are not loaded yet add nothing."""
-        rules = self.__dict__.get("_loaded")
-        return list(rules.notes) if rules else []
+        """What to know about how the game is stored, such as that it merges no transpositions."""
+        return list(self._loaded.notes) if self._loaded else []
 
     def history(self, points: int = 200) -> list[LoggedBatch]:
         """At most so many batches, spread evenly over the log and ending with the last."""
@@ -282,7 +281,7 @@ class Store:
         self, file: str | os.PathLike[str], position: str | None = None, *,
         key: Key | str | None = None, depth: int = 3,
     ) -> int:  # fmt: skip
-        """Write all positions as `.csv` or `.parquet`, or those near one as `.dot`. Says how many."""
+        """Write all positions as `.csv` or `.parquet`, or those near one as `.dot`; count them."""
         from .transfer import export
 
         if export.format_of(file, self._location) == "dot":

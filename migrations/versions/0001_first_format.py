@@ -167,4 +167,5 @@ def create_views(sqlite: bool) -> None:
         LEFT JOIN ns_limits l ON l.id = n.id""")
     op.execute("""
         CREATE VIEW batches AS
-        SELECT number, kind, committed_at, nodes_added, edges_added, bounds_changed FROM ns_batch""")
+        SELECT number, kind, committed_at, nodes_added, edges_added, bounds_changed
+        FROM ns_batch""")

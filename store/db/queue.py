@@ -25,7 +25,7 @@ def stored_chunks(database: Database, number: int) -> int:
 
 
 class Queue:
-    """A stack of node ids. `save` adds to the outbox what it takes to bring the table up to date."""
+    """A stack of node ids. `save` adds to the outbox the writes that update the table."""
 
     def __init__(self, number: int, outbox: Callable[[], Outbox], stored: int = 0) -> None:
         self._number = number

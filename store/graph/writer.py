@@ -61,7 +61,7 @@ class Writer:
             self._outbox.discard()
 
     def reconnect(self, give_up: Callable[[], bool] = lambda: False) -> None:
-        """Connect and lock again, for a bounded time. The lost session may hold the lock a while."""
+        """Connect and lock again, for a bounded time. The lost session may still hold the lock."""
         self.close()
         deadline = time.monotonic() + RECONNECT_SECONDS
         while True:

@@ -11,7 +11,7 @@ from ..results import LoggedBatch, LoggedRun, Root, Status, bound
 RUNS_SHOWN = 20
 
 
-def status(database: Database, identity: Identity, notes: list[str]) -> Status:
+def status(database: Database, identity: Identity) -> Status:
     roots = [
         Root(text, unsigned(key), -math.inf if low is None else low,
              math.inf if high is None else high, bool(final))
@@ -23,7 +23,7 @@ def status(database: Database, identity: Identity, notes: list[str]) -> Status:
     ]
     return Status(
         str(identity), identity.max_value, identity.loops, schema.REVISION,
-        *records.counters(database), database.size(), roots, runs, database.holder(), notes,
+        *records.counters(database), database.size(), roots, runs, database.holder(),
     )  # fmt: skip
 
 
@@ -31,7 +31,8 @@ def history(database: Database, points: int) -> list[LoggedBatch]:
     return [
         LoggedBatch(
             row.number, row.kind, records.in_utc(row.committed_at), row.nodes,
-            None if row.key is None else unsigned(row.key), bound(row.root_low), bound(row.root_high),
+            None if row.key is None else unsigned(row.key),
+            bound(row.root_low), bound(row.root_high),
         )
         for row in records.batch_sample(database, points)
     ]  # fmt: skip

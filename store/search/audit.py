@@ -23,7 +23,8 @@ TOLERANCE = 1e-9
 
 def faults(graph: Graph, slots: Array, what: str) -> Iterator[str]:
     for node in graph.ws.records(distinct(slots)[:SHOWN]):
-        yield f"Node {node['key']:016x}, stored with {interval_text(node['low'], node['high'])}, {what}."
+        bounds = interval_text(node["low"], node["high"])
+        yield f"Node {node['key']:016x}, stored with {bounds}, {what}."
 
 
 def rule_breaks(graph: Graph, rules: Rules, slots: Array) -> Iterator[str]:

@@ -172,7 +172,7 @@ class Probing:
         ], int(failures)
 
     def _order(self, slot: int) -> Array:
-        """A node's edges from best to worst: by UCT's means if it has them, else as a probe would."""
+        """A node's edges from best to worst: by UCT's means, or else in a probe's order."""
         ws = self.graph.ws
         node = int(ws.nodes["id"][slot])
         if node not in self._orders:

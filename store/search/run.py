@@ -237,8 +237,9 @@ class Run:
             try:
                 if self.batches == self.limits.max_batches:
                     return "limit"
-                for self._done, self._root in enumerate(self._add_roots(starts)):
-                    search(self, self._root)
+                for place, root in enumerate(self._add_roots(starts)):
+                    self._done, self._root = place, root
+                    search(self, root)
                 self._done = len(starts.texts)
             except StoppedError as stop:
                 if stop.reason == "signal":
