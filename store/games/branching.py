@@ -1,30 +1,31 @@
 """How a built-in game may give probes all that they need to know of a position in one call.
 
-A game's `_branch(params, state, target, children) -> count` gets pointers, and a position that is
-not terminal. It fills `children`, which has these fields one after another, each with room for
-`capacity(max_moves)` children:
+This is for games whose states are one word, and whose values are within 127 of 0. A game's
+`_probe_kernel(params, state, target, children) -> late` gets a position that is not terminal, as an
+`int64`, and pointers for the arrays. It fills `children`, which has these fields one after another,
+each with `capacity(max_moves)` words:
 
-    LOW, HIGH   bounds on what the move is worth to the mover
+    LOW, HIGH   bounds on what the move is worth to the mover; both -INFINITY in unused places
     RANK        the greater is tried first; from 0 to 2^32
     SAME        1 if the state's mover is this position's, else 0
     MOVE        the move
-    STATE       `words` words a child: a position that is worth what the move is, not terminal
-    TAG         `words` words a child: states with the same tag must have the same value
+    STATE       a position that it leads to and that decides its worth; not terminal
+    TAG         a word that only positions of the same value share
 
-The position must be worth the greatest of its children, so moves that are no better than another
-may be left out or given `LOW = HIGH = -INFINITY`. Only children with `LOW < target <= HIGH` need
-a state and a tag, and once one has `LOW >= target` the rest may be left out.
+The position must be worth the greatest of its children, so a move that is no better than another
+may be left out. Only children with `LOW < target <= HIGH` need a state and a tag. `late` says that
+the children are so quickly searched that only a small table should hold them.
 """
 
 from numba import types
 
 from .bits import inline
+from .lanes import LANES
 from .pointers import POINTER
 
-LOW, HIGH, RANK, SAME, MOVE, STATE = range(6)
-LANES = 8
+LOW, HIGH, RANK, SAME, MOVE, STATE, TAG = range(7)
 
-BRANCH = types.FunctionType(types.int64(POINTER, POINTER, types.int64, POINTER))
+BRANCH = types.FunctionType(types.boolean(POINTER, types.int64, types.int64, POINTER))
 
 
 @inline

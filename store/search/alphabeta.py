@@ -5,256 +5,207 @@ A *test* asks whether a position's value is at least a target, and returns a bou
     bound >= target   means   value >= bound
     bound <  target   means   value <= bound
 
-The search keeps its own stack, with a frame for each ply: a header, then the position's children
-as `games.branching` lays them out, then each child's hash, then the queue of those still to try.
+Before any child is searched, all are looked up, since one that is known may settle the test.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import carray, types
+from numba import types
 
-from ..games.bits import inline
-from ..games.branching import BRANCH, HIGH, LOW, MOVE, RANK, SAME, STATE
+from ..games.bits import inline, lowest_bit_index
+from ..games.branching import BRANCH, HIGH, LOW, RANK, SAME
 from ..games.drivers import MOVES, PLAY, STATES, VALUE, WORDS
+from ..games.lanes import LANES, greatest, lane_bits, lane_numbers, read, where, write
 from ..games.pointers import advance, pointer_to, recast
 from ..jit import driver
-from ..values import INFINITY, ONGOING, Array
+from ..values import INFINITY, Array
 from .atomics import load, prefetch
+from .frames import (
+    BEST,
+    CHILD,
+    HEADER,
+    LATE,
+    NODES,
+    SIZES,
+    TARGET,
+    TOO_LONG,
+    Sizes,
+    field,
+    fill_frame,
+    frame_words,
+    hashes_of,
+    queue_of,
+    state_of,
+    tag_of,
+)  # fmt: skip
+from .recent import look_up_recent, record_recent
 from .table import SHAPE, Shape, bucket_of, hash_of, look_up, record, work_of
 
-# A frame's header. It is as long as a cache line.
-TARGET, BEST, WAITING, CHILD, NODES, COUNT = range(6)
-HEADER = 8
-
 PLACE_BITS = 24
-"""An item of the queue is a child's rank, and below it the child's place."""
+"""An item of a frame's queue is a child's rank, and below it the child's place."""
+NOTHING = -1
 
-# How a test ended. After a fault, the stack begins with the position at fault.
-DONE, INTERRUPTED, NO_MOVES, TOO_LONG, BAD_VALUE = 1, 0, -1, -2, -3
+# How a test ended, if not by a fault. After a fault, the stack begins with the position at fault.
+DONE, INTERRUPTED = 1, 0
 
 # The columns of a task, which is what is asked and known about one position.
 ALPHA, BETA, PROVEN_LOW, PROVEN_HIGH, SPENT = range(5)
 
 
-class Sizes(NamedTuple):
-    words: int
-    capacity: int
-    plies: int
-    frame: int
-
-
-def sizes_for(words: int, capacity: int, plies: int) -> Sizes:
-    return Sizes(words, capacity, plies, HEADER + (STATE + 2 * words + 2) * capacity)
+class Tables(NamedTuple):
+    slots: Any
+    shape: Shape
+    recent: Any
 
 
 @inline
 def next_threshold(low: int, high: int) -> int:
-    """The `t` with `low < t <= high` for which "is the value at least `t`?" is best asked next."""
-    if low <= 0 < high:
-        return (
-            1 if low == 0 or high == INFINITY or low == -INFINITY or high == 1 else (high + 1) // 2
-        )
-    if high == INFINITY:
-        return min(2 * low + 1, high)
-    if low == -INFINITY:
-        return max(2 * high, low + 1)
-    return (low + high + 1) // 2
+    """The `t` with `low < t <= high` for which "is the value at least `t`?" is best asked next.
 
-
-@inline
-def _field(frame: Any, sizes: Sizes, field: int) -> Any:
-    return advance(frame, HEADER + field * sizes.capacity)
-
-
-@inline
-def _state(frame: Any, sizes: Sizes, child: int) -> Any:
-    return advance(_field(frame, sizes, STATE), child * sizes.words)
-
-
-@inline
-def _tag(frame: Any, sizes: Sizes, child: int) -> Any:
-    return advance(_field(frame, sizes, STATE + sizes.words), child * sizes.words)
-
-
-@inline
-def _hashes(frame: Any, sizes: Sizes) -> Any:
-    return _field(frame, sizes, STATE + 2 * sizes.words)
-
-
-@inline
-def _queue(frame: Any, sizes: Sizes) -> Any:
-    return _field(frame, sizes, STATE + 2 * sizes.words + 1)
-
-
-@inline
-def _plain_branch(
-    legal: Any,
-    play: Any,
-    value: Any,
-    params: Array,
-    sizes: Sizes,
-    extreme: int,
-    state: Any,
-    target: int,
-    frame: Any,
-) -> int:
-    """Do a `_branch` kernel's work with a game's `moves`, `play` and `value`."""
-    parent = carray(recast(state, np.uint64), sizes.words)
-    moves = carray(recast(_queue(frame, sizes), np.int32), 2 * sizes.capacity)
-    count: int = legal(params, parent, moves)
-    for child in range(count):
-        after = carray(recast(_state(frame, sizes, child), np.uint64), sizes.words)
-        same = play(params, parent, np.int64(moves[child]), after)
-        low, high = -extreme, extreme
-        result = value(params, after)
-        if result != ONGOING:
-            if not -min(extreme, INFINITY - 1) <= result <= min(extreme, INFINITY - 1):
-                return BAD_VALUE
-            low = high = result if same else -result
-        _field(frame, sizes, LOW)[child] = low
-        _field(frame, sizes, HIGH)[child] = high
-        _field(frame, sizes, RANK)[child] = count - child
-        _field(frame, sizes, SAME)[child] = same
-        _field(frame, sizes, MOVE)[child] = moves[child]
-        for word in range(sizes.words):
-            _tag(frame, sizes, child)[word] = after[word]
-        if low >= target:
-            return child + 1
-    return count if count > 0 else NO_MOVES
-
-
-@inline
-def _recall(slots: Any, shape: Shape, frame: Any, sizes: Sizes, child: int) -> tuple[int, int]:
-    """What the table says that a move is worth."""
-    low, high = look_up(slots, shape, _hashes(frame, sizes)[child], _tag(frame, sizes, child))
-    same = _field(frame, sizes, SAME)[child]
-    return low if same else -high, high if same else -low
-
-
-@inline
-def _sift(slots: Any, shape: Shape, frame: Any, sizes: Sizes, count: int, target: int) -> int:
-    """Queue the children that need a search, and return the best bound among the others.
-
-    Which those are cannot be predicted, so the loops choose values rather than branch.
+    Hard positions tend to be close, so this works outwards from 0. Where the range is wide it
+    takes growing steps, to keep the number of tests logarithmic.
     """
-    queue = _queue(frame, sizes)
-    best_low = best = -INFINITY
-    unsettled = 0
-    for child in range(count):
-        high = _field(frame, sizes, HIGH)[child]
-        best_low = max(best_low, _field(frame, sizes, LOW)[child])
-        best = max(best, high if high < target else -INFINITY)
-        queue[unsettled] = child
-        unsettled += high >= target
-    if best_low >= target:
-        return best_low
-    for place in range(unsettled):
-        hashed = hash_of(_tag(frame, sizes, queue[place]), sizes.words)
-        _hashes(frame, sizes)[queue[place]] = hashed
-        prefetch(bucket_of(slots, shape, hashed))
-    waiting = 0
-    for place in range(unsettled):
-        child = queue[place]
-        low, high = _recall(slots, shape, frame, sizes, child)
-        if low >= target:
-            return low
-        best = max(best, high if high < target else -INFINITY)
-        queue[waiting] = _field(frame, sizes, RANK)[child] << PLACE_BITS | child
-        waiting += high >= target
-    frame[WAITING] = waiting
+    if low < 1 <= high:
+        return 1
+    if low >= 1:
+        return low + 1 + min(low // 4, (high - low - 1) // 2)
+    return high - min(-high // 4, (high - low - 1) // 2)
+
+
+@inline
+def _recall(tables: Tables, frame: Any, sizes: Sizes, first: int, wanted: int) -> None:
+    """Narrow some children's bounds from the main table. `wanted` has a bit for each."""
+    hashes, waiting = hashes_of(frame, sizes), wanted
+    while waiting:
+        child = first + lowest_bit_index(waiting)
+        hashes[child] = hash_of(tag_of(frame, sizes, child), sizes.words)
+        prefetch(bucket_of(tables.slots, tables.shape, hashes[child]))
+        waiting &= waiting - 1
+    lows, highs = field(frame, sizes, LOW), field(frame, sizes, HIGH)
+    while wanted:
+        child = first + lowest_bit_index(wanted)
+        low, high = look_up(tables.slots, tables.shape, hashes[child], tag_of(frame, sizes, child))
+        same = field(frame, sizes, SAME)[child]
+        lows[child] = max(lows[child], low if same else -high)
+        highs[child] = min(highs[child], high if same else -low)
+        wanted &= wanted - 1
+
+
+@inline
+def _sift(tables: Tables, frame: Any, sizes: Sizes, target: int) -> int:
+    """Return a bound that passes the test, if a child has one.
+
+    Else queue the children that need a search, and return the greatest high of the others.
+    """
+    lows, highs = field(frame, sizes, LOW), field(frame, sizes, HIGH)
+    for first in range(0, sizes.capacity, LANES):
+        if lane_bits(read(lows, first) >= target):
+            return int(greatest(read(lows, first)))
+    best = -INFINITY
+    for first in range(0, sizes.capacity, LANES):
+        wanted = read(highs, first) >= target
+        if frame[LATE]:
+            low, high = look_up_recent(tables.recent, read(tag_of(frame, sizes, 0), first), wanted)
+            same = read(field(frame, sizes, SAME), first) != 0
+            low, high = where(same, low, 0 - high), where(same, high, 0 - low)
+            low = where(wanted, low, -INFINITY)
+            high = min(where(wanted, high, INFINITY), read(highs, first))
+        else:
+            _recall(tables, frame, sizes, first, lane_bits(wanted))
+            low, high = read(lows, first), read(highs, first)
+        if lane_bits(low >= target):
+            return int(greatest(low))
+        items = read(field(frame, sizes, RANK), first) << PLACE_BITS | lane_numbers() + first
+        write(queue_of(frame, sizes), first, where(high >= target, items, NOTHING))
+        best = max(best, greatest(where(high >= target, -INFINITY, high)))
     return best
 
 
 @inline
 def _take_best(frame: Any, sizes: Sizes) -> int:
-    queue = _queue(frame, sizes)
-    frame[WAITING] -= 1
-    item: int = queue[frame[WAITING]]
-    for place in range(frame[WAITING]):
-        item, queue[place] = max(item, queue[place]), min(item, queue[place])
-    return item & (1 << PLACE_BITS) - 1
+    """Take the child of the greatest rank from the queue, or `NOTHING`."""
+    queue = queue_of(frame, sizes)
+    items = read(queue, 0)
+    for first in range(LANES, sizes.capacity, LANES):
+        items = max(items, read(queue, first))
+    item = greatest(items)
+    if item == NOTHING:
+        return NOTHING
+    child: int = item & (1 << PLACE_BITS) - 1
+    queue[child] = NOTHING
+    return child
 
 
 @inline
-def _remember(slots: Any, shape: Shape, frame: Any, sizes: Sizes, test: Any, nodes: int) -> None:
+def _remember(
+    tables: Tables, frame: Any, sizes: Sizes, target: int, bound: int, nodes: int
+) -> None:
     """Record how the test of the frame's current child came out."""
-    child, (target, bound) = frame[CHILD], test
-    low = bound if bound >= target else -shape.extreme
-    high = shape.extreme if bound >= target else bound
-    hashed, tag = _hashes(frame, sizes)[child], _tag(frame, sizes, child)
-    record(slots, shape, hashed, tag, low, high, work_of(nodes - frame[NODES]))
+    low = bound if bound >= target else -tables.shape.extreme
+    high = tables.shape.extreme if bound >= target else bound
+    tag = tag_of(frame, sizes, frame[CHILD])
+    if frame[LATE]:
+        record_recent(tables.recent, tag[0], low, high)
+    else:
+        hashed, work = hashes_of(frame, sizes)[frame[CHILD]], work_of(nodes - frame[NODES])
+        record(tables.slots, tables.shape, hashed, tag, low, high, work)
 
 
 @inline
 def _test(
-    branch: Any,
-    legal: Any,
-    play: Any,
-    value: Any,
-    params: Array,
-    sizes: Sizes,
-    slots: Any,
-    shape: Shape,
-    stack: Any,
-    state: Any,
-    target: int,
-    allowance: int,
-    stop: Any,
-) -> tuple[int, int, int]:
+    branch: Any, legal: Any, play: Any, value: Any, params: Array, sizes: Sizes, tables: Tables,
+    stack: Any, state: Any, target: int, allowance: int, stop: Any,
+) -> tuple[int, int, int]:  # fmt: skip
     """How the test ended, its bound, and the number of positions that it opened."""
     frame, ply, nodes = stack, 0, 0
     constants = pointer_to(params)
     while nodes < allowance and not load(stop, 0):
-        count = TOO_LONG
-        if branch is not None and ply < sizes.plies:
-            count = branch(constants, state, target, advance(frame, HEADER))
-        if legal is not None and ply < sizes.plies:
-            count = _plain_branch(
-                legal, play, value, params, sizes, shape.extreme, state, target, frame
+        fault = TOO_LONG if ply >= sizes.plies else 0
+        frame[TARGET], frame[LATE] = target, False
+        if branch is not None:
+            frame[LATE] = branch(constants, state[0], target, advance(frame, HEADER))
+        if legal is not None:
+            fault = fault or fill_frame(
+                legal, play, value, params, sizes, tables.shape.extreme, state, target, frame
             )
-        if count < 0:
+        if fault:
             for word in range(sizes.words):
                 stack[word] = state[word]
-            return count, 0, nodes
-        frame[COUNT], frame[TARGET] = count, target
+            return fault, 0, nodes
         nodes += 1
-        best = _sift(slots, shape, frame, sizes, count, target)
-        while best >= target or frame[WAITING] == 0:
+        best = _sift(tables, frame, sizes, target)
+        while True:
+            child = NOTHING if best >= target else _take_best(frame, sizes)
+            if child != NOTHING:
+                break
             if ply == 0:
                 return DONE, best, nodes
-            frame, ply = advance(frame, -sizes.frame), ply - 1
-            _remember(slots, shape, frame, sizes, (target, best), nodes)
-            same = _field(frame, sizes, SAME)[frame[CHILD]]
+            frame, ply = advance(frame, -frame_words(sizes)), ply - 1
+            _remember(tables, frame, sizes, target, best, nodes)
+            same = field(frame, sizes, SAME)[frame[CHILD]]
             target, best = frame[TARGET], max(frame[BEST], best if same else -best)
-        child = _take_best(frame, sizes)
         frame[BEST], frame[CHILD], frame[NODES] = best, child, nodes
-        state = _state(frame, sizes, child)
-        target = target if _field(frame, sizes, SAME)[child] else 1 - target
-        frame, ply = advance(frame, sizes.frame), ply + 1
+        state = state_of(frame, sizes, child)
+        target = target if field(frame, sizes, SAME)[child] else 1 - target
+        frame, ply = advance(frame, frame_words(sizes)), ply + 1
     return INTERRUPTED, 0, nodes
 
 
 def _narrow(
-    branch: Any,
-    legal: Any,
-    play: Any,
-    value: Any,
-    params: Array,
-    sizes: Sizes,
-    slots: Array,
-    shape: Shape,
-    stack: Array,
-    states: Array,
-    tasks: Array,
-    budget: int,
-    allowance: int,
-    stop: Array,
-) -> tuple[int, int, int]:
+    branch: Any, legal: Any, play: Any, value: Any, params: Array, sizes: Sizes, slots: Array,
+    shape: Shape, recent: Array, stack: Array, states: Array, tasks: Array, budget: int,
+    allowance: int, stop: Array,
+) -> tuple[int, int]:  # fmt: skip
     """Work on the tasks in turn, with `budget` nodes for each and `allowance` for all.
 
-    Returns how the last test ended, the number of tasks finished, and the nodes spent.
+    The game is either `branch` or the next three, and the others are None. Returns how the last
+    test ended, and the number of tasks finished.
     """
+    tables = Tables(pointer_to(slots), shape, pointer_to(recent))
+    if branch is not None:
+        # As a constant, this takes the loops over words out of the compiled code.
+        sizes = Sizes(1, sizes.capacity, sizes.plies)
     spent = 0
     for row in range(len(tasks)):
         task = tasks[row]
@@ -265,23 +216,22 @@ def _narrow(
             low, high = max(low, task[ALPHA]), min(high, task[BETA])
             target = next_threshold(min(low, high - 1), high)
             outcome, bound, nodes = _test(
-                branch, legal, play, value, params, sizes, pointer_to(slots), shape,
-                pointer_to(stack), pointer_to(states[row]), target,
-                min(budget - task[SPENT], allowance - spent), recast(pointer_to(stop), np.uint8),
+                branch, legal, play, value, params, sizes, tables, pointer_to(stack),
+                pointer_to(states[row]), target, min(budget - task[SPENT], allowance - spent),
+                recast(pointer_to(stop), np.uint8),
             )  # fmt: skip
             task[SPENT] += nodes
             spent += nodes
             if outcome != DONE:
-                return outcome, row, spent
+                return outcome, row
             task[PROVEN_LOW if bound >= target else PROVEN_HIGH] = bound
-    return DONE, len(tasks), spent
+    return DONE, len(tasks)
 
 
 def _signature(*kernels: Any) -> Any:
-    sizes = types.NamedUniTuple(types.int64, len(Sizes._fields), Sizes)
     numbers, number = types.int64[::1], types.int64
-    return types.UniTuple(number, 3)(
-        *kernels, WORDS, sizes, numbers, SHAPE, numbers, STATES, types.int64[:, ::1],
+    return types.UniTuple(number, 2)(
+        *kernels, WORDS, SIZES, numbers, SHAPE, numbers, numbers, STATES, types.int64[:, ::1],
         number, number, types.uint8[::1],
     )  # fmt: skip
 

@@ -1,7 +1,8 @@
 """Probes: in-memory searches that try to settle positions within a budget of nodes."""
 
+import itertools
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,17 +11,18 @@ from ..games import branching
 from ..games.compiled import CompiledRules
 from ..games.rules import Rules
 from ..values import INFINITY, Array
-from . import alphabeta
+from . import alphabeta, frames, recent
 from .alphabeta import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT, next_threshold
-from .table import Table, copy_entries, narrow_bytes, new_table
+from .table import Table, aligned, copy_entries, narrow_bytes, new_table
 
 __all__ = ["Probed", "Prober", "can_probe", "next_threshold"]
 
 UNLIMITED = 2**62
 FIRST_TABLE_BYTES = 2**21
 GROWTH = 4
-NODES_BEFORE_GROWTH = 0.5
-"""For each entry of the table."""
+MEMORY_PER_RECENT = 2**22
+MAX_RECENTS = 256
+FULLNESS_TO_GROW = 0.9
 
 
 class Probed(NamedTuple):
@@ -59,13 +61,16 @@ class Prober:
         assert game.max_plies is not None
         self._rules = rules
         self._extreme = rules.identity.extreme
-        self._branch = getattr(game, "_branch", None)
+        self._branch = getattr(game, "_probe_kernel", None)
         capacity = branching.capacity(game.max_moves)
-        self._sizes = alphabeta.sizes_for(game.words, capacity, game.max_plies)
-        self._table_sizes = _table_sizes(memory)
+        self._sizes = frames.Sizes(game.words, capacity, game.max_plies)
+        entries = 0 if self._branch is None else recent.ENTRIES
+        tables = min(max(1, memory // MEMORY_PER_RECENT), MAX_RECENTS)
+        self._recents = itertools.cycle(np.zeros(entries, np.int64) for _ in range(tables))
+        self._thread = threading.local()
+        self._table_sizes = _table_sizes(memory - 8 * entries * tables)
         self._narrow = game.words == 1 and narrow_bytes(self._extreme) <= self._table_sizes[-1]
         self._table = self._next_table()
-        self._nodes = 0
         self._lock = threading.Lock()
 
     def probe(
@@ -86,16 +91,11 @@ class Prober:
         budget = UNLIMITED if budget is None else min(budget, UNLIMITED)
         tasks = self._tasks(len(states), alphas, betas)
         stack = self._stack()
-        done = nodes = 0
+        done = 0
         while done < len(states) and not stop[0]:
-            table, allowance = self._table_after(nodes)
-            finished, nodes = self._run(
-                table, stack, states[done:], tasks[done:], budget, allowance, stop
-            )
-            done += finished
-            del table
-        with self._lock:
-            self._nodes += nodes
+            table, allowance = self._current_table()
+            done += self._run(table, stack, states[done:], tasks[done:], budget, allowance, stop)
+            del table  # Do not hold on to an outgrown table.
         lows, highs = tasks[:, PROVEN_LOW].astype(np.int32), tasks[:, PROVEN_HIGH].astype(np.int32)
         return Probed(lows, highs, tasks[:, SPENT].copy())
 
@@ -108,18 +108,17 @@ class Prober:
         tasks[:, PROVEN_HIGH] = self._extreme + 1
         stack = self._stack()
         self._run(self._table, stack, states, tasks, 1, 1, np.zeros(1, np.uint8))
-        fields = stack[alphabeta.HEADER :][: branching.STATE * self._sizes.capacity]
-        lows, highs, ranks, _, moves = fields.reshape(branching.STATE, -1)[
-            :, : stack[alphabeta.COUNT]
-        ].tolist()
+        fields = stack[frames.HEADER :][: branching.STATE * self._sizes.capacity]
+        lows, highs, ranks, _, moves = fields.reshape(branching.STATE, -1).tolist()
         floor = max(lows)
         merits = {
-            move: (high > floor or low == floor, high > -INFINITY, rank)
+            move: (low == floor == high or high > floor, high if low == high else INFINITY, rank)
             for low, high, rank, move in zip(lows, highs, ranks, moves, strict=True)
+            if high > -INFINITY
         }
         rows = sorted(
             range(len(children.moves)),
-            key=lambda row: merits.get(children.moves[row], (False, False, -1)),
+            key=lambda row: merits.get(children.moves[row], (False, -INFINITY, 0)),
             reverse=True,
         )
         keys: Array = children.keys[rows]
@@ -132,20 +131,27 @@ class Prober:
         return tasks
 
     def _stack(self) -> Array:
-        return np.empty((self._sizes.plies + 1) * self._sizes.frame, np.int64)
+        return aligned((self._sizes.plies + 1) * frames.frame_words(self._sizes), np.empty)
+
+    def _recent(self) -> Array:
+        """This thread's table of recent results. Threads share them only if memory is short."""
+        if not hasattr(self._thread, "recent"):
+            with self._lock:
+                self._thread.recent = next(self._recents)
+        table: Array = self._thread.recent
+        return table
 
     def _next_table(self) -> Table:
         return new_table(self._table_sizes.pop(), self._sizes.words, self._extreme, self._narrow)
 
-    def _table_after(self, nodes: int) -> tuple[Table, int]:
-        """Count more nodes. Return the table to go on with, and the nodes until the next look."""
+    def _current_table(self) -> tuple[Table, int]:
+        """The table, grown if need be, and the nodes to search before asking again."""
         with self._lock:
-            self._nodes += nodes
-            if self._table_sizes and self._nodes >= self._table.entries * NODES_BEFORE_GROWTH:
+            if self._table_sizes and self._table.fullness() >= FULLNESS_TO_GROW:
                 larger = self._next_table()
                 copy_entries(self._table, larger)
                 self._table = larger
-            return self._table, self._table.entries // 8 if self._table_sizes else UNLIMITED
+            return self._table, self._table.entries // 4 if self._table_sizes else UNLIMITED
 
     def _run(
         self,
@@ -156,25 +162,23 @@ class Prober:
         budget: int,
         allowance: int,
         stop: Array,
-    ) -> tuple[int, int]:
+    ) -> int:
+        """Search on, and return the number of tasks that are finished."""
         game = self._rules.game
-        arguments = (self._rules.params, self._sizes, *table, stack, states, tasks)
-        if self._branch is None:
-            kernels = (game.moves, game.play, game.value)
-            result = alphabeta.narrow_plain(None, *kernels, *arguments, budget, allowance, stop)
-        else:
-            result = alphabeta.narrow_branching(
-                self._branch, None, None, None, *arguments, budget, allowance, stop
-            )
-        outcome, finished, nodes = result
+        narrow: Any = alphabeta.narrow_branching if self._branch else alphabeta.narrow_plain
+        kernels = (None, None, None) if self._branch else (game.moves, game.play, game.value)
+        outcome, finished = narrow(
+            self._branch, *kernels, self._rules.params, self._sizes, *table, self._recent(),
+            stack, states, tasks, budget, allowance, stop,
+        )  # fmt: skip
         if outcome < 0:
             self._blame(outcome, stack[: game.words].view(np.uint64))
-        return finished, nodes
+        return int(finished)
 
     def _blame(self, fault: int, state: Array) -> None:
         """Raise the error for a game that broke its contract in this position."""
         rules = self._rules
-        if fault == alphabeta.TOO_LONG:
+        if fault == frames.TOO_LONG:
             raise GameError(
                 f"Play goes on in position {rules.format(state)!r} after {self._sizes.plies} "
                 "moves. Raise the game's max_plies or, if it has loops, declare them."

@@ -15,6 +15,7 @@ A *wide* entry holds the tag itself, under a sequence lock:
 In both, an entry of zeros says nothing.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ from .atomics import acquire_fence, load, release_fence, replace, store
 
 WAYS = 4
 CACHE_LINE = 64
+SAMPLE = 1024
 MAX_BUCKETS = 2**31
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)
@@ -59,6 +61,17 @@ class Table(NamedTuple):
     def entries(self) -> int:
         return self.shape.buckets * WAYS
 
+    def fullness(self) -> float:
+        """The share of entries in use, judged by the first ones."""
+        sample = self.slots[:: self.shape.entry_words][:SAMPLE]
+        return float(np.count_nonzero(sample) / len(sample))
+
+
+def aligned(length: int, allocate: Callable[..., Array] = np.zeros) -> Array:
+    """So many `int64`s, starting on a cache line."""
+    memory = allocate(length + CACHE_LINE // 8, np.int64)
+    return memory[-memory.ctypes.data % CACHE_LINE // 8 :][:length]
+
 
 def narrow_bytes(extreme: int) -> int:
     """The size of the smallest table whose entries have room for such values beside a hash."""
@@ -69,12 +82,9 @@ def new_table(size: int, words: int, extreme: int, narrow: bool) -> Table:
     """An empty table of at most `size` bytes, or of one bucket."""
     entry_words = 1 if narrow else TAG + words
     buckets = min(max(1, size // (8 * WAYS * entry_words)), MAX_BUCKETS)
-    length = buckets * WAYS * entry_words
-    memory = np.zeros(length + CACHE_LINE // 8, np.int64)
-    first = -memory.ctypes.data % CACHE_LINE // 8
     value_bits = (2 * extreme).bit_length() if narrow else WIDE_VALUE_BITS
     shape = Shape(buckets, buckets.bit_length() - 1, entry_words, value_bits, extreme)
-    return Table(memory[first : first + length], shape)
+    return Table(aligned(buckets * WAYS * entry_words), shape)
 
 
 @inline
@@ -193,14 +203,15 @@ def record(slots: Any, shape: Shape, hashed: int, tag: Any, low: int, high: int,
 
 @kernel
 def _copy_narrow(old: Array, old_shape: Shape, new: Array, shape: Shape) -> None:
-    kept_bits = 64 - old_shape.index_bits
+    shift = np.uint64(old_shape.index_bits)
     for index in range(old_shape.buckets):
-        # A bucket's hashes are a run of at most 2^kept_bits numbers, which starts here.
-        first = -(-(index << 32) // old_shape.buckets) << 32
+        # A bucket's hashes are a run of numbers that starts here, and differ in their low bits.
+        first = np.uint64(-(-(index << 32) // old_shape.buckets)) << HALF
         for way in range(WAYS):
             entry = load(pointer_to(old), index * WAYS + way)
             if entry & MAX_WORK:
-                hashed = first + ((entry >> old_shape.index_bits) - first & (1 << kept_bits) - 1)
+                offset = ((np.uint64(entry) >> shift) - first) << shift >> shift
+                hashed = int(np.int64(first + offset))
                 low, high = _decode(old_shape, entry >> WORK_BITS)
                 bucket = bucket_of(pointer_to(new), shape, hashed)
                 _record_narrow(bucket, shape, hashed, low, high, entry & MAX_WORK)

@@ -4,10 +4,13 @@ import numpy as np
 
 from ...errors import InputError
 from ...values import Array
+from ..compiled import Kernel
 from ..stones import Stones, StonesGame, checked_size, checked_switch
 from . import kernels, layout
 
 LINE = 4
+TALLEST_FAST = 15
+"""On a taller board, a line would span more bits than a shift can cover."""
 SCORES = ("wdl", "exact")
 
 
@@ -27,7 +30,7 @@ class Connect4(StonesGame):
         self, width: int = 7, height: int = 6, score: str = "wdl", symmetry: bool = True
     ) -> None:
         width = checked_size("width", width, layout.MAX_SIZE)
-        height = checked_size("height", height, layout.MAX_SIZE)
+        height = checked_size("height", height, layout.MAX_HEIGHT)
         if score not in SCORES:
             raise InputError(f"The option score must be wdl or exact, not {score!r}.")
         super().__init__(width, height, LINE)
@@ -41,7 +44,15 @@ class Connect4(StonesGame):
         self.max_moves = width
         # The quickest win comes with six stones on the board.
         self.max_value = max(1, (width * height + 1 - 6) // 2) if exact else 1
-        self.params = layout.parameters(width, height, exact, checked_switch("symmetry", symmetry))
+        self.params = layout.parameters(
+            width, height, self.max_value, checked_switch("symmetry", symmetry)
+        )
+
+    @property
+    def _probe_kernel(self) -> Kernel | None:
+        from .branch import branch  # Only a solve needs it, so a query should not wait for it.
+
+        return branch if self.words == 1 and self._height <= TALLEST_FAST else None
 
     def move_name(self, move: int) -> str:
         return str(move + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from ...jit import kernel
 from ...values import ONGOING, Array
 from ..bits import ONE, ZERO, inline, popcount
-from .layout import BELOW, BOARD, EXACT, HEIGHT, ORDER, SHIFT, SMEARS, SYMMETRY, WIDTH, WORD
+from .layout import BELOW, BOARD, HEIGHT, MAX_VALUE, ORDER, SHIFT, SMEARS, SYMMETRY, WIDTH, WORD
 
 
 @inline
@@ -27,7 +27,7 @@ def _stone_count(params: Array, state: Array) -> int:
 
 
 @inline
-def _column(params: Array, state: Array, column: int) -> Any:
+def _column(params: Array, state: Array, column: Any) -> Any:
     bits = state[params[WORD + column]] >> params[SHIFT + column]
     return bits & ((np.uint64(2) << params[HEIGHT]) - ONE)
 
@@ -90,7 +90,7 @@ def value(params: Array, state: Array) -> int:
     else:
         won = _won_in_many_words(params, state, last)
     if won:
-        return int(-1 - empty // 2) if params[EXACT] else -1
+        return -int(min(1 + empty // 2, np.int64(params[MAX_VALUE])))
     return ONGOING if empty else 0
 
 

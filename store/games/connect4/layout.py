@@ -18,13 +18,15 @@ import numpy as np
 
 from ...values import Array
 
-MAX_SIZE = 30
+MAX_SIZE = 32
+MAX_HEIGHT = 31
 SMEARS = 5
 """Shifts by 1, 2, 4, 8 and 16 carry a marker to the bottom of any column."""
 
 # Places in `params`. Masks are those of a word that is full of columns.
-WIDTH, HEIGHT, EXACT, SYMMETRY, BOTTOM = range(5)
-BELOW = BOTTOM + 1
+WIDTH, HEIGHT, MAX_VALUE, SYMMETRY, BOTTOM, EVEN = range(6)
+"""`EVEN` is every other row, from the top one down."""
+BELOW = EVEN + 1
 """For each smear, the bits that lie at least that far below the top of their column."""
 BOARD = BELOW
 ORDER = BELOW + SMEARS
@@ -33,7 +35,12 @@ WORD = ORDER + MAX_SIZE
 """For each column, the word that holds it."""
 SHIFT = WORD + MAX_SIZE
 """For each column, its first bit in that word."""
-END = SHIFT + MAX_SIZE
+MOVE_CELLS = SHIFT + MAX_SIZE
+"""On a board of one word, the cells of each column in `ORDER`."""
+MOVE_SHIFT = MOVE_CELLS + MAX_SIZE
+MIRROR_SHIFT = MOVE_SHIFT + MAX_SIZE
+"""The first bits of each column in `ORDER`, and of its mirror image."""
+END = MIRROR_SHIFT + MAX_SIZE
 
 
 def columns_per_word(width: int, height: int) -> int:
@@ -46,15 +53,21 @@ def rows_mask(width: int, height: int, rows: Iterable[int]) -> int:
     return sum(bottom << row for row in rows)
 
 
-def parameters(width: int, height: int, exact: bool, symmetry: bool) -> Array:
+def parameters(width: int, height: int, max_value: int, symmetry: bool) -> Array:
     per_word = columns_per_word(width, height)
     params = np.zeros(END, np.uint64)
-    params[:BOTTOM] = width, height, exact, symmetry
+    params[:BOTTOM] = width, height, max_value, symmetry
     params[BOTTOM] = rows_mask(per_word, height, [0])
+    params[EVEN] = rows_mask(per_word, height, range(height - 1, -1, -2))
     for smear in range(SMEARS):
         params[BELOW + smear] = rows_mask(per_word, height, range(height + 1 - 2**smear))
     params[ORDER : ORDER + width] = sorted(range(width), key=lambda c: abs(2 * c + 1 - width))
     for column in range(width):
         params[WORD + column] = column // per_word
         params[SHIFT + column] = column % per_word * (height + 1)
+    if per_word == width:
+        shifts = params[SHIFT + params[ORDER : ORDER + width]]
+        params[MOVE_CELLS : MOVE_CELLS + width] = np.uint64(2**height - 1) << shifts
+        params[MOVE_SHIFT : MOVE_SHIFT + width] = shifts
+        params[MIRROR_SHIFT : MIRROR_SHIFT + width] = shifts.max() - shifts
     return params

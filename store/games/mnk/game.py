@@ -1,0 +1,85 @@
+"""The options and text of the m,n,k games."""
+
+import re
+from string import ascii_lowercase
+
+import numpy as np
+
+from ...errors import InputError
+from ...values import Array
+from ..compiled import Kernel
+from ..stones import Stones, StonesGame, checked_size, checked_switch
+from . import kernels, layout
+
+
+class Mnk(StonesGame):
+    """k in a row, on m columns and n rows. A position is the points played: `b2 a1`."""
+
+    _kind = "mnk"
+    max_value = 1
+    moves = staticmethod(kernels.moves)
+    play = staticmethod(kernels.play)
+    value = staticmethod(kernels.value)
+    key = staticmethod(kernels.key)
+
+    def __init__(self, m: int = 3, n: int = 3, k: int = 3, symmetry: bool = True) -> None:
+        m = checked_size("m", m, layout.MAX_SIZE)
+        n = checked_size("n", n, layout.MAX_SIZE)
+        k = checked_size("k", k, layout.MAX_SIZE)
+        super().__init__(m, n, k)
+        self._points = [self._point(column, row) for row in range(n) for column in range(m)]
+        self.words = -(-2 * m * n // 64)
+        self.max_moves = m * n
+        self.params = layout.parameters(m, n, k, checked_switch("symmetry", symmetry))
+
+    @property
+    def _probe_kernel(self) -> Kernel | None:
+        from .branch import branch  # Only a solve needs it, so a query should not wait for it.
+
+        return branch if self.words == 1 else None
+
+    def move_name(self, move: int) -> str:
+        row, column = divmod(move, self._width)
+        return f"{ascii_lowercase[column]}{row + 1}"
+
+    def draw(self, state: Array) -> str:
+        stones = self._unpack(state)
+        labels = [*map(str, range(self._height, 0, -1)), ""]
+        rows = [*self._rows(stones), ascii_lowercase[: self._width]]
+        lines = [
+            " ".join([label.rjust(len(labels[0])), *row])
+            for label, row in zip(labels, rows, strict=True)
+        ]
+        return "\n".join([*lines, self._caption(stones)])
+
+    def _pack(self, stones: Stones) -> Array:
+        held = [player & point for player in stones for point in self._points]
+        bits = sum(1 << bit for bit, stone in enumerate(held) if stone)
+        return np.array([(bits >> 64 * word) % 2**64 for word in range(self.words)], np.uint64)
+
+    def _unpack(self, state: Array) -> Stones:
+        bits = sum(int(word) << 64 * place for place, word in enumerate(state))
+        x, o = (
+            sum(point for bit, point in enumerate(self._points, first) if bits >> bit & 1)
+            for first in (0, len(self._points))
+        )
+        return Stones(x, o)
+
+    def _target(self, move: str, taken: int) -> int:
+        match = re.fullmatch(r"([a-z])([1-9][0-9]?)", move.lower())
+        column, row = (ord(match[1]) - ord("a"), int(match[2]) - 1) if match else (self._width, 0)
+        if column >= self._width or row >= self._height:
+            last = self.move_name(self.max_moves - 1)
+            raise InputError(
+                f"is not on the board. Write points from a1 to {last}, with spaces between them"
+            )
+        if taken & self._point(column, row):
+            raise InputError("is on a point that is taken")
+        return self._point(column, row)
+
+    def _move_on(self, column: int, row: int) -> int:
+        return row * self._width + column
+
+
+class TicTacToe(Mnk):
+    """Tic-tac-toe. A position is the points played: `b2 a1`."""
