@@ -45,6 +45,8 @@ from .table import SHAPE, Shape, bucket_of, hash_of, look_up, record, work_of
 PLACE_BITS = 24
 """An item of a frame's queue is a child's rank, and below it the child's place."""
 NOTHING = -1
+LOPSIDED = 9
+"""A value this far from 0 is lopsided."""
 
 # How a test ended, if not by a fault. After a fault, the stack begins with the position at fault.
 DONE, INTERRUPTED = 1, 0
@@ -63,14 +65,19 @@ class Tables(NamedTuple):
 def next_threshold(low: int, high: int) -> int:
     """The `t` with `low < t <= high` for which "is the value at least `t`?" is best asked next.
 
-    Hard positions tend to be close, so this works outwards from 0. Where the range is wide it
-    takes growing steps, to keep the number of tests logarithmic.
+    A lopsided value is quickly proved or ruled out, so that comes first. Other positions tend to
+    be close, and tests next to 0 reuse each other's work, so those go outwards one by one.
     """
-    if low < 1 <= high:
-        return 1
-    if low >= 1:
-        return low + 1 + min(low // 4, (high - low - 1) // 2)
-    return high - min(-high // 4, (high - low - 1) // 2)
+    middle = (low + high + 1) // 2
+    if low >= LOPSIDED:
+        return min(middle, 2 * low)
+    if high <= -LOPSIDED:
+        return max(middle, 2 * high)
+    if LOPSIDED <= high < INFINITY:
+        return max(LOPSIDED, high // 2)
+    if -INFINITY < low <= -LOPSIDED:
+        return min(1 - LOPSIDED, low // 2)
+    return min(max(1, low + 1), high)
 
 
 @inline
