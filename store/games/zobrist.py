@@ -16,7 +16,8 @@ def scramble(z: Array) -> Array:
     """SplitMix64's output function, a bijection. Numba can compile it for one number, too."""
     z = (z ^ (z >> np.uint64(30))) * FIRST_MULTIPLIER
     z = (z ^ (z >> np.uint64(27))) * SECOND_MULTIPLIER
-    return z ^ (z >> np.uint64(31))
+    z = z ^ (z >> np.uint64(31))
+    return z
 
 
 def splitmix(seed: int, places: Array) -> Array:

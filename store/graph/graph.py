@@ -175,7 +175,7 @@ class Graph:
         edges = self.outbox.database.select(schema.edge, "child", nodes["id"][slots], "parent")
         ids = distinct(edges["parent"])
         here = self.ws.slots_of_ids(ids)
-        return ids[(here == NONE) | (nodes["flags"][here] & LINKED == 0)]
+        return np.compress((here == NONE) | (nodes["flags"][here] & LINKED == 0), ids)
 
     # Growing
 
@@ -244,7 +244,7 @@ class Graph:
 
     def _stage(self) -> None:
         slots, flags = self.ws.take_touched()
-        self._bounds_changed += np.count_nonzero(flags & NEW_BOUNDS)
+        self._bounds_changed += int(np.count_nonzero(flags & NEW_BOUNDS))
         for write in rows.node_writes(self.ws, slots, flags, self._saved_nodes):
             self.outbox.add(write)
         for write in rows.edge_writes(self.ws, slots, flags):
@@ -275,7 +275,7 @@ class Graph:
         self.committed = records.Counters(self.nodes, self.edges, before.batches + 1)
         record = records.BatchRecord(
             self.committed.batches, kind, token, self.nodes - before.nodes,
-            self.edges - before.edges, int(self._bounds_changed), self.nodes, root, low, high,
+            self.edges - before.edges, self._bounds_changed, self.nodes, root, low, high,
         )  # fmt: skip
         self._bounds_changed = 0
         self.outbox.add_first(partial(records.log_batch, batch=record, edges=self.edges))

@@ -120,7 +120,7 @@ def _cascade(
         nodes[slots[place]]["flags"] |= QUEUED
     head, tail, found = 0, len(slots), 0
     while head < tail:
-        slot = np.int64(ring[head % len(ring)])
+        slot = int(ring[head % len(ring)])
         node = nodes[slot]
         node["flags"] &= ~QUEUED
         if node["count"] == 0:

@@ -64,11 +64,11 @@ def _back_up(g: Arrays, heads: Array, steps: Array, results: Array, extreme: int
             tally = g.tallies[head["slot"]]
             tally["playouts"] += 1
             tally["total"] += results[row]
-            _recount(g, np.int64(head["slot"]), extreme)
+            _recount(g, int(head["slot"]), extreme)
         step = head["step"]
         while step != NONE:
             edge = steps[step]["edge"]
-            counts, parent = g.edge_tallies[edge], np.int64(g.edges[edge]["parent"])
+            counts, parent = g.edge_tallies[edge], int(g.edges[edge]["parent"])
             counts["visits"] += 1
             counts["in_flight"] = 0
             counts["unsaved"] = True

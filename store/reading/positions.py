@@ -58,7 +58,9 @@ class Answers:
         known = lookup.positions(database, children, states=states) | rows if children else rows
         holding = {key for key in edges if self._holding(database, rows[key])}
         finish = partial(self._finish, known, edges, holding)
-        return [row and _unfinished(row, finish) for row in map(rows.get, signed_keys(keys))]
+        return [
+            _unfinished(row, finish) if row else None for row in map(rows.get, signed_keys(keys))
+        ]
 
     def unknown(self, key: int) -> Position:
         facts = _facts(self._blank(key, ONGOING), stored=False)

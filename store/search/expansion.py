@@ -15,8 +15,10 @@ def impostors(rules: Rules, stored: Array, states: Array) -> Array:
     """The rows at which two states with one key are different positions."""
     words = max(stored.shape[1], states.shape[1])
     stored, states = widen(stored, words), widen(states, words)
-    rows = np.flatnonzero(stored != states) // words
-    return rows[~rules.same_positions(stored[rows], states[rows])] if len(rows) else rows
+    rows: Array = np.flatnonzero(stored != states) // words
+    if len(rows):
+        rows = rows[~rules.same_positions(stored[rows], states[rows])]
+    return rows
 
 
 def store_positions(graph: Graph, rules: Rules, keys: Array, states: Array) -> Array:

@@ -60,7 +60,7 @@ def _open_child(nodes: Array, edge: Any, role: int, threshold: int) -> int:
     child_role = role if edge["same_player"] else 1 - role
     if _status(nodes[edge["child"]], child_role, threshold) != OPEN:
         return NONE
-    return 2 * np.int64(edge["child"]) + child_role  # type: ignore[return-value]
+    return 2 * int(edge["child"]) + child_role
 
 
 @kernel
@@ -95,7 +95,7 @@ def count_numbers(g: Arrays, r: Round, stack: Array, unlinked: Array) -> tuple[i
     stack[0, 0], stack[0, 1] = r.root, 0
     vertices[r.root]["entered"] = r.number
     while top >= 0:
-        vertex = np.int64(stack[top, 0])
+        vertex = int(stack[top, 0])
         slot, role = vertex >> 1, vertex & 1
         node = nodes[slot]
         if stack[top, 1] < node["count"]:

@@ -79,7 +79,7 @@ def _descend(
             head = heads[row]
             if head["ended"]:
                 continue
-            edge = _select(g, np.int64(head["slot"]), exploration, extreme)
+            edge = _select(g, int(head["slot"]), exploration, extreme)
             tallies[head["slot"]]["in_flight"] += 1
             g.edge_tallies[edge]["in_flight"] += 1
             steps[used]["edge"], steps[used]["previous"] = edge, head["step"]
