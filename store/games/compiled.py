@@ -1,5 +1,7 @@
 """Games written as Numba functions over packed positions, and their `Rules`."""
 
+import importlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -7,11 +9,36 @@ import numpy as np
 
 from ..errors import GameError
 from ..values import ONGOING, Array, widen
-from . import drivers
 from .rules import Expansion, Identity, Rules, Successor
 from .zobrist import zobrist_table
 
 Kernel = Callable[..., Any]
+
+
+def _drivers() -> Any:
+    """Imported at the first use, since that brings in Numba."""
+    return importlib.import_module(".drivers", __package__)
+
+
+class Interpretable(ABC):
+    """A `CompiledGame` that can also answer for one position in plain Python, as its kernels would.
+
+    Loading the first kernel takes far longer than a query's few positions do this way.
+    """
+
+    _interpreted_rows: int
+    """For more positions than this, loading the kernels pays."""
+
+    @abstractmethod
+    def _interpret_value(self, state: Array) -> int: ...
+
+    @abstractmethod
+    def _interpret_key(self, table: Array, state: Array) -> tuple[int, Array]:
+        """The key, and the state in the orientation that has it."""
+
+    @abstractmethod
+    def _interpret_moves(self, state: Array) -> dict[int, Array]:
+        """Each move's child. No move may give an extra turn."""
 
 
 class CompiledGame:
@@ -87,6 +114,14 @@ class CompiledRules(Rules):
         self.identity = identity
         self.params = np.ascontiguousarray(game.params, np.uint64)
         self.table = zobrist_table(game.features, identity.seed)
+        self._rows_to_interpret = game._interpreted_rows if isinstance(game, Interpretable) else -1
+
+    def _interpreter(self, rows: int) -> Interpretable | None:
+        """The game, for as long as it is quicker to leave its kernels unloaded."""
+        self._rows_to_interpret -= rows
+        if self._rows_to_interpret >= 0 and isinstance(self.game, Interpretable):
+            return self.game
+        return None
 
     def fit(self, states: Array) -> Array:
         """The states in rows of exactly the game's width."""
@@ -99,12 +134,18 @@ class CompiledRules(Rules):
     def identify(self, states: Array) -> tuple[Array, Array]:
         stored = self.fit(states).copy()
         keys = np.empty(len(stored), np.uint64)
-        drivers.identify(self.game.key, self.params, self.table, stored, keys)
+        if game := self._interpreter(len(stored)):
+            for row, state in enumerate(stored):
+                keys[row], stored[row] = game._interpret_key(self.table, state)
+            return keys, stored
+        _drivers().identify(self.game.key, self.params, self.table, stored, keys)
         return keys, stored
 
     def values(self, states: Array) -> Array:
+        if game := self._interpreter(len(states)):
+            return np.array([game._interpret_value(state) for state in self.fit(states)], np.int32)
         values = np.empty(len(states), np.int64)
-        drivers.evaluate(self.game.value, self.params, self.fit(states), values)
+        _drivers().evaluate(self.game.value, self.params, self.fit(states), values)
         limit = self.identity.max_value or -ONGOING - 2
         for row in np.flatnonzero((values != ONGOING) & (np.abs(values) > limit))[:1]:
             raise GameError(
@@ -116,16 +157,17 @@ class CompiledRules(Rules):
     def expand(self, states: Array) -> Expansion:
         counts, moves, same_player, children = self._children(states)
         keys = np.empty(len(children), np.uint64)
-        drivers.identify(self.game.key, self.params, self.table, children, keys)
+        _drivers().identify(self.game.key, self.params, self.table, children, keys)
         return Expansion(counts, moves, same_player, keys, children)
 
     def _children(self, states: Array) -> tuple[Array, Array, Array, Array]:
+        self._rows_to_interpret = -1
         game = self.game
         counts = np.empty(len(states), np.int32)
         moves = np.empty(len(states) * game.max_moves, np.int32)
         same_player = np.empty(len(moves), np.bool_)
         children = np.empty((len(moves), game.words), np.uint64)
-        total = drivers.children(
+        total = _drivers().children(
             game.moves, game.play, self.params, self.fit(states), counts, moves, same_player,
             children,
         )  # fmt: skip
@@ -136,7 +178,7 @@ class CompiledRules(Rules):
     def playouts(self, states: Array, seeds: Array) -> Array:
         game = self.game
         results = np.empty(len(states), np.int32)
-        drivers.playouts(
+        _drivers().playouts(
             game.playout_moves or game.moves, game.play, game.value, self.params, game.max_moves,
             self.fit(states), np.ascontiguousarray(seeds, np.uint64), results,
         )  # fmt: skip
@@ -145,7 +187,7 @@ class CompiledRules(Rules):
     def estimates(self, states: Array) -> Array:
         guesses = np.zeros(len(states), np.float32)
         if self.game.estimate is not None:
-            drivers.estimate(self.game.estimate, self.params, self.fit(states), guesses)
+            _drivers().estimate(self.game.estimate, self.params, self.fit(states), guesses)
         return guesses
 
     def start(self) -> str:
@@ -158,6 +200,12 @@ class CompiledRules(Rules):
         return self.game.format(self._fit_one(state))
 
     def successors(self, state: Array, text: str) -> list[Successor]:
+        if game := self._interpreter(self.game.max_moves):
+            name, after = self.game.move_name, self.game.after
+            return [
+                Successor(name(move), after(text, move, child), child, False)
+                for move, child in sorted(game._interpret_moves(self._fit_one(state)).items())
+            ]
         _, moves, same_player, children = self._children(state[None])
         return [
             Successor(

@@ -1,18 +1,21 @@
-"""Text for games in which x and o take turns to add a stone, and a line of stones wins.
+"""Games in which x and o take turns to add a stone, and a line of stones wins.
 
-Nothing here is compiled, so reading and printing a position loads no kernel.
+This is their text and, for queries, their rules in plain Python. None of it needs Numba.
 """
 
-from abc import ABC, abstractmethod
+import importlib
+from abc import abstractmethod
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from ..values import Array
-from .compiled import CompiledGame
+from ..values import ONGOING, Array
+from .compiled import CompiledGame, Interpretable
 
 PLAYERS = "xo"
 EMPTY = "."
 LONGEST_QUOTE = 20
+INTERPRETED_POINTS = 300_000
+"""Python gets through boards with this many points in all while the kernels would load."""
 
 
 class Stones(NamedTuple):
@@ -25,6 +28,9 @@ class Stones(NamedTuple):
     def mover(self) -> int:
         return (self.x | self.o).bit_count() % 2
 
+    def adding(self, point: int) -> "Stones":
+        return Stones(self.x, self.o | point) if self.mover else Stones(self.x | point, self.o)
+
 
 def checked_size(name: str, size: int, most: int) -> int:
     if isinstance(size, bool) or not hasattr(size, "__index__") or not 1 <= size <= most:
@@ -34,7 +40,7 @@ def checked_size(name: str, size: int, most: int) -> int:
     return int(size)
 
 
-def checked_switch(name: str, switch: bool) -> bool:
+def _checked_switch(name: str, switch: bool) -> bool:
     if switch not in (True, False):
         raise InputError(f"The option {name} must be on or off (True or False), not {switch!r}.")
     return bool(switch)
@@ -49,7 +55,21 @@ def _quote(text: str) -> str:
     return repr(text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "...")
 
 
-class StonesGame(CompiledGame, ABC):
+class LazyKernel:
+    """A class attribute that imports its kernel, and with it Numba, only when it is read."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self._module, self._name = module, name
+
+    def __get__(self, game: object, kind: type | None = None) -> Any:
+        return getattr(importlib.import_module(self._module), self._name)
+
+
+def lazy_kernels(module: str) -> list[Any]:
+    return [LazyKernel(module, name) for name in ("moves", "play", "value", "key")]
+
+
+class StonesGame(CompiledGame, Interpretable):
     """A position is the moves from the start, or the rows from the top and the player to move."""
 
     loops = False
@@ -57,8 +77,10 @@ class StonesGame(CompiledGame, ABC):
     _separator = " "
     """What is written between two moves."""
 
-    def __init__(self, width: int, height: int, line: int) -> None:
+    def __init__(self, width: int, height: int, line: int, symmetry: bool) -> None:
         self._width, self._height, self._line = width, height, line
+        self._symmetry = _checked_switch("symmetry", symmetry)
+        self._interpreted_rows = INTERPRETED_POINTS // max(width * height, 32)
         self.max_plies = width * height
         # A feature for each player's stone on each point, then one for each player to move.
         self.features = 2 * width * height + 2
@@ -76,6 +98,18 @@ class StonesGame(CompiledGame, ABC):
     @abstractmethod
     def _move_on(self, column: int, row: int) -> int:
         """The move that can put a stone on a point."""
+
+    @abstractmethod
+    def _feature(self, player: int, column: int, row: int) -> int:
+        """A stone's place in the Zobrist table."""
+
+    @abstractmethod
+    def _images(self, column: int, row: int) -> list[tuple[int, int]]:
+        """Where each of the board's symmetries takes a point. The first leaves it in place."""
+
+    def _reachable(self, taken: int) -> int:
+        """The points on which a stone can be put if they are empty."""
+        return -1
 
     def _split(self, text: str) -> list[str]:
         return text.replace(",", " ").split()
@@ -96,6 +130,46 @@ class StonesGame(CompiledGame, ABC):
             if run:
                 return True
         return False
+
+    def _places(self, points: int) -> list[tuple[int, int]]:
+        """The column and row of each point."""
+        bits = (bit for bit in range(points.bit_length()) if points >> bit & 1)
+        return [divmod(bit, self._height + 1) for bit in bits]
+
+    def _interpret_value(self, state: Array) -> int:
+        stones = self._unpack(state)
+        empty = self._width * self._height - (stones.x | stones.o).bit_count()
+        if self._has_line(stones[1 - stones.mover]):
+            return -min(1 + empty // 2, self.max_value or 1)
+        return ONGOING if empty else 0
+
+    def _interpret_key(self, table: Array, state: Array) -> tuple[int, Array]:
+        stones = self._unpack(state)
+        images = [
+            (player, self._images(*place))
+            for player in range(2)
+            for place in self._places(stones[player])
+        ]
+        keys = []
+        for symmetry in range(len(self._images(0, 0)) if self._symmetry else 1):
+            key, turned = int(table[self.features - 2 + stones.mover]), [0, 0]
+            for player, places in images:
+                key ^= int(table[self._feature(player, *places[symmetry])])
+                turned[player] |= self._point(*places[symmetry])
+            keys.append((key, symmetry, turned))
+        key, _, turned = min(keys)
+        return key, self._pack(Stones(*turned))
+
+    def _interpret_moves(self, state: Array) -> dict[int, Array]:
+        stones = self._unpack(state)
+        taken = stones.x | stones.o
+        targets = self._reachable(taken) & ~taken
+        return {
+            self._move_on(column, row): self._pack(stones.adding(point))
+            for column in range(self._width)
+            for row in range(self._height)
+            if (point := self._point(column, row)) & targets
+        }
 
     def parse(self, text: str) -> Array:
         return self._pack(self._read_board(text) if _is_board(text) else self._read_moves(text))
@@ -142,7 +216,7 @@ class StonesGame(CompiledGame, ABC):
         if self._has_line(stones[mover]):
             raise InputError(f"The board is impossible: play went on after {PLAYERS[mover]} won.")
         last, name = stones[1 - mover], PLAYERS[1 - mover]
-        points = [1 << bit for bit in range(last.bit_length()) if (last & removable) >> bit & 1]
+        points = [self._point(*place) for place in self._places(last & removable)]
         if last and not points:
             raise InputError(f"The board is impossible: {name} moved last, but has no top stone.")
         if last and all(self._has_line(last ^ point) for point in points):

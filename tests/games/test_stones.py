@@ -1,8 +1,11 @@
 """The rules, keys and text of Connect Four and the m,n,k games."""
 
 import functools
+import math
 import operator
 import pickle
+import subprocess
+import sys
 from random import Random
 
 import numpy as np
@@ -25,6 +28,16 @@ GAMES = [
     Naive(7, 6),
     *(Naive(*size, gravity=False) for size in [*MNK_SIZES, (15, 15, 5), (26, 5, 3)]),
 ]
+
+
+def interpreted(rules):
+    rules._rows_to_interpret = math.inf
+    return rules
+
+
+def compiled(rules):
+    rules._rows_to_interpret = -1
+    return rules
 
 
 def key_of(rules, text):
@@ -55,9 +68,10 @@ def zobrist_key(naive, position):
     return functools.reduce(operator.xor, (table[f] for f in features), table[2 * area + second])
 
 
+@pytest.mark.parametrize("kind", [interpreted, compiled])
 @pytest.mark.parametrize("naive", GAMES, ids=str)
-def test_random_games_follow_the_naive_rules(naive):
-    rules, random = naive.rules(), Random(1)
+def test_random_games_follow_the_naive_rules(naive, kind):
+    rules, random = kind(naive.rules()), Random(1)
     for _ in range(max(1, 400 // (naive.width * naive.height))):
         position, text = naive.start, rules.start()
         state = rules.parse(text)
@@ -75,9 +89,10 @@ def test_random_games_follow_the_naive_rules(naive):
         assert rules.values(state[None])[0] == value
 
 
+@pytest.mark.parametrize("kind", [interpreted, compiled])
 @pytest.mark.parametrize("naive", GAMES, ids=str)
-def test_the_stored_orientation_has_the_least_zobrist_key(naive):
-    rules, plain, random = naive.rules(), naive.rules("off"), Random(2)
+def test_the_stored_orientation_has_the_least_zobrist_key(naive, kind):
+    rules, plain, random = kind(naive.rules()), kind(naive.rules("off")), Random(2)
     position = naive.start
     for _ in range(30):
         keys = {zobrist_key(naive, p): naive.text(p) for p in orientations(naive, position)}
@@ -221,3 +236,20 @@ def test_rules_survive_pickling(game):
     rules = load(game)
     text = rules.successors(rules.parse(""), "")[1].position
     assert key_of(pickle.loads(pickle.dumps(rules)), text) == key_of(rules, text)
+
+
+def test_what_a_query_asks_does_not_need_numba():
+    script = """if True:
+        import sys
+        from negastore.games.compiled import CompiledRules
+        from negastore.games.connect4 import Connect4
+        from negastore.games.mnk import Mnk
+        from negastore.games.rules import Identity
+
+        for game in (Connect4(), Mnk(15, 15, 5)):
+            rules = CompiledRules(game, Identity("game"))
+            for move in rules.successors(rules.parse(""), ""):
+                rules.values(rules.identify(move.state[None])[1])
+        sys.exit("numba" in sys.modules)
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)

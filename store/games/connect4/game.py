@@ -5,8 +5,8 @@ import numpy as np
 from ...errors import InputError
 from ...values import Array
 from ..compiled import Kernel
-from ..stones import Stones, StonesGame, checked_size, checked_switch
-from . import kernels, layout
+from ..stones import Stones, StonesGame, checked_size, lazy_kernels
+from . import layout
 
 LINE = 4
 TALLEST_FAST = 15
@@ -21,10 +21,7 @@ class Connect4(StonesGame):
     """
 
     _kind = "connect4"
-    moves = staticmethod(kernels.moves)
-    play = staticmethod(kernels.play)
-    value = staticmethod(kernels.value)
-    key = staticmethod(kernels.key)
+    moves, play, value, key = lazy_kernels(f"{__package__}.kernels")
 
     def __init__(
         self, width: int = 7, height: int = 6, score: str = "wdl", symmetry: bool = True
@@ -33,7 +30,7 @@ class Connect4(StonesGame):
         height = checked_size("height", height, layout.MAX_HEIGHT)
         if score not in SCORES:
             raise InputError(f"The option score must be wdl or exact, not {score!r}.")
-        super().__init__(width, height, LINE)
+        super().__init__(width, height, LINE, symmetry)
         exact = score == "exact"
         per_word = layout.columns_per_word(width, height)
         self._word_bits = per_word * (height + 1)
@@ -44,9 +41,7 @@ class Connect4(StonesGame):
         self.max_moves = width
         # The quickest win comes with six stones on the board.
         self.max_value = max(1, (width * height + 1 - 6) // 2) if exact else 1
-        self.params = layout.parameters(
-            width, height, self.max_value, checked_switch("symmetry", symmetry)
-        )
+        self.params = layout.parameters(width, height, self.max_value, self._symmetry)
 
     @property
     def _probe_kernel(self) -> Kernel | None:
@@ -96,8 +91,17 @@ class Connect4(StonesGame):
     def _move_on(self, column: int, row: int) -> int:
         return column
 
+    def _feature(self, player: int, column: int, row: int) -> int:
+        return 2 * (column * self._height + row) + player
+
+    def _images(self, column: int, row: int) -> list[tuple[int, int]]:
+        return [(column, row), (self._width - 1 - column, row)]
+
+    def _reachable(self, taken: int) -> int:
+        return taken << 1 | self._bottom
+
     def _removable(self, taken: int) -> int:
-        floating = taken & ~(taken << 1 | self._bottom)
+        floating = taken & ~self._reachable(taken)
         if floating:
             column = (floating.bit_length() - 1) // (self._height + 1)
             raise InputError(

@@ -8,8 +8,8 @@ import numpy as np
 from ...errors import InputError
 from ...values import Array
 from ..compiled import Kernel
-from ..stones import Stones, StonesGame, checked_size, checked_switch
-from . import kernels, layout
+from ..stones import Stones, StonesGame, checked_size, lazy_kernels
+from . import layout
 
 
 class Mnk(StonesGame):
@@ -17,20 +17,17 @@ class Mnk(StonesGame):
 
     _kind = "mnk"
     max_value = 1
-    moves = staticmethod(kernels.moves)
-    play = staticmethod(kernels.play)
-    value = staticmethod(kernels.value)
-    key = staticmethod(kernels.key)
+    moves, play, value, key = lazy_kernels(f"{__package__}.kernels")
 
     def __init__(self, m: int = 3, n: int = 3, k: int = 3, symmetry: bool = True) -> None:
         m = checked_size("m", m, layout.MAX_SIZE)
         n = checked_size("n", n, layout.MAX_SIZE)
         k = checked_size("k", k, layout.MAX_SIZE)
-        super().__init__(m, n, k)
+        super().__init__(m, n, k, symmetry)
         self._points = [self._point(column, row) for row in range(n) for column in range(m)]
         self.words = -(-2 * m * n // 64)
         self.max_moves = m * n
-        self.params = layout.parameters(m, n, k, checked_switch("symmetry", symmetry))
+        self.params = layout.parameters(m, n, k, self._symmetry)
 
     @property
     def _probe_kernel(self) -> Kernel | None:
@@ -79,6 +76,14 @@ class Mnk(StonesGame):
 
     def _move_on(self, column: int, row: int) -> int:
         return row * self._width + column
+
+    def _feature(self, player: int, column: int, row: int) -> int:
+        return player * self.max_moves + self._move_on(column, row)
+
+    def _images(self, column: int, row: int) -> list[tuple[int, int]]:
+        across, down = self._width - 1 - column, self._height - 1 - row
+        images = [(column, row), (column, down), (across, row), (across, down)]
+        return images + [(y, x) for x, y in images if self._width == self._height]
 
 
 class TicTacToe(Mnk):
