@@ -51,7 +51,7 @@ class Model:
                 return bounds
 
     def worst_outcomes(self, start, choose):
-        """Against any defence: the least that `choose` ends with, and whether play can be endless."""
+        """Against any defence: the least that `choose` ends with, and whether play can go on."""
         least, endless = math.inf, False
         on_path, done = set(), set()
 

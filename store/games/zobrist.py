@@ -16,7 +16,7 @@ def scramble(z: Array) -> Array:
     """SplitMix64's output function, a bijection. Numba can compile it for one number, too."""
     z = (z ^ (z >> np.uint64(30))) * FIRST_MULTIPLIER
     z = (z ^ (z >> np.uint64(27))) * SECOND_MULTIPLIER
-    z = z ^ (z >> np.uint64(31))
+    z ^= z >> np.uint64(31)
     return z
 
 

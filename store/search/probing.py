@@ -14,7 +14,9 @@ import numpy as np
 
 from ..db.schema import NO_NODE, TERMINAL, UNEXPANDED
 from ..graph.evidence import tighten
-from ..values import Array, seen_by_parent
+from ..graph.layout import NEW_ROW
+from ..graph.propagation import recompute
+from ..values import Array, distinct, seen_by_parent
 from .probe import Probed, next_threshold
 from .run import Run
 
@@ -61,10 +63,13 @@ class Probing:
     def prove(self) -> None:
         try:
             self.run.settle()
+            if self._proven():
+                return
             while not self._proven():
                 self.run.allow()
                 self._step()
                 self.run.settle()
+            self._resist()
         finally:
             for job in self._jobs.values():
                 job.stop[0] = 1
@@ -78,6 +83,21 @@ class Probing:
         root = self._node(self.root)
         named = root["best"] != NO_NODE or root["kind"] == TERMINAL
         return bool(root["low"] == root["high"] and named)
+
+    def _resist(self) -> None:
+        """Where every move loses alike, pass over those after which the game can end at once."""
+        graph, rules, slots = self.graph, self.run.rules, np.array([self.graph.slot(self.root)])
+        if graph.ws.nodes["high"][slots[0]] > -graph.extreme:
+            return
+        children = graph.ws.fan(graph.load_children(slots)).children
+        children = distinct(children[graph.ws.nodes["kind"][children] == UNEXPANDED])
+        if len(children):
+            replies = rules.expand(graph.ws.states[children])
+            ends = np.abs(rules.values(replies.states)) == graph.extreme
+            hasty = distinct(np.repeat(children, replies.counts)[ends])
+            graph.ws.nodes["depth"][hasty] = 1
+            graph.ws.touch(hasty, NEW_ROW)
+            recompute(graph, slots)
 
     def _question(self) -> Question:
         """The root's question. Once its value is known, that asks for a move which achieves it."""
@@ -207,11 +227,6 @@ class Probing:
         )
         nodes = ws.records(children)
         fresh = (nodes["kind"] == UNEXPANDED) & (nodes["low"] < nodes["high"])
-        if question.threshold == -self.graph.extreme:
-            # Every move loses; finding those that lose at once shows which resist.
-            thresholds = np.where(
-                fan.same_player[firsts], 1 - self.graph.extreme, self.graph.extreme
-            )
         if fresh.any():
             self._glance(children[fresh], thresholds[fresh] - 1, thresholds[fresh], GLANCE_NODES)
 
@@ -225,5 +240,5 @@ class Probing:
         nodes = self.graph.ws.records(slots)
         news = (probed.lows > nodes["low"]) | (probed.highs < nodes["high"])
         if news.any():
-            self.graph.ws.nodes["depth"][slots[news]] = 1 + np.log2(1 + probed.nodes[news])
+            self.graph.ws.nodes["depth"][slots[news]] = 2 + np.log2(1 + probed.nodes[news])
             tighten(self.graph, slots[news], probed.lows[news], probed.highs[news], by_caller=False)

@@ -103,6 +103,7 @@ class Run:
             raise StoppedError("limit")
         if self._pace.due(self.graph.unsaved_rows):
             self._end_batch()
+            self._tick()
         self.graph.make_room()
         return self._pace.step(most)
 

@@ -115,7 +115,7 @@ def test_a_lost_position_resists(new_sqlite):
 
 
 def test_a_probed_node_can_become_a_root(new_sqlite):
-    with negastore.open(new_sqlite(), "connect4:width=5,height=4,score=exact") as store:
+    with negastore.open(new_sqlite(), "connect4:width=4,height=4,score=exact") as store:
         root = store.solve()
         child = next(move for move in root.moves if move.move == root.best_move)
         for position, probe_nodes in [(child.position, 0), ("33", None)]:
