@@ -14,7 +14,7 @@ from ..jit import kernel
 from ..text import read_text
 from ..values import ONGOING, Array
 from .drivers import _scramble
-from .graph_file import Graph, read_graph
+from .graph_file import Graph, composed, read_graph
 from .options import check_known
 from .rules import PLAYOUT_PLIES, Expansion, Identity, Rules, Successor
 from .seeded import byte_keys
@@ -85,9 +85,10 @@ class GraphRules(Rules):
         return self.game.root
 
     def parse(self, text: str) -> Array:
-        if text.strip() not in self._numbers:
+        name = composed(text.strip())
+        if name not in self._numbers:
             raise InputError(f"The graph has no node {text!r}. Its root is {self.game.root!r}.")
-        return np.array([self._numbers[text.strip()] + 1], np.uint64)
+        return np.array([self._numbers[name] + 1], np.uint64)
 
     def format(self, state: Array) -> str:
         return self._names[int(state[0]) - 1]

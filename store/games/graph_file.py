@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn
@@ -58,6 +59,11 @@ class _Number(str):
 
 class _Object(tuple[tuple[str, Any], ...]):
     """A JSON object's pairs, with any duplicates."""
+
+
+def composed(name: str) -> str:
+    """One spelling for an accented letter, which some systems save as two characters."""
+    return unicodedata.normalize("NFC", str(name))
 
 
 def read_graph(text: str, file: str) -> Graph:
@@ -132,8 +138,11 @@ class _Reader:
     ) -> list[str]:
         names: set[str] = set()
         for index, child in enumerate(given):
+            # Most names need no check of their own, since they equal a key that gets one.
             if not isinstance(child, str) or (child not in lists and child not in values):
-                self.missing((*place, index), self.name(child, (*place, index)))
+                child = self.name(child, (*place, index))
+                if child not in lists and child not in values:
+                    self.missing((*place, index), child)
             if child in names:
                 self.fail((*place, index), f"the move to {child!r} is listed twice")
             names.add(str(child))
@@ -158,7 +167,8 @@ class _Reader:
         if not isinstance(given, _Object):
             self.fail(place, "write a JSON object, in braces")
         members: dict[str, Any] = {}
-        for key, value in given:
+        for written, value in given:
+            key = composed(written)
             if key in members:
                 self.fail((*place, key), f"the key {key!r} is given twice. Remove one")
             members[key] = value
@@ -171,7 +181,7 @@ class _Reader:
             self.fail(place, f"a node's name must have 1 to {MAX_NAME} characters")
         if given != given.strip() or _UNPRINTABLE.search(given):
             self.fail(place, "a node's name cannot hold control characters or end with spaces")
-        return str(given)
+        return composed(given)
 
     def integer(self, given: Any, place: Place, least: int, greatest: int) -> int:
         try:
@@ -179,7 +189,8 @@ class _Reader:
         except InvalidOperation:
             number = None
         if number is None or not least <= number <= greatest or number != int(number):
-            shown = f", not {given[:40]}" if isinstance(given, _Number) else ", without quotes"
+            shown = ", without quotes" if isinstance(given, str) else ""
+            shown = f", not {given[:40]}" if isinstance(given, _Number) else shown
             self.fail(place, f"write a whole number from {least} to {greatest}{shown}")
         return int(number)
 
@@ -205,7 +216,7 @@ def _line(text: str, place: Place) -> int:
         elif token == ",":
             path[-1] = path[-1] + 1 if isinstance(path[-1], int) else None
         elif path and path[-1] is None:
-            path[-1] = json.loads(token) if "\\" in token else token[1:-1]
+            path[-1] = composed(json.loads(token) if "\\" in token else token[1:-1])
         else:
             if path == wanted:
                 offset = match.start()

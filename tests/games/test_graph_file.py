@@ -44,6 +44,11 @@ def test_numbers_are_names(load):
     assert negamax(rules) == (4, 4)
 
 
+def test_an_accent_may_be_saved_as_a_character_of_its_own(load):
+    rules = load({"root": "e\u0301", "moves": {"\xe9": ["a\u0301"]}, "values": {"\xe1": 1}})
+    assert [s.move for s in successors_of(rules, "e\u0301")] == ["\xe1"]
+
+
 def test_a_key_depends_on_the_name_and_the_seed_alone(load):
     table = zobrist_table((3, 256), 7)
     expected = table[0, ord("o")] ^ table[1, ord("n")] ^ table[2, ord("e")]
