@@ -8,7 +8,7 @@ import typer
 
 import negastore
 
-from . import asking, searching, signals, upkeep
+from . import asking, searching, signals, tsumego, upkeep
 from .output import warn
 
 FAILURE, BAD_INPUT = 1, 2
@@ -24,6 +24,7 @@ app = typer.Typer(
 COMMANDS = (
     searching.solve,
     searching.uct,
+    tsumego.tsumego,
     asking.query,
     asking.line,
     asking.status,

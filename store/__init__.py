@@ -33,6 +33,7 @@ from .results import (
 )
 from .store import Store, open
 from .transfer.copying import copy, upgrade
+from .tsumego import FirstMove, Framing, Solution, tsumego
 from .values import ONGOING
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ __all__ = [
     "CompiledGame",
     "ContradictionError",
     "Error",
+    "FirstMove",
+    "Framing",
     "GameError",
     "InputError",
     "Line",
@@ -57,6 +60,7 @@ __all__ = [
     "Root",
     "Rows",
     "Run",
+    "Solution",
     "Status",
     "StorageError",
     "Store",
@@ -64,6 +68,7 @@ __all__ = [
     "catalog",
     "copy",
     "open",
+    "tsumego",
     "upgrade",
     "zobrist_table",
 ]

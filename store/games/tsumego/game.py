@@ -14,9 +14,9 @@ from ..go.points import Points, join, only
 from ..go.stones import NO_KO, grid_words, words
 from . import kernels
 from .board import COLOUR_NAMES, OPPONENT, Board, Point, rectangle
+from .fight import ATTACKING, DEFENDING
 from .framing import Frame
 from .kernels import ALIVE, MAX_DELAYS, PASS, SETTLE, Turn, pack_turn, read_turn
-from .life import ATTACKING, DEFENDING
 
 SIGNS = dict(zip("BW", COLOURS, strict=True))
 PASSES = "0", "1", "2", "ko"

@@ -15,29 +15,11 @@ import numpy as np
 from ...jit import kernel
 from ...values import ONGOING, Array
 from ..go.points import MAX_POINTS, Points, first, only
-from ..go.stones import (
-    NO_KO,
-    beside,
-    flood,
-    ko_point,
-    list_points,
-    read,
-    read_grid,
-    smothered,
-    unsmothered,
-    write,
-)
-from .life import (
-    ATTACKING,
-    DEFENDING,
-    START,
-    Fight,
-    cannot_live,
-    eye_space,
-    outlook,
-    read_fight,
-    unconditionally_alive,
-)
+from ..go.stones import NO_KO, list_points, read, write
+from .choices import not_losing, relevant, winning
+from .fight import ATTACKING, DEFENDING, START, Fight, legal, place, read_fight
+from .life import is_alive, is_dead
+from .outlook import outlook
 
 TURN, STATE_WORDS = 4, 5
 PASS, SETTLE = MAX_POINTS, MAX_POINTS + 1
@@ -98,15 +80,7 @@ def _legal(fight: Fight, turn: Turn, choices: Points) -> Points:
     has_threat = turn.master in (NOBODY, mover) and not turn.quiet
     if turn.ko != NO_KO and not (has_threat and turn.mover_delays < MAX_DELAYS):
         choices &= ~only(turn.ko)
-    if turn.attacker_moves:
-        choices &= fight.empty & (fight.region | beside(fight.grid, fight.defending))
-        inner = choices & fight.region & ~beside(fight.grid, fight.safe)
-        legal = unsmothered(fight.grid, inner, fight.attacking, fight.defending, fight.empty)
-        return choices ^ inner | legal
-    choices &= fight.empty & fight.region
-    return unsmothered(
-        fight.grid, choices, fight.defending, fight.attacking & ~fight.safe, fight.empty
-    )
+    return legal(fight, turn.attacker_moves, choices)
 
 
 @kernel
@@ -120,26 +94,6 @@ def _list(points: Points, turn: Turn, out: Array) -> int:
 
 
 @kernel
-def _worthwhile(fight: Fight, turn: Turn) -> Points:
-    """Leave out what cannot reach the target, and all but one of a chain's outside liberties."""
-    grid = fight.grid
-    choices = fight.arena | beside(grid, fight.arena & fight.defending)
-    busy = fight.region & ~fight.defending & ~fight.safe
-    spare = fight.empty & choices & (beside(grid, fight.safe) | ~fight.region) & ~beside(grid, busy)
-    spare &= ~(fight.region & beside(grid, fight.empty & ~fight.region))
-    while spare:
-        liberty = only(first(spare))
-        chain = flood(grid, only(first(beside(grid, liberty) & fight.defending)), fight.defending)
-        alike = spare & beside(grid, chain) & ~beside(grid, fight.defending & ~chain)
-        spare &= ~(alike | liberty)
-        if turn.attacker_moves and alike:
-            choices &= ~alike | only(first(alike))
-        elif chain & fight.vital:
-            choices &= ~alike
-    return choices
-
-
-@kernel
 def every_move(params: Array, state: Array, out: Array) -> int:
     fight, turn = read_fight(params, state), read_turn(state)
     return _list(_legal(fight, turn, fight.grid.everywhere), turn, out)
@@ -150,7 +104,12 @@ def moves(params: Array, state: Array, out: Array) -> int:
     if _is_start(params, state):
         return every_move(params, state, out)
     fight, turn = read_fight(params, state), read_turn(state)
-    return _list(_legal(fight, turn, _worthwhile(fight, turn)), turn, out)
+    choices = _legal(fight, turn, relevant(fight, turn.attacker_moves))
+    wins = winning(fight, turn.attacker_moves, choices, turn.ko)
+    if wins:
+        out[0] = first(wins)
+        return 1
+    return _list(not_losing(fight, turn.attacker_moves, choices), turn, out)
 
 
 @kernel
@@ -183,16 +142,8 @@ def play(params: Array, state: Array, move: int, child: Array) -> bool:
     elif move == SETTLE:
         turn = Turn(1 - turn.attacker_moves, SETTLED, NO_KO, turn.master, 0, 0, 0)
     else:
-        fight, stone = read_fight(params, state), only(move)
-        grid = read_grid(params)
-        theirs = defending if turn.attacker_moves else attacking & ~fight.safe
-        captured = smothered(grid, beside(grid, stone), theirs, fight.empty ^ stone)
-        if turn.attacker_moves:
-            ko = ko_point(grid, stone, captured, ~defending) if stone & fight.region else NO_KO
-            defending, attacking = defending ^ captured, attacking | stone
-        else:
-            ko = ko_point(grid, stone, captured, fight.empty | defending)
-            defending, attacking = defending | stone, attacking ^ captured
+        fight, ko = place(read_fight(params, state), turn.attacker_moves, only(move))
+        defending, attacking = fight.defending, fight.attacking
         turn = _after_stone(turn, move, ko)
     write(child, DEFENDING, defending)
     write(child, ATTACKING, attacking)
@@ -207,9 +158,9 @@ def value(params: Array, state: Array) -> int:
     fight, turn = read_fight(params, state), read_turn(state)
     if turn.passes == SETTLED:
         fate = KO
-    elif cannot_live(fight.grid, eye_space(fight)):
+    elif is_dead(fight):
         fate = DEAD
-    elif unconditionally_alive(fight) & fight.target:
+    elif is_alive(fight):
         fate = ALIVE
     elif turn.passes == ENDED:
         fate = SEKI
