@@ -8,7 +8,7 @@ import typer
 
 import negastore
 
-from . import asking, searching, signals, tsumego, upkeep
+from . import asking, searching, serving, signals, tsumego, upkeep
 from .output import warn
 
 FAILURE, BAD_INPUT = 1, 2
@@ -32,6 +32,7 @@ COMMANDS = (
     upkeep.verify,
     upkeep.export,
     upkeep.copy,
+    serving.serve,
     upkeep.upgrade,
     asking.games,
 )

@@ -1,0 +1,106 @@
+"""Which requests are answered, and how many at once."""
+
+import asyncio
+import ipaddress
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from fastapi import HTTPException, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_PARAMETER_LENGTH = 10_000
+
+SAFETY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-cache",
+}
+
+
+def answer(data: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """JSON, written as the commands write it."""
+    return Response(json.dumps(data), status, headers, "application/json")
+
+
+def refusal(status: int, cause: str, headers: Mapping[str, str] | None = None) -> Response:
+    return answer({"error": cause}, status, headers)
+
+
+class Doorkeeper:
+    """Adds the safety headers. With `own_name`, it also refuses any name but this machine's.
+
+    Otherwise a web page could point its own domain at 127.0.0.1, and read the store.
+    """
+
+    def __init__(self, app: ASGIApp, own_name: str | None) -> None:
+        self._app = app
+        self._own_name = own_name
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(SAFETY_HEADERS)
+            await send(message)
+
+        await (self._objection(Headers(scope=scope)) or self._app)(scope, receive, send_safely)
+
+    def _objection(self, headers: Headers) -> Response | None:
+        host = headers.get("host", "")
+        if self._own_name is not None and not _is_local(host, self._own_name):
+            return refusal(403, f"This server is not {host[:100]!r}. Ask for it as localhost.")
+        if headers.get("content-length", "0") != "0" or "transfer-encoding" in headers:
+            return refusal(413, "No request has a body. Use GET, with parameters in the URL.")
+        return None
+
+
+def _is_local(host: str, own_name: str) -> bool:
+    name = re.sub(r":\d+$", "", host).strip("[]").lower()
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return name in ("localhost", own_name.lower())
+
+
+def only(*names: str) -> Callable[[Request], None]:
+    """A route's check of its parameters, so that a misspelt one does not mean the start."""
+
+    def check(request: Request) -> None:
+        given = request.query_params
+        for name, value in given.multi_items():
+            if name not in names:
+                known = " or ".join(names) or "none"
+                raise HTTPException(400, f"There is no parameter {name[:100]!r}. Give {known}.")
+            if len(given.getlist(name)) > 1:
+                raise HTTPException(400, f"Give {name} only once.")
+            if len(value) > MAX_PARAMETER_LENGTH:
+                raise HTTPException(414, f"A {name} has at most {MAX_PARAMETER_LENGTH:,} letters.")
+
+    return check
+
+
+class Gate:
+    """Lets a few requests work at once, each on a thread, and a few more wait."""
+
+    def __init__(self, working: int, waiting: int) -> None:
+        self._turns = asyncio.Semaphore(working)
+        self._room = working + waiting
+
+    async def answer(self, work: Callable[[], Any]) -> Response:
+        if not self._room:
+            cause = "Too many requests like this one are waiting. Try again in a moment."
+            return refusal(429, cause, {"Retry-After": "1"})
+        self._room -= 1
+        try:
+            async with self._turns:
+                return await run_in_threadpool(lambda: answer(work()))
+        finally:
+            self._room += 1

@@ -1,0 +1,143 @@
+"""The part of the graph around a position that fits in a picture.
+
+`Store.neighbourhood` is breadth-first, so a wide game would fill the picture with one layer. This
+takes a few nodes of each layer: first a loop through the position, then best moves.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+import negastore
+from negastore import Move, Position
+
+LAYERS, LAYER_SIZE, PARENTS = 3, 7, 4
+MOVES_TRIED = 200
+"""Of each position, so that a very wide one costs no more than this many look-ups."""
+LONGEST_LOOP, LOOP_SEARCH_KEYS, LOOP_SEARCH_EDGES = 6, 500, 20_000
+
+
+class Node(NamedTuple):
+    position: Position
+    layer: int
+    """Moves from the centre, or -1 for one of its parents."""
+    move: str | None
+    """The move that it was first reached by."""
+
+
+def graph_around(store: negastore.Store, centre: Position, *, loops: bool) -> dict[str, Any]:
+    loop = _shortest_loop(store, centre.key) if loops and centre.stored else []
+    nodes = {centre.key: Node(centre, 0, None)}
+    for layer in range(1, LAYERS + 1):
+        for move in _next_layer(store, nodes, layer, loop):
+            nodes[move.key] = Node(_follow(store, move), layer, move.move)
+    # A loop that is longer than the picture is deep comes back on the parents' side.
+    returning = [key for key in loop + _parents(store, centre.key) if key not in nodes]
+    for key in list(dict.fromkeys(returning))[:PARENTS]:
+        nodes[key] = Node(store.query(key=key), -1, None)
+    return {
+        "nodes": [_described(node, nodes) for node in nodes.values()],
+        "edges": list(_edges(nodes)),
+    }
+
+
+def _follow(store: negastore.Store, move: Move) -> Position:
+    return store.query(key=move.key) if move.position is None else store.query(move.position)
+
+
+def _next_layer(
+    store: negastore.Store, nodes: dict[int, Node], layer: int, loop: list[int]
+) -> list[Move]:
+    """The last layer's nodes take turns to add their best remaining stored child."""
+    ranked = [
+        _ranked(store, node.position, loop, nodes)
+        for node in nodes.values()
+        if node.layer == layer - 1
+    ]
+    in_turn = [move for turn in zip_longest(*ranked) for move in turn if move is not None]
+    chosen: dict[int, Move] = {}
+    for move in sorted(in_turn, key=lambda move: move.key not in loop):
+        chosen.setdefault(move.key, move)
+    kept = list(islice(chosen.values(), LAYER_SIZE))
+    by_parent = [move for moves in ranked for move in moves]
+    return sorted(kept, key=by_parent.index)
+
+
+def _ranked(
+    store: negastore.Store, position: Position, loop: list[int], shown: dict[int, Node]
+) -> list[Move]:
+    moves = sorted(
+        (move for move in position.moves if move.key not in shown),
+        key=lambda m: (m.key in loop, m.move == position.best_move, m.low, m.visits, m.high),
+        reverse=True,
+    )[:MOVES_TRIED]
+    children = store.get_many(move.key for move in moves)
+    return [move for move, child in zip(moves, children, strict=True) if child is not None]
+
+
+def _described(node: Node, nodes: dict[int, Node]) -> dict[str, Any]:
+    hidden = {move.key for move in node.position.moves} - nodes.keys()
+    facts = replace(node.position, moves=[]).as_json()
+    return facts | {"layer": node.layer, "move": node.move, "hidden": len(hidden)}
+
+
+def _edges(nodes: dict[int, Node]) -> Iterator[dict[str, Any]]:
+    children = {
+        key: {move.key for move in node.position.moves} & nodes.keys()
+        for key, node in nodes.items()
+    }
+    below = {key: _reachable(children, key) for key in nodes}
+    for key, (position, *_) in nodes.items():
+        for child in sorted(children[key]):
+            names = [move.move for move in position.moves if move.key == child]
+            yield {
+                "from": f"{key:016x}",
+                "to": f"{child:016x}",
+                "moves": names,
+                "best": position.best_move in names,
+                "loop": key in below[child],
+            }
+
+
+def _reachable(children: dict[int, set[int]], start: int) -> set[int]:
+    found = [start]
+    for key in found:
+        found.extend(children[key].difference(found))
+    return set(found)
+
+
+def _shortest_loop(store: negastore.Store, start: int) -> list[int]:
+    """The keys on a short way from a node back to itself, if a bounded search finds one."""
+    came_from: dict[int, int] = {}
+    level = [start]
+    for _ in range(LONGEST_LOOP):
+        edges, level = _stored_edges(store, "parent_key", level, LOOP_SEARCH_EDGES), []
+        for parent, child in edges:
+            if child not in came_from:
+                came_from[child] = parent
+                level.append(child)
+        if start in came_from:
+            loop = [came_from[start]]
+            while loop[-1] != start:
+                loop.append(came_from[loop[-1]])
+            return loop
+        if not level:
+            break
+        del level[LOOP_SEARCH_KEYS:]
+    return []
+
+
+def _parents(store: negastore.Store, key: int) -> list[int]:
+    edges = _stored_edges(store, "child_key", [key], PARENTS + LAYERS * LAYER_SIZE)
+    return [parent for parent, _ in edges]
+
+
+def _stored_edges(
+    store: negastore.Store, column: str, keys: Iterable[int], limit: int
+) -> list[tuple[int, int]]:
+    signed = ", ".join(str(key - (key >> 63 << 64)) for key in keys)
+    rows = store.sql(
+        f"SELECT parent_key, child_key FROM moves WHERE {column} IN ({signed}) LIMIT {limit}"
+    )
+    return [(row["parent_key"] % 2**64, row["child_key"] % 2**64) for row in rows]

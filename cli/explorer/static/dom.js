@@ -1,0 +1,40 @@
+// Making elements. Strings only ever become text nodes, so a game's text is never markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== null && value !== undefined) element.setAttribute(name, value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+const present = (children) =>
+  children.flat(Infinity).filter((child) => child !== null && child !== undefined && child !== false);
+
+/** An attribute that is a function listens to the event of its name. */
+export const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const byId = (id) => document.getElementById(id);
+
+export const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
+
+/** Replaces an element's content, and keeps the keyboard's focus in it, by `data-id` if it can. */
+export function redraw(element, ...children) {
+  const focused = element.contains(document.activeElement) ? document.activeElement : null;
+  element.replaceChildren(...present(children));
+  if (!focused) return;
+  const stops = [...element.querySelectorAll("[data-id]")];
+  const same = stops.find((stop) => stop.dataset.id === focused.dataset.id);
+  (same ?? stops[0])?.focus({ preventScroll: true });
+}
+
+/** Shows a message, or hides its element if there is none. */
+export function announce(element, text) {
+  if (element.textContent !== (text ?? "")) element.textContent = text ?? "";
+  element.hidden = !text;
+}
