@@ -1,5 +1,6 @@
 """Printing. Users' text is never read as markup, and its control characters are shown as codes."""
 
+import io
 import json
 import math
 import re
@@ -14,6 +15,21 @@ ROWS_MEASURED = 1000
 
 CLEAR_LINE = "\r\x1b[K"
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_PASSWORD = re.compile(r"(:/+[^:/\s]*:)\S+(?=@)|(password=)[^&\s'\")]+")
+
+
+class _Discreet(io.TextIOWrapper):
+    def write(self, text: str, /) -> int:
+        super().write(_PASSWORD.sub(r"\1\2***", text))
+        return len(text)
+
+
+def hide_passwords() -> None:
+    """Filter all of standard error, since a URL in the wrong place is quoted in usage errors."""
+    if isinstance(stream := sys.stderr, io.TextIOWrapper):
+        sys.stderr = _Discreet(
+            stream.buffer, stream.encoding, "backslashreplace", line_buffering=True
+        )
 
 
 def harmless(text: str) -> str:

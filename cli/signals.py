@@ -2,19 +2,24 @@
 
 import os
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_received: list[int] = []
+ECHO_SECONDS = 0.5
+"""A signal this soon after the first is the same one: `timeout` and launchers send it twice."""
+
+_received: list[tuple[int, float]] = []
 _patient = False
 
 
 def _handle(number: int, _frame: object) -> None:
-    if _received:
+    if not _received:
+        _received.append((number, time.monotonic()))
+        if not _patient:
+            raise KeyboardInterrupt
+    elif time.monotonic() - _received[0][1] > ECHO_SECONDS:
         os._exit(128 + number)  # as safe as any crash
-    _received.append(number)
-    if not _patient:
-        raise KeyboardInterrupt
 
 
 def install() -> None:
@@ -35,4 +40,4 @@ def deferred() -> Iterator[None]:
 
 def exit_status() -> int:
     """128 plus the number of the signal received, or 0."""
-    return 128 + _received[0] if _received else 0
+    return 128 + _received[0][0] if _received else 0

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from . import records, schema
 from .database import Database
 
-IDS_A_PAGE = 50_000
+ROWS_A_PAGE = 50_000
+FIRST_IDS = 500
 RECORDS_A_PAGE = 200
 
 BY_NODE = (
@@ -28,11 +29,20 @@ def clone(source: Database, target: Database, skipped: Collection[sa.Table] = ()
         if table is schema.store or table in skipped or not records.has_rows(source, table):
             continue
         if table in BY_NODE:
-            by = table.primary_key.columns.keys()[0]
-            for first in range(1, counters.nodes + 1, IDS_A_PAGE):
-                target.insert(table, source.scan(table, by, first, first + IDS_A_PAGE - 1))
+            _clone_by_node(source, target, table, counters.nodes)
         else:
             _clone_records(source, target, table)
+
+
+def _clone_by_node(source: Database, target: Database, table: sa.Table, nodes: int) -> None:
+    """A node may have hundreds of edges, so a page's range of ids follows the rows of the last."""
+    by = table.primary_key.columns.keys()[0]
+    first, ids = 1, FIRST_IDS
+    while first <= nodes:
+        page = source.scan(table, by, first, first + ids - 1)
+        target.insert(table, page)
+        first += ids
+        ids = max(1, min(2 * ids, ROWS_A_PAGE, ids * ROWS_A_PAGE // max(len(page[by]), 1)))
 
 
 def _clone_records(source: Database, target: Database, table: sa.Table) -> None:

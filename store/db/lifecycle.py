@@ -1,5 +1,6 @@
 """Telling what a database holds, and creating and upgrading stores."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
@@ -9,6 +10,12 @@ from ..errors import InputError
 from . import schema
 from .database import DamageError, Database
 from .location import Location
+
+SCRIPTS = "negastore.migrations:"
+SQLITE_PAGE_BYTES = 4096
+
+_ALEMBIC = threading.Lock()
+"""Alembic keeps the connection that it works on in module globals."""
 
 
 def revision_of(database: Database) -> str | None:
@@ -54,8 +61,16 @@ def peek(location: Location) -> str | None:
     """The record of the game at a location, or None if there is no store. Changes nothing."""
     if location.surely_missing():
         return None
+    size = location.resting_size()
     with closing(location.connect(write=False)) as database, database.transaction(write=False):
-        return stored_game(database)
+        game = stored_game(database)
+        # SQLite reads the missing end of a last page as zeros, and a file of one byte as empty.
+        if size and size % SQLITE_PAGE_BYTES and size != database.size():
+            raise InputError(
+                f"{location.label} is truncated, or is not a negastore store. "
+                "Restore it from a copy, or name another file."
+            )
+        return game
 
 
 def _migrate(database: Database) -> None:
@@ -63,8 +78,8 @@ def _migrate(database: Database) -> None:
     from alembic.config import Config
 
     config = Config(attributes={"connection": database.connection})
-    config.set_main_option("script_location", "negastore.migrations:")
-    with database.statement():
+    config.set_main_option("script_location", SCRIPTS)
+    with _ALEMBIC, database.statement():
         command.upgrade(config, "head")
 
 

@@ -13,6 +13,10 @@ from .sqlite import SqliteDatabase
 URL_FORMS = "sqlite:///PATH or postgresql://USER:PASSWORD@HOST:PORT/DATABASE?schema=NAME"
 MAX_SCHEMA_BYTES = 63
 
+# Near misses count too: taken for the name of a file, they would show their password in messages.
+_MEANT_AS_URL = re.compile(r"\w\w://|^\W*postgres(ql)?(\+\w+)?:|(^|\s)password\s*=", re.IGNORECASE)
+_MISPLACED_AT = re.compile(r"://.*:.*@.*@|password=[^&]*@")
+
 
 class Location:
     path: Path | None = None
@@ -20,8 +24,8 @@ class Location:
     """The name for messages, without any password."""
 
     def __init__(self, where: str | os.PathLike[str]) -> None:
-        text = os.fspath(where)
-        if not isinstance(where, str) or not re.match(r"\w[\w+]+://|postgres(ql)?:", text):
+        text = os.fsdecode(where)
+        if not _MEANT_AS_URL.search(text):
             self._set_path(text)
             return
         # Errors about URLs never repeat them, since they may hold a password.
@@ -33,6 +37,8 @@ class Location:
         if backend == "sqlite" and not url.host:
             self._set_path(url.database or "")
         elif backend in ("postgresql", "postgres"):
+            if _MISPLACED_AT.search(text) or "@" in f"{url.host}{url.database}":
+                raise InputError("The store's URL has a stray '@'. In a password, write it as %40.")
             self._set_url(url)
         else:
             raise InputError(f"This kind of '{backend}' URL cannot hold a store. Use {URL_FORMS}.")
@@ -41,16 +47,18 @@ class Location:
         if text in ("", ":memory:") or "\0" in text:
             raise InputError("A store needs the name of a file, since it is kept on disk.")
         self.label = text
-        self.path = Path(text).expanduser().resolve()
+        self.path = Path(os.path.realpath(os.path.expanduser(text)))
         if os.path.isdir(self.path):
             raise InputError(f"{text} is a folder. Name a file for the store.")
+        if os.path.exists(self.path) and not os.path.isfile(self.path):
+            raise InputError(f"{text} is not an ordinary file. Name a file for the store.")
 
     def _set_url(self, url: sa.URL) -> None:
-        if "@" in f"{url.host}{url.database}":
-            raise InputError("The store's URL has a second '@'. In a password, write it as %40.")
         schema = url.query.get("schema")
         if isinstance(schema, tuple) or len((schema or "").encode()) > MAX_SCHEMA_BYTES:
             raise InputError(f"Give one schema, with a name of at most {MAX_SCHEMA_BYTES} bytes.")
+        if schema and ("\0" in schema or schema.startswith("pg_")):
+            raise InputError(f"PostgreSQL allows no schema named {schema!r}. Choose another name.")
         self._schema = schema
         self._url = url.difference_update_query(["schema"])
         shown = url.set(query={"schema": schema} if schema else {})
@@ -58,6 +66,14 @@ class Location:
 
     def surely_missing(self) -> bool:
         return self.path is not None and not os.path.exists(self.path)
+
+    def resting_size(self) -> int | None:
+        """The bytes of a SQLite file, unless there is a WAL or journal that may hold more of it."""
+        if self.path is None:
+            return None
+        size = os.path.getsize(self.path)
+        in_use = any(os.path.exists(f"{self.path}-{log}") for log in ("wal", "journal"))
+        return None if in_use or size != os.path.getsize(self.path) else size
 
     def connect(self, *, write: bool, create: bool = False) -> Database:
         if self.path is None:

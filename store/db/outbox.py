@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeAlias
 
 from .database import Database
+from .readers import recycled
 
 Write: TypeAlias = Callable[[Database], object]
 Aftermath: TypeAlias = Callable[[Database, float], object]
@@ -84,11 +85,15 @@ class Outbox:
 
     def discard(self) -> None:
         """Undo all that is not committed, after letting a commit under way end as it will."""
+        self._writes = []
         if self._commit is not None:
             wait([self._commit])
         self._commit = None
-        self._writes = []
         self._database.rollback()
+
+    def usable(self) -> bool:
+        """After `discard`: whether the connection can take another batch."""
+        return recycled(self._database)
 
     def close(self) -> None:
         self.discard()

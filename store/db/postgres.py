@@ -35,14 +35,23 @@ CONNECTION_DEFAULTS = {
     "keepalives_idle": "20",
     "keepalives_interval": "5",
     "keepalives_count": "4",
-    "client_encoding": "utf8",
+    "tcp_user_timeout": "60000",
 }
+REFUSALS = re.compile("does not exist|authentication failed|no password supplied|no pg_hba.conf")
+"""Reasons for a failed connection that waiting will not cure. libpq gives no code for them."""
 
 # Every bulk statement is a look-up in an index. The planner's statistics lag far behind a growing
 # table and would choose to scan it.
 PLANNER = {"enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off"}
 # The lock must not outlive a writer whose machine or network failed.
-WRITER = {"tcp_keepalives_idle": "20", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "4"}
+WRITER = {
+    "tcp_keepalives_idle": "20",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "4",
+    "tcp_user_timeout": "60000",
+}
+# A batch, a copy or a check is one long transaction, which a role's time limits would cut short.
+UNHURRIED = {"statement_timeout": "0", "idle_in_transaction_session_timeout": "0"}
 
 TYPES = {"i8": "bigint", "i4": "integer", "i2": "smallint", "?": "boolean", "f8": "float8"}
 COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
@@ -51,20 +60,21 @@ COPY_TRAILER = b"\xff\xff"
 
 class PostgresDatabase(Database):
     def __init__(self, label: str, url: sa.URL, schema: str | None) -> None:
-        self._secrets = [str(s) for s in (url.password, url.query.get("password")) if s]
+        passwords = (url.password, url.query.get("password"), url.query.get("sslpassword"))
+        self._secrets = [str(password) for password in passwords if password]
         self._connected = False
-        query = {**CONNECTION_DEFAULTS, **url.query, "application_name": this_process()}
-        engine = sa.create_engine(
-            url.set(drivername="postgresql+psycopg", query=query),
-            poolclass=sa.pool.NullPool,
-            use_native_hstore=False,
-        )
-        super().__init__(label, engine)
+        super().__init__(label, _engine(url))
         self._connected = True
-        self.schema: str = schema or self.scalar("SELECT current_schema()") or "public"
+        try:
+            self.schema: str = schema or self.scalar("SELECT current_schema()") or "public"
+            path = Identifier(self.schema).as_string(self.driver)
+            self._set(
+                {"search_path": path, "jit": "off", "extra_float_digits": "3"} | PLANNER | UNHURRIED
+            )
+        except BaseException:
+            self.close()
+            raise
         self._lock_key = (LOCK_CLASS, zlib.crc32(self.schema.encode()) >> 1)
-        path = Identifier(self.schema).as_string(self.driver)
-        self._set({"search_path": path, "jit": "off", "extra_float_digits": "3", **PLANNER})
 
     def _set(self, settings: dict[str, str]) -> None:
         self.driver_rows(
@@ -83,7 +93,7 @@ class PostgresDatabase(Database):
             return None
         reason = self._reason(error)
         if not self._connected:
-            if isinstance(error, psycopg.ProgrammingError) or "does not exist" in reason:
+            if isinstance(error, psycopg.ProgrammingError) or REFUSALS.search(reason):
                 return InputError(f"Cannot connect to {self.label}: {reason}.")
             return ConnectionLostError(f"Cannot connect to {self.label}: {reason}.")
         if isinstance(error, psycopg.errors.DiskFull):
@@ -158,7 +168,10 @@ class PostgresDatabase(Database):
             except psycopg.Error as error:
                 raise refusal(error) from None
 
-        self._set(dict.fromkeys(PLANNER, "on"))
+        if "\0" in sql:  # the driver would run what comes before it
+            raise InputError("The query has a NUL character.")
+        for name in (*PLANNER, "statement_timeout"):
+            self.execute(f"RESET {name}")
         # A cursor takes nothing but a query, and streams it. Either way the extended protocol
         # refuses a second statement, which could end the read-only transaction.
         explain = re.match(r"\s*explain\b", sql, re.IGNORECASE)
@@ -213,6 +226,20 @@ class PostgresDatabase(Database):
                 self.driver.execute(
                     psycopg.sql.SQL("CREATE SCHEMA {}").format(Identifier(self.schema))
                 )
+
+
+def _engine(url: sa.URL) -> sa.Engine:
+    fixed = {"application_name": this_process(), "client_encoding": "utf8"}
+    try:
+        return sa.create_engine(
+            url.set(
+                drivername="postgresql+psycopg", query={**CONNECTION_DEFAULTS, **url.query, **fixed}
+            ),
+            poolclass=sa.pool.NullPool,
+            use_native_hstore=False,
+        )
+    except sa.exc.ArgumentError:
+        raise InputError("The host or port option of the store's URL cannot be read.") from None
 
 
 def _literal(values: Array) -> str:

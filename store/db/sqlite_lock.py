@@ -10,10 +10,11 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from ..errors import BusyError
+from ..errors import BusyError, StorageError
 
 PATIENCE = 0.3
 """Seconds to wait, which is enough to outlast somebody who only looks at the lock."""
+NO_FILE = -1
 
 
 def this_process() -> str:
@@ -31,7 +32,8 @@ class FileLock:
     def __init__(self, store: Path) -> None:
         self.path = store.with_name(store.name + "-lock")
         self._connection: sqlite3.Connection | None = None
-        self._inode = 0
+        self._store = store
+        self._inode = self._store_inode = NO_FILE
 
     def _connect(self, mode: str, timeout: float) -> sqlite3.Connection:
         return sqlite3.connect(
@@ -44,19 +46,13 @@ class FileLock:
 
     def acquire(self, label: str) -> None:
         # A writer that is leaving deletes the file, and a lock on a deleted file guards nothing.
+        # So the file must be the same one before it is opened and after it is locked.
         while not self.held():
-            self.release()
+            self._disconnect()
+            self._inode = _inode(self.path)
             connection = self._connect("rwc", PATIENCE)
-            self._inode = self._current_inode()
             try:
-                connection.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF")
-                connection.execute("BEGIN IMMEDIATE")
-                connection.execute("CREATE TABLE IF NOT EXISTS holder (name TEXT)")
-                connection.execute(
-                    "REPLACE INTO holder (rowid, name) VALUES (1, ?)", [this_process()]
-                )
-                connection.execute("COMMIT")
-                connection.execute("BEGIN IMMEDIATE")
+                _sign_and_hold(connection)
                 self._connection = connection
             except sqlite3.Error as error:
                 connection.close()
@@ -64,26 +60,36 @@ class FileLock:
                     raise busy(label, self.holder()) from None
                 if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                     self.path.unlink(missing_ok=True)  # torn by a crash, so nobody holds it
-                elif self._inode == self._current_inode():
+                elif self._inode == _inode(self.path):
                     raise
-
-    def _current_inode(self) -> int:
-        try:
-            return self.path.stat().st_ino
-        except FileNotFoundError:
-            return -1
+        self._store_inode = _inode(self._store)
 
     def held(self) -> bool:
-        return self._connection is not None and self._inode == self._current_inode() != -1
+        return self._connection is not None and self._inode == _inode(self.path) != NO_FILE
+
+    def check(self, label: str) -> None:
+        """Raise unless a commit would be safe. SQLite writes on to a file that has been deleted."""
+        if self._store_inode != _inode(self._store):
+            raise StorageError(
+                f"{label} was moved, replaced or deleted while it was being written. Its newest "
+                f"batches may be in {self._store.name}-wal, which belongs beside it."
+            )
+        if not self.held():
+            raise BusyError(
+                f"This writer lost its lock on {label}: {self.path.name} was deleted. "
+                "Every committed batch is kept; run the same command again."
+            )
 
     def release(self) -> None:
-        if self._connection is None:
-            return
         if self.held():
             with suppress(OSError):
                 self.path.unlink()
-        self._connection.close()
-        self._connection = None
+        self._disconnect()
+
+    def _disconnect(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
 
     def holder(self) -> str | None:
         with suppress(sqlite3.Error), closing(self._connect("rw", 0.02)) as connection:
@@ -94,3 +100,22 @@ class FileLock:
                 if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                     return name
         return None
+
+
+def _inode(path: Path) -> int:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return NO_FILE
+
+
+def _sign_and_hold(connection: sqlite3.Connection) -> None:
+    """Others can read a name only once it is committed, and a rival may sign in that instant."""
+    connection.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN IMMEDIATE")
+    connection.execute("CREATE TABLE IF NOT EXISTS holder (name TEXT)")
+    while True:
+        connection.execute("REPLACE INTO holder (rowid, name) VALUES (1, ?)", [this_process()])
+        connection.execute("COMMIT")
+        connection.execute("BEGIN IMMEDIATE")
+        if connection.execute("SELECT name FROM holder").fetchall() == [(this_process(),)]:
+            return

@@ -55,10 +55,12 @@ class Writer:
         return self._graph
 
     def reset(self) -> None:
-        """Forget all that is not committed."""
+        """Forget all that is not committed. If the connection is spoilt, the next write reopens."""
         self._graph = None
         if self._outbox is not None:
             self._outbox.discard()
+            if not self._outbox.usable():
+                self.close()
 
     def reconnect(self, give_up: Callable[[], bool] = lambda: False) -> None:
         """Connect and lock again, for a bounded time. The lost session may still hold the lock."""

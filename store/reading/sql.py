@@ -1,17 +1,23 @@
 """The rows of a user's query."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from decimal import Decimal
-from typing import Any, TextIO
+from functools import partial
+from itertools import chain, count
+from typing import Any, TextIO, TypeAlias
 
 from ..db.readers import Readers
-from ..errors import Error, InputError
+from ..errors import InputError
 from ..games.rules import Rules
 from ..spreadsheet import write_csv
 from ..values import states_from_bytes
 
 TRUTH_COLUMNS = {"final", "terminal", "expanded", "same_player"}
 """SQLite gives these as 0 and 1, and PostgreSQL as booleans."""
+
+RulesSource: TypeAlias = Callable[[], Rules | None]
+"""Loads the rules only if a state is to be printed."""
 
 
 class Rows:
@@ -20,35 +26,13 @@ class Rows:
     columns: list[str]
     """A name that repeats gets a number, as in `key`, `key:1`."""
 
-    def __init__(self, readers: Readers, sql: str, rules: Callable[[], Rules | None]) -> None:
+    def __init__(self, readers: Readers, sql: str, rules: RulesSource) -> None:
         if not sql.strip("; \t\r\n"):
             raise InputError("The query is empty. Try: SELECT * FROM roots")
-        self._rules = rules
-        self._rows = self._read(readers, sql)
-        next(self._rows)  # runs the query, so that its errors are raised here
-
-    def _read(self, readers: Readers, sql: str) -> Generator[dict[str, Any], None, None]:
-        with readers.snapshot(reusable=False) as database:
-            names, rows = database.ask(sql)
-            self.columns = [
-                f"{name}:{names[:place].count(name)}" if name in names[:place] else name
-                for place, name in enumerate(names)
-            ]
-            yield {}
-            for row in rows:
-                yield dict(zip(self.columns, map(self._value, names, row), strict=True))
-
-    def _value(self, name: str, value: Any) -> Any:
-        if isinstance(value, bytes):
-            if name.endswith("state") and (rules := self._rules()) is not None:
-                try:
-                    return rules.format(states_from_bytes([value])[0])
-                except (Error, ValueError, LookupError):
-                    pass  # the query gave that name to something else
-            return value.hex()
-        if isinstance(value, Decimal) and value.is_finite():
-            return int(value) if value == int(value) else float(value)
-        return bool(value) if name in TRUTH_COLUMNS and value in (0, 1) else value
+        # The generator does not refer back to this object. So dropping a half-read result ends its
+        # snapshot at once, and not at some later collection of garbage.
+        self._rows = _read(readers, sql, rules)
+        self.columns = list(next(self._rows))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return self._rows
@@ -56,3 +40,35 @@ class Rows:
     def write_csv(self, output: TextIO) -> None:
         """Text that a spreadsheet would run as a formula is written after an apostrophe."""
         write_csv(output, self.columns, (row.values() for row in self))
+
+
+def _read(readers: Readers, sql: str, rules: RulesSource) -> Iterator[dict[str, Any]]:
+    """First a row without values, once the query has started without an error; then its rows."""
+    with readers.snapshot(reusable=False) as database:
+        names, rows = database.ask(sql)
+        if not names:
+            raise InputError("The query has no columns. Try: SELECT * FROM roots")
+        columns = _numbered(names)
+        yield dict.fromkeys(columns)
+        for row in rows:
+            yield dict(zip(columns, map(partial(_value, rules), names, row), strict=True))
+
+
+def _numbered(names: list[str]) -> list[str]:
+    columns: list[str] = []
+    for name in names:
+        candidates = chain([name], (f"{name}:{number}" for number in count(1)))
+        columns.append(next(column for column in candidates if column not in columns))
+    return columns
+
+
+def _value(rules: RulesSource, name: str, value: Any) -> Any:
+    if isinstance(value, bytes):
+        if name.endswith("state") and (game := rules()) is not None:
+            # The query may have given that name to any bytes at all.
+            with suppress(Exception):
+                return game.format(states_from_bytes([value])[0])
+        return value.hex()
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+    return bool(value) if name in TRUTH_COLUMNS and value in (0, 1) else value

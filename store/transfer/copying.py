@@ -42,9 +42,9 @@ def copy(
         identities.matching_rules(identity, game)
     with (
         closing(Readers(origin)) as readers,
-        readers.snapshot() as old,
         _vacant(destination) as new,
         lifecycle.creating(new, record, identity.extreme),
+        readers.snapshot() as old,  # ends first, since it may find itself torn
     ):
         new.set_cache(CACHE_BYTES)
         if rules is None:
