@@ -43,7 +43,8 @@ from .recent import look_up_recent, record_recent
 from .table import SHAPE, Shape, bucket_of, hash_of, look_up, record, work_of
 
 PLACE_BITS = 24
-"""An item of a frame's queue is a child's rank, and below it the child's place."""
+PLACE_MASK = 2**PLACE_BITS - 1
+"""An item of a frame's queue is a child's rank, then its place, inverted: the first wins ties."""
 NOTHING = -1
 LOPSIDED = 9
 """A value this far from 0 is lopsided."""
@@ -123,7 +124,8 @@ def _sift(tables: Tables, frame: Any, sizes: Sizes, target: int) -> int:
             low, high = read(lows, first), read(highs, first)
         if lane_bits(low >= target):
             return int(greatest(low))
-        items = read(field(frame, sizes, RANK), first) << PLACE_BITS | lane_numbers() + first
+        places = (lane_numbers() + first) ^ PLACE_MASK
+        items = read(field(frame, sizes, RANK), first) << PLACE_BITS | places
         write(queue_of(frame, sizes), first, where(high >= target, items, NOTHING))
         best = max(best, greatest(where(high >= target, -INFINITY, high)))
     return best
@@ -139,7 +141,7 @@ def _take_best(frame: Any, sizes: Sizes) -> int:
     item = greatest(items)
     if item == NOTHING:
         return NOTHING
-    child: int = item & (1 << PLACE_BITS) - 1
+    child: int = ~item & PLACE_MASK
     queue[child] = NOTHING
     return child
 

@@ -70,8 +70,9 @@ class Prober:
         self._thread = threading.local()
         self._table_sizes = _table_sizes(memory - 8 * entries * tables)
         self._narrow = game.words == 1 and narrow_bytes(self._extreme) <= self._table_sizes[-1]
-        self._table = self._next_table()
+        self._table = self._new_table(self._table_sizes.pop())
         self._lock = threading.Lock()
+        self._growing = threading.Lock()
 
     def probe(
         self,
@@ -93,9 +94,13 @@ class Prober:
         stack = self._stack()
         done = 0
         while done < len(states) and not stop[0]:
-            table, allowance = self._current_table()
-            done += self._run(table, stack, states[done:], tasks[done:], budget, allowance, stop)
-            del table  # Do not hold on to an outgrown table.
+            self._grow(stop)
+            allowance = UNLIMITED
+            if self._table_sizes:
+                # Come back to see if the table is full. Each return costs the unfinished part of
+                # the search, so a long one returns ever more seldom, and is sure to end.
+                allowance = max(self._table.entries // 4, int(tasks[done, SPENT]) // 4)
+            done += self._run(stack, states[done:], tasks[done:], budget, allowance, stop)
         lows, highs = tasks[:, PROVEN_LOW].astype(np.int32), tasks[:, PROVEN_HIGH].astype(np.int32)
         return Probed(lows, highs, tasks[:, SPENT].copy())
 
@@ -107,7 +112,7 @@ class Prober:
         tasks = self._tasks(1, self._extreme, self._extreme + 1)
         tasks[:, PROVEN_HIGH] = self._extreme + 1
         stack = self._stack()
-        self._run(self._table, stack, states, tasks, 1, 1, np.zeros(1, np.uint8))
+        self._run(stack, states, tasks, 1, 1, np.zeros(1, np.uint8))
         fields = stack[frames.HEADER :][: branching.STATE * self._sizes.capacity]
         lows, highs, ranks, _, moves = fields.reshape(branching.STATE, -1).tolist()
         floor = max(lows)
@@ -141,21 +146,25 @@ class Prober:
         table: Array = self._thread.recent
         return table
 
-    def _next_table(self) -> Table:
-        return new_table(self._table_sizes.pop(), self._sizes.words, self._extreme, self._narrow)
+    def _new_table(self, size: int) -> Table:
+        return new_table(size, self._sizes.words, self._extreme, self._narrow)
 
-    def _current_table(self) -> tuple[Table, int]:
-        """The table, grown if need be, and the nodes to search before asking again."""
-        with self._lock:
+    def _grow(self, stop: Array) -> None:
+        """Move to the next size if the table is full. Other threads do not wait for that."""
+        if not self._growing.acquire(blocking=False):
+            return
+        try:
             if self._table_sizes and self._table.fullness() >= FULLNESS_TO_GROW:
-                larger = self._next_table()
-                copy_entries(self._table, larger)
-                self._table = larger
-            return self._table, self._table.entries // 4 if self._table_sizes else UNLIMITED
+                larger = self._new_table(self._table_sizes[-1])
+                copy_entries(self._table, larger, stop)
+                if not stop[0]:
+                    self._table = larger
+                    self._table_sizes.pop()
+        finally:
+            self._growing.release()
 
     def _run(
         self,
-        table: Table,
         stack: Array,
         states: Array,
         tasks: Array,
@@ -168,7 +177,7 @@ class Prober:
         narrow: Any = alphabeta.narrow_branching if self._branch else alphabeta.narrow_plain
         kernels = (None, None, None) if self._branch else (game.moves, game.play, game.value)
         outcome, finished = narrow(
-            self._branch, *kernels, self._rules.params, self._sizes, *table, self._recent(),
+            self._branch, *kernels, self._rules.params, self._sizes, *self._table, self._recent(),
             stack, states, tasks, budget, allowance, stop,
         )  # fmt: skip
         if outcome < 0:

@@ -30,6 +30,7 @@ from .atomics import acquire_fence, load, release_fence, replace, store
 WAYS = 4
 CACHE_LINE = 64
 SAMPLE = 1024
+BUCKETS_PER_COPY = 2**15
 MAX_BUCKETS = 2**31
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)
@@ -202,9 +203,11 @@ def record(slots: Any, shape: Shape, hashed: int, tag: Any, low: int, high: int,
 
 
 @kernel
-def _copy_narrow(old: Array, old_shape: Shape, new: Array, shape: Shape) -> None:
+def _copy_narrow(
+    old: Array, old_shape: Shape, new: Array, shape: Shape, start: int, end: int
+) -> None:
     shift = np.uint64(old_shape.index_bits)
-    for index in range(old_shape.buckets):
+    for index in range(start, end):
         # A bucket's hashes are a run of numbers that starts here, and differ in their low bits.
         first = np.uint64(-(-(index << 32) // old_shape.buckets)) << HALF
         for way in range(WAYS):
@@ -218,10 +221,12 @@ def _copy_narrow(old: Array, old_shape: Shape, new: Array, shape: Shape) -> None
 
 
 @kernel
-def _copy_wide(old: Array, old_shape: Shape, new: Array, shape: Shape, scratch: Array) -> None:
+def _copy_wide(
+    old: Array, old_shape: Shape, new: Array, shape: Shape, start: int, end: int, scratch: Array
+) -> None:
     tag, words = pointer_to(scratch), shape.entry_words - TAG
-    for place in range(0, len(old), shape.entry_words):
-        entry = advance(pointer_to(old), place)
+    for place in range(start * WAYS, end * WAYS):
+        entry = advance(pointer_to(old), place * shape.entry_words)
         for word in range(words):
             tag[word] = load(entry, TAG + word)
         bounds = _read_wide(entry, words, tag)
@@ -231,9 +236,13 @@ def _copy_wide(old: Array, old_shape: Shape, new: Array, shape: Shape, scratch: 
             _record_wide(bucket, shape, tag, low, high, load(entry, LOCK) & MAX_WORK)
 
 
-def copy_entries(old: Table, new: Table) -> None:
-    """Fill a larger table of the same kind. Other threads may go on using the old one."""
-    if new.shape.entry_words == 1:
-        _copy_narrow(*old, *new)
-    else:
-        _copy_wide(*old, *new, np.empty(new.shape.entry_words, np.int64))
+def copy_entries(old: Table, new: Table, stop: Array) -> None:
+    """Fill a larger table of the same kind, unless stopped. Others may go on using the old one."""
+    for start in range(0, old.shape.buckets, BUCKETS_PER_COPY):
+        if stop[0]:
+            break
+        end = min(start + BUCKETS_PER_COPY, old.shape.buckets)
+        if new.shape.entry_words == 1:
+            _copy_narrow(*old, *new, start, end)
+        else:
+            _copy_wide(*old, *new, start, end, np.empty(new.shape.entry_words, np.int64))

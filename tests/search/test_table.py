@@ -70,7 +70,9 @@ def test_growth_keeps_what_was_known(words, narrow):
     before = hits(visit(*old, tags, values, values, 0), values)
     assert old.fullness() > 0.7
     assert before.sum() > 0.7 * old.entries
-    copy_entries(old, new)
+    copy_entries(old, new, stop=[True])
+    assert not new.slots.any()
+    copy_entries(old, new, stop=[False])
     after = hits(visit(*new, tags, values, values, 0), values)
     assert not (after & ~before).any()
     assert after.sum() >= 0.999 * before.sum()
