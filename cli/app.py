@@ -9,7 +9,7 @@ import typer
 import negastore
 
 from . import asking, searching, serving, signals, tsumego, upkeep
-from .output import warn
+from .output import hide_passwords, warn
 
 FAILURE, BAD_INPUT = 1, 2
 
@@ -64,6 +64,7 @@ class _Announcer(logging.Handler):
 
 def main() -> None:
     signals.install()
+    hide_passwords()
     logger = logging.getLogger("negastore")
     logger.addHandler(_Announcer())
     logger.setLevel(logging.INFO)

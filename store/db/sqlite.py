@@ -85,6 +85,8 @@ class SqliteDatabase(Database):
                     f"{self.label} cannot be opened ({error}). "
                     "Check the permissions of the file and its folder."
                 )
+            case sqlite3.SQLITE_INTERRUPT:
+                return KeyboardInterrupt()
             case sqlite3.SQLITE_CONSTRAINT:
                 return DuplicateError(f"{self.label} refused a row: {error}.")
         return StorageError(f"SQLite failed on {self.label}: {error}.")
@@ -145,8 +147,6 @@ class SqliteDatabase(Database):
 
         def refusal(error: Exception) -> BaseException:
             match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR):
-                case sqlite3.SQLITE_INTERRUPT:
-                    return KeyboardInterrupt()
                 case sqlite3.SQLITE_AUTH | sqlite3.SQLITE_READONLY:
                     return InputError("The query was refused: `sql` is read-only.")
                 case sqlite3.SQLITE_ERROR:
@@ -160,7 +160,7 @@ class SqliteDatabase(Database):
                 raise refusal(error) from None
 
         self.driver.set_authorizer(authorize)
-        self.driver.set_progress_handler(lambda: 0, 100_000)  # lets Python see Ctrl-C
+        self._heed_signals()
         try:
             cursor = self.driver.execute(sql)
         except (sqlite3.Error, UnicodeError) as error:
@@ -181,11 +181,8 @@ class SqliteDatabase(Database):
         self.scalar(f"PRAGMA journal_size_limit = {CHECKPOINT_BYTES}")
 
     def check_lock(self) -> None:
-        if self._lock is not None and not self._lock.held():
-            raise BusyError(
-                f"This writer lost its lock on {self.label}: {self._lock.path.name} was deleted. "
-                "Every committed batch is kept; run the same command again."
-            )
+        if self._lock is not None:
+            self._lock.check(self.label)
 
     def holder(self) -> str | None:
         return self._lock.holder() if self._lock else None
@@ -220,7 +217,12 @@ class SqliteDatabase(Database):
     def outdated(self) -> bool:
         return self._frozen is not None and self._frozen != self._stamp_if_frozen()
 
+    def _heed_signals(self) -> None:
+        """Python runs its signal handlers only when it is called."""
+        self.driver.set_progress_handler(lambda: 0, 100_000)
+
     def structural_faults(self) -> list[str]:
+        self._heed_signals()
         return [line for (line,) in self.fetch("PRAGMA integrity_check(10)") if line != "ok"]
 
     def close(self) -> None:

@@ -7,23 +7,27 @@ then reach is a limit on the real ones, for good, and is stored. A bound at its 
 
 import numpy as np
 
+from ..db import records, schema
 from ..db.queue import Queue
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
 from ..values import Array, seen_by_parent
 from .graph import Graph, StoppedError
 from .layout import NEW_LIMITS, holds, is_final, reach
-from .propagation import OUTLOOK
+from .propagation import OUTLOOK, cascade
 from .scratch import Scratch
 
 
 def find_limits(graph: Graph, root: int, *, everywhere: bool = False) -> int:
     """Store the limits of the open nodes below a root, and return how many were looked at.
 
-    No cascade may be pending. With `everywhere`, also those that lie only below final nodes.
+    No cascade may be pending. `everywhere` is for a root below which all is expanded: it takes in
+    the nodes that lie only below final ones, too.
     """
     with Scratch(graph) as scratch:
         work, region = scratch.queue(), scratch.queue()
         size = _mark_region(scratch, root, everywhere, work, region)
+        if everywhere and not scratch.spilled:
+            _shorten_wins(graph)
         scratch.propagate(work, OUTLOOK)
         try:
             for slots in scratch.waves(region):
@@ -57,6 +61,21 @@ def _mark_region(scratch: Scratch, root: int, everywhere: bool, work: Queue, reg
         graph.load_children(slots)
         enter(scratch.unmarked(graph.ws.fan(slots).children))
     return size
+
+
+def _shorten_wins(graph: Graph) -> None:
+    """Derive the marked nodes' bounds again, breadth first from the terminal ones.
+
+    They come out the same. But best moves found while a graph grew can take hundreds of plies
+    to win, and those found now take the shortest way.
+    """
+    ws, nodes = graph.ws, graph.ws.nodes[: graph.ws.count]
+    marked = ws.scratch["marked"][: ws.count]
+    if not records.has_rows(graph.outbox.database, schema.evidence):
+        slots = np.flatnonzero(marked & (nodes["kind"] == EXPANDED))
+        for name, value in (("low", -graph.extreme), ("high", graph.extreme), ("best", NO_NODE)):
+            nodes[name][slots] = value
+        cascade(graph, np.flatnonzero(nodes["kind"] == TERMINAL), changed=True)
 
 
 def _store_limits(graph: Graph, slots: Array) -> None:
