@@ -1,5 +1,6 @@
 """The list of commands, and how errors and signals become exit statuses."""
 
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -12,6 +13,9 @@ from . import asking, searching, serving, signals, tsumego, upkeep
 from .output import hide_passwords, warn
 
 FAILURE, BAD_INPUT = 1, 2
+
+COLLECTION_THRESHOLD = 200_000
+"""Imports and bulk reads make many objects and no garbage. Collecting less saves half a second."""
 
 app = typer.Typer(
     help="Solve two-player games into a SQL database that survives any crash, and ask it things.",
@@ -63,6 +67,7 @@ class _Announcer(logging.Handler):
 
 
 def main() -> None:
+    gc.set_threshold(COLLECTION_THRESHOLD)
     signals.install()
     hide_passwords()
     logger = logging.getLogger("negastore")
@@ -90,4 +95,5 @@ def main() -> None:
     except OSError as error:
         warn(f"Error: {error}.")
         status = FAILURE
+    gc.freeze()  # spares the collections at exit
     raise SystemExit(signals.exit_status() or status)

@@ -137,7 +137,9 @@ def _rules(name: str, game: Any, written: dict[str, str], seed: int) -> Rules:
     if name in ("chess", "external"):
         kind = getattr(_module(name), f"{BUILT_IN[name]}Rules")
     elif _is_compiled(game):
-        kind = _module("guarded").GuardedRules
+        # Guards import Numba, which a query can do without if the game answers in plain Python.
+        trusted = isinstance(game, _module("compiled").Interpretable)
+        kind = _module("compiled").CompiledRules if trusted else _module("guarded").GuardedRules
     else:
         _check_is_game(name, game)
         kind = _module("plain").PlainRules

@@ -4,7 +4,7 @@ import time
 
 BATCH_SECONDS = 2.0
 FIRST_BATCH_SECONDS = 0.25
-"""The first batch is short, so that readers soon see a run."""
+"""The first batches are short, so that readers soon see a run, and writing starts early."""
 
 # Computing is far faster than writing, so most batches end on their rows, not on the clock. Every
 # commit rewrites much of the index of keys, however few its rows, and so they have a minimum.
@@ -29,7 +29,7 @@ class Pace:
         self._ended = False
 
     def restart(self) -> None:
-        self._seconds, self._rows = BATCH_SECONDS, self._next_rows
+        self._seconds, self._rows = BATCH_SECONDS, min(2 * self._rows, self._next_rows)
         self._began, self._work, self._ended = time.monotonic(), 0, False
 
     def wrote(self, rows: int, seconds: float) -> None:

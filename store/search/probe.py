@@ -10,6 +10,7 @@ from ..errors import GameError
 from ..games import branching
 from ..games.compiled import CompiledRules
 from ..games.rules import Rules
+from ..games.user_code import failure
 from ..values import INFINITY, Array
 from . import alphabeta, frames, recent
 from .alphabeta import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT, next_threshold
@@ -176,10 +177,13 @@ class Prober:
         game = self._rules.game
         narrow: Any = alphabeta.narrow_branching if self._branch else alphabeta.narrow_plain
         kernels = (None, None, None) if self._branch else (game.moves, game.play, game.value)
-        outcome, finished = narrow(
-            self._branch, *kernels, self._rules.params, self._sizes, *self._table, self._recent(),
-            stack, states, tasks, budget, allowance, stop,
-        )  # fmt: skip
+        try:
+            outcome, finished = narrow(
+                self._branch, *kernels, self._rules.params, self._sizes, *self._table,
+                self._recent(), stack, states, tasks, budget, allowance, stop,
+            )  # fmt: skip
+        except Exception as error:
+            raise failure(error, f"{self._rules.format(states[0])!r}, or one after it") from error
         if outcome < 0:
             self._blame(outcome, stack[: game.words].view(np.uint64))
         return int(finished)
