@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,6 +40,12 @@ event.register("numba:compile", _Announcer())
 def kernel(function: Function) -> Function:
     """Compile at the first call, keep the result on disk, and run without the GIL."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inline(function: Function) -> Function:
+    """Mark a helper that becomes part of each kernel that calls it, and has no cache of its own."""
+    register_jitable(forceinline=True, error_model="numpy")(function)
+    return function
 
 
 def driver(signature: Any) -> Callable[[Function], Function]:

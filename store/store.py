@@ -18,7 +18,7 @@ from .db.readers import Readers
 from .errors import InputError
 from .games import registry
 from .games.rules import Rules
-from .limits import Limits, memory_bytes, whole
+from .limits import Limits, memory_bytes, seconds, whole
 from .reading import asking, overview
 from .reading.asking import Positions
 from .reading.keys import Key, checked_key, key_array, key_from_hex
@@ -220,19 +220,16 @@ class Store:
         """Query positions in one snapshot. A `Path` is a file that has one on each line."""
         return self._answer(asking.many(self._rules, positions))
 
-    def line(self, position: str | None = None, *, key: Key | str | None = None) -> Line:
-        """Best play by both sides. Probes carry it on past the end of a stored proof."""
-        return best_line(self.query(position, key=key), self._follow, self._own_rules)
-
-    def neighbourhood(
-        self, position: str | None = None, *, key: Key | str | None = None, depth: int = 2,
-        limit: int = 100,
-    ) -> list[Position]:  # fmt: skip
-        """A position and those stored within `depth` moves of it, nearest first, up to `limit`."""
-        start = self.query(position, key=key)
-        return asking.around(
-            start, self._follow, whole(depth, "depth", 0), whole(limit, "limit", 1)
-        )
+    def line(
+        self,
+        position: str | None = None,
+        *,
+        key: Key | str | None = None,
+        max_time: float | str | None = None,
+    ) -> Line:
+        """Best play by both sides. Probes carry it on past a stored proof, for up to `max_time`."""
+        patience = math.inf if max_time is None else seconds(max_time)
+        return best_line(self.query(position, key=key), self._follow, self._own_rules, patience)
 
     def _follow(self, move: Move) -> Position:
         return self.query(key=move.key) if move.position is None else self.query(move.position)
@@ -285,7 +282,8 @@ class Store:
         from .transfer import export
 
         if export.format_of(file, self._location) == "dot":
-            near = self.neighbourhood(position, key=key, depth=depth, limit=export.MAX_DOT_NODES)
+            start, plies = self.query(position, key=key), whole(depth, "depth", 0)
+            near = asking.around(start, self._follow, self.get_many, plies, export.MAX_DOT_NODES)
             return export.write_graph(file, near)
         if position is not None or key is not None:
             raise InputError("A table has every position. Only a .dot file starts from one.")

@@ -150,7 +150,7 @@ class SqliteDatabase(Database):
 
         def refusal(error: Exception) -> BaseException:
             match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR):
-                case sqlite3.SQLITE_AUTH | sqlite3.SQLITE_READONLY:
+                case sqlite3.SQLITE_AUTH | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_SCHEMA:
                     return InputError("The query was refused: `sql` is read-only.")
                 case sqlite3.SQLITE_ERROR:
                     return InputError(f"The query failed: {error}. `sql` runs one SELECT.")

@@ -5,19 +5,13 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
-from ..jit import Function
+from ..jit import inline as inline
 
 ZERO = np.uint64(0)
 ONE = np.uint64(1)
 """Numba mixes signed and unsigned integers into signed ones or floats, so words need these."""
-
-
-def inline(function: Function) -> Function:
-    """Mark a helper that becomes part of each kernel that calls it, and has no cache of its own."""
-    register_jitable(forceinline=True, error_model="numpy")(function)
-    return function
 
 
 def untyped(decorator: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

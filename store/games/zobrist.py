@@ -16,8 +16,8 @@ def scramble(z: Array) -> Array:
     """SplitMix64's output function, a bijection. Numba can compile it for one number, too."""
     z = (z ^ (z >> np.uint64(30))) * FIRST_MULTIPLIER
     z = (z ^ (z >> np.uint64(27))) * SECOND_MULTIPLIER
-    z ^= z >> np.uint64(31)
-    return z
+    scrambled: Array = z ^ (z >> np.uint64(31))
+    return scrambled
 
 
 def splitmix(seed: int, places: Array) -> Array:

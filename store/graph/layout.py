@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import inline
 from ..values import Array, seen_by_parent
 
 NODE = np.dtype(
@@ -95,7 +95,7 @@ class Arrays(NamedTuple):
     touched_count: Array
 
 
-@kernel
+@inline
 def touch(node: Any, slot: int, flags: int, touched: Array, touched_count: Array) -> None:
     if not node["flags"] & UNSAVED:
         touched[touched_count[0]] = slot
@@ -103,7 +103,7 @@ def touch(node: Any, slot: int, flags: int, touched: Array, touched_count: Array
     node["flags"] |= flags
 
 
-seen = kernel(seen_by_parent)
+seen = inline(seen_by_parent)
 
 
 def reach(nodes: Any) -> tuple[Array, Array]:

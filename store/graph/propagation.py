@@ -9,7 +9,7 @@ import numpy as np
 from ..db.queue import Queue
 from ..db.schema import NO_NODE
 from ..errors import ContradictionError
-from ..jit import kernel
+from ..jit import inline, kernel
 from ..values import INFINITY, Array, distinct
 from .graph import Graph
 from .layout import (
@@ -37,7 +37,7 @@ GROUNDED_BY_BEST = 3
 UNCHANGED, CHANGED, CONTRADICTED = 0, 1, 2
 
 
-@kernel
+@inline
 def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
     nodes, edges = g.nodes, g.edges
     node = nodes[slot]
@@ -76,7 +76,7 @@ def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
     return CHANGED
 
 
-@kernel
+@inline
 def _update_scratch(g: Arrays, slot: int, mode: int) -> int:
     nodes, edges, scratch = g.nodes, g.edges, g.scratch
     node, own = nodes[slot], scratch[slot]

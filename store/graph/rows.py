@@ -1,13 +1,12 @@
 """How the working set's records become the database's rows, and the other way round."""
 
 from collections.abc import Iterator
-from functools import partial
+from operator import methodcaller
 
 import numpy as np
-import sqlalchemy as sa
 
 from ..db import schema
-from ..db.database import Columns, Database
+from ..db.database import Columns, signed
 from ..db.outbox import Write
 from ..values import Array
 from .layout import NEW_BOUNDS, NEW_EDGES, NEW_LIMITS, NEW_ROW, NEW_TALLY
@@ -33,24 +32,21 @@ def scatter(
         records[name][places] = columns[name]
 
 
-def _write(method: str, table: sa.Table, columns: Columns, database: Database) -> None:
-    getattr(database, method)(table, columns)
-
-
 def node_writes(ws: WorkingSet, slots: Array, flags: Array, saved_nodes: int) -> Iterator[Write]:
     """Copies of all that has changed at some slots, so that the working set can move on."""
     nodes = ws.nodes
     new = nodes["id"][slots] > saved_nodes
     if len(part := slots[new]):
+        part = part[np.argsort(signed(nodes["key"][part]))]  # visits each page of the index once
         columns = {**gather(nodes, part, ("id", "key", *MUTABLE)), "state": ws.states[part]}
-        yield partial(_write, "insert", schema.node, columns)
+        yield methodcaller("insert", schema.node, columns)
     if len(part := slots[~new & (flags & (NEW_ROW | NEW_BOUNDS) != 0)]):
-        yield partial(_write, "update", schema.node, gather(nodes, part, ("id", *MUTABLE)))
+        yield methodcaller("update", schema.node, gather(nodes, part, ("id", *MUTABLE)))
     if len(part := slots[flags & NEW_LIMITS != 0]):
-        yield partial(_write, "upsert", schema.limits, gather(nodes, part, ("id", *LIMITS)))
+        yield methodcaller("upsert", schema.limits, gather(nodes, part, ("id", *LIMITS)))
     if len(part := slots[flags & NEW_TALLY != 0]):
         columns = {"id": nodes["id"][part], **gather(ws.tallies, part, TALLY)}
-        yield partial(_write, "upsert", schema.tally, columns)
+        yield methodcaller("upsert", schema.tally, columns)
 
 
 def edge_writes(ws: WorkingSet, slots: Array, flags: Array) -> Iterator[Write]:
@@ -67,12 +63,12 @@ def edge_writes(ws: WorkingSet, slots: Array, flags: Array) -> Iterator[Write]:
     for edges in edges_of(NEW_EDGES):
         columns = keyed(edges) | gather(ws.edges, edges, ("same_player",))
         columns["child"] = ids[ws.edges["child"][edges]]
-        yield partial(_write, "insert", schema.edge, columns)
+        yield methodcaller("insert", schema.edge, columns)
     for edges in edges_of(NEW_TALLY):
         visited = edges[ws.edge_tallies["unsaved"][edges]]
         ws.edge_tallies["unsaved"][visited] = False
         columns = keyed(visited) | gather(ws.edge_tallies, visited, EDGE_TALLY)
-        yield partial(_write, "upsert", schema.edge_tally, columns)
+        yield methodcaller("upsert", schema.edge_tally, columns)
 
 
 def edge_places(ws: WorkingSet, parents: Array, slots: Array, moves: Array) -> Array:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import inline, kernel
 from ..values import INFINITY, Array
 from .graph import Graph
 from .layout import NEW_TALLY, NONE, Arrays, touch
@@ -21,23 +21,24 @@ class Descents(NamedTuple):
     steps: Array
 
 
+@inline
 def as_mean(value: Any, extreme: int) -> Any:
     """A value, or an array of them, on the scale of means: [-1, 1]."""
     return np.sign(value) * 1.0 if extreme == INFINITY else value / extreme
 
 
-_as_mean = kernel(as_mean)
-
-
-@kernel
+@inline
 def clamped_mean(node: Any, tally: Any, extreme: int) -> float:
     """Means are kept unclamped, so that they follow the bounds, even when evidence is retracted."""
-    low, high = _as_mean(node["low"], extreme), _as_mean(node["high"], extreme)
-    mean: float = min(max(tally["mean"], low), high)
+    mean: float = tally["mean"]
+    if node["low"] > -extreme:
+        mean = max(mean, as_mean(node["low"], extreme))
+    if node["high"] < extreme:
+        mean = min(mean, as_mean(node["high"], extreme))
     return mean
 
 
-@kernel
+@inline
 def _recount(g: Arrays, slot: int, extreme: int) -> None:
     """Count a visit, and recompute the mean from the node's own playouts and its children."""
     nodes, edges, tallies, edge_tallies = g.nodes, g.edges, g.tallies, g.edge_tallies

@@ -43,19 +43,18 @@ def many(rules: Rules, positions: Positions) -> list[Asked]:
 
 
 def around(
-    start: Position, follow: Callable[[Move], Position], depth: int, limit: int
+    start: Position,
+    follow: Callable[[Move], Position],
+    get_many: Callable[[list[int]], list[Position | None]],
+    depth: int,
+    limit: int,
 ) -> list[Position]:
-    found, seen, level = [start], {start.key}, [start]
-    for _ in range(depth):
-        moves, level = [move for position in level for move in position.moves], []
-        for move in moves:
-            if len(found) == limit:
-                return found
-            if move.key not in seen:
-                seen.add(move.key)
-                if (child := follow(move)).stored:
-                    found.append(child)
-                    level.append(child)
-        if not level:
-            break
-    return found
+    """A position and those stored within `depth` moves of it, nearest first, up to `limit`."""
+    found, level = {start.key: start}, [start]
+    while level and depth > 0:
+        moves = {m.key: m for position in level for m in position.moves if m.key not in found}
+        stored = [moves[child.key] for child in get_many(list(moves)) if child is not None]
+        level = [follow(move) for move in stored[: limit - len(found)]]
+        found |= {position.key: position for position in level}
+        depth -= 1
+    return list(found.values())

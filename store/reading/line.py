@@ -1,5 +1,6 @@
 """Best play: the stored best moves, and where a proof ends in a probed bound, new probes."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -13,16 +14,18 @@ if TYPE_CHECKING:
     from ..search.probe import Prober
 
 FIRST_BUDGET = 10_000
-MAX_BUDGET = 1 << 24
-"""A probe of this size ends within seconds, so Ctrl-C gets through; the table keeps its work."""
+MAX_BUDGET = 1 << 22
+"""A probe of this size ends within a second, so Ctrl-C gets through; the table keeps its work."""
 TABLE_BYTES = 256 << 20
 
 
-def best_line(start: Position, follow: Callable[[Move], Position], rules: Rules | None) -> Line:
+def best_line(
+    start: Position, follow: Callable[[Move], Position], rules: Rules | None, seconds: float
+) -> Line:
     moves: list[Move] = []
     seen = {start.key}
     position, value = start, _exact(start)
-    finder = _Finder(rules) if rules is not None else None
+    finder = _Finder(rules, time.monotonic() + seconds) if rules is not None else None
     while not position.terminal:
         move = next((m for m in position.moves if m.move == position.best_move), None)
         stored = move is not None and position.best_by == "proof" and move.low == value
@@ -51,7 +54,8 @@ def _exact(position: Position) -> int | None:
 class _Finder:
     """Finds a move that achieves a position's known value."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, deadline: float) -> None:
+        self._deadline = deadline
         self._rules = rules
         self._prober: Prober | None = None
 
@@ -81,6 +85,8 @@ class _Finder:
             for move, successor in list(hopeful):
                 low, high = move.low, move.high
                 if low < value:
+                    if time.monotonic() >= self._deadline:
+                        return None
                     beta = value if successor.same_player else 1 - value
                     window = np.array([beta - 1]), np.array([beta])
                     probed = prober.probe(successor.state[None], *window, budget)

@@ -14,7 +14,7 @@ from ..games.zobrist import splitmix
 from ..graph.graph import Graph, StoppedError
 from ..graph.layout import LINKED, NONE, Arrays, is_final, seen
 from ..graph.tallies import DESCENT, STEP, Descents, as_mean, back_up, clamped_mean
-from ..jit import kernel
+from ..jit import inline, kernel
 from ..values import Array
 from .expansion import expand
 from .run import Run
@@ -26,13 +26,13 @@ MOVES_A_WAVE = 8192
 MIN_WAVE_LIMIT, MAX_WAVE_LIMIT, PYTHON_WAVE_LIMIT = 16, 1024, 64
 
 # A node is expanded once it has had a third as many visits as the root has moves, within these.
-MIN_VISITS_TO_EXPAND, MAX_VISITS_TO_EXPAND = 6, 32
+MIN_VISITS_TO_EXPAND, MAX_VISITS_TO_EXPAND = 8, 32
 
 FIRST_PASS = 1024
 """In a game with loops, finality is worked out at this many visits, and at each doubling."""
 
 
-@kernel
+@inline
 def _select(g: Arrays, slot: int, exploration: float, extreme: int) -> int:
     """The edge with the best UCB1 score, or the first that is untried."""
     nodes, edges, tallies, edge_tallies = g.nodes, g.edges, g.tallies, g.edge_tallies

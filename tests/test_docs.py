@@ -1,0 +1,97 @@
+"""The manual covers what there is, and its examples work."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import typer.main
+
+import negastore
+from negastore.cli.app import app
+from tests.conftest import unavailable
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMANDS = typer.main.get_command(app).commands
+
+
+def page(name):
+    return (ROOT / name).read_text()
+
+
+def blocks(name, language):
+    found = re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_and_option_is_documented(name):
+    manual = page("docs/commands.md")
+    assert f"`negastore {name}" in manual
+    flags = [flag for option in COMMANDS[name].params for flag in option.opts if flag[0] == "-"]
+    assert [flag for flag in flags if not re.search(rf"`{flag}[ `]", manual)] == []
+
+
+def test_every_public_name_is_documented():
+    manual = page("docs/python.md") + page("docs/own-engine.md")
+    members = [name for kind in (negastore.Store, negastore.Batch) for name in vars(kind)]
+    public = [name for name in [*negastore.__all__, *members] if not name.startswith("_")]
+    assert [name for name in public if not re.search(rf"[`.]{name}\b", manual)] == []
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for source in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", source.read_text()):
+            assert (source.parent / target).exists(), (source.name, target)
+    assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in page("README.md")] == []
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/own-engine.md"])
+def test_python_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for example in blocks(name, "python"):
+        assert "assert" in example
+        exec(example, {})
+
+
+def test_the_examples_of_bounds_and_json(new_sqlite, tmp_path):
+    (tmp_path / "loop.json").write_text(blocks("docs/concepts.md", "json")[0])
+    with negastore.open(new_sqlite(), tmp_path / "loop.json") as store:
+        root = store.solve()
+        assert (root.low, root.high, root.value) == (-1, 2, 0)
+    with negastore.open(new_sqlite(), "number") as store:
+        store.solve()
+        assert store.query().as_json() == json.loads(blocks("docs/commands.md", "json")[0])
+
+
+def test_sql_recipes(db):
+    with negastore.open(db, "tictactoe") as store:
+        store.solve(strategy="full")
+        counts, moves, line, puzzles, growth = (
+            list(store.sql(recipe)) for recipe in blocks("docs/sql.md", "sql")
+        )
+        assert sum(row["positions"] for row in counts) == growth[-1]["nodes"] == 765
+        assert [(row["low"], row["high"]) for row in moves] == [(0, 0)] * 3
+        assert [row["value"] for row in line] == [0] * 10
+        assert len(puzzles) == 5
+        for puzzle in puzzles:
+            assert len({m.key for m in store.query(puzzle["state"]).moves if m.low == 1}) == 1
+
+
+def test_the_views_work_from_the_databases_own_shells(db):
+    with negastore.open(db, "number") as store:
+        store.solve()
+    if db.startswith("postgres"):
+        url, schema = re.fullmatch(r"(.*).schema=(\w+)", db).groups()
+        shell = ["psql", "-qAt", url, "-c", f"SET search_path = {schema}", "-c"]
+        key = "x'1c6f4d898958090c'::bigint"
+    else:
+        shell, key = ["sqlite3", db], "0x1c6f4d898958090c"
+    if not shutil.which(shell[0]):
+        unavailable(f"no {shell[0]}")
+    query = f"SELECT low, high, value FROM positions WHERE key = {key} AND final"
+    assert subprocess.check_output([*shell, query], text=True) == "3|5|3\n"
