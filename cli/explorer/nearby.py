@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import negastore
 from negastore import Move, Position
 
+from .views import previous
+
 LAYERS, LAYER_SIZE, PARENTS = 3, 7, 4
 MOVES_TRIED = 200
 """Of each position, so that a very wide one costs no more than this many look-ups."""
@@ -36,6 +38,10 @@ def graph_around(store: negastore.Store, centre: Position, *, loops: bool) -> di
     returning = [key for key in loop + _parents(store, centre.key) if key not in nodes]
     for key in list(dict.fromkeys(returning))[:PARENTS]:
         nodes[key] = Node(store.query(key=key), -1, None)
+    if (text := previous(store, centre.position)) is not None:
+        parent = store.query(text)  # as the user wrote it, and not in the stored orientation
+        if parent.key not in nodes or nodes[parent.key].layer < 0:
+            nodes[parent.key] = Node(parent, -1, None)
     return {
         "nodes": [_described(node, nodes) for node in nodes.values()],
         "edges": list(_edges(nodes)),

@@ -20,7 +20,7 @@ def view(store: negastore.Store, text: str | None, key: str | None) -> dict[str,
         "has_rules": text is not None or _start(store) is not None,
         "board": None if text is None else store.board(text),
         "drawing": None if text is None else store.draw(text),
-        "previous": _previous(store, text) if text else None,
+        "previous": previous(store, text),
     }
 
 
@@ -32,7 +32,7 @@ def _start(store: negastore.Store) -> negastore.Position | None:
 
 
 def _opening(store: negastore.Store) -> negastore.Position:
-    """The game's start if it is stored, or else the first root, or else any node."""
+    """The game's start if it is stored, or else the first root, or else a node with moves."""
     start = _start(store)
     if start is not None and start.stored:
         return start
@@ -40,13 +40,16 @@ def _opening(store: negastore.Store) -> negastore.Position:
         return store.query(key=root.key) if start is None else store.query(root.position)
     if start is not None:
         return start
-    for row in list(store.sql("SELECT key_hex FROM positions LIMIT 1")):
-        return store.query(key=row["key_hex"])
+    for sql in ("SELECT parent_key AS key FROM moves LIMIT 1", "SELECT key FROM positions LIMIT 1"):
+        for row in list(store.sql(sql)):
+            return store.query(key=row["key"] % 2**64)
     raise negastore.InputError("This store is empty. It will appear here after its first batch.")
 
 
-def _previous(store: negastore.Store, text: str) -> str | None:
+def previous(store: negastore.Store, text: str | None) -> str | None:
     """Where a position is written as a list of moves, the one before the last move."""
+    if not text:
+        return None
     for shorter in dict.fromkeys([text.rpartition(" ")[0], text[:-1]]):
         try:
             if any(move.position == text for move in store.query(shorter).moves):

@@ -7,6 +7,7 @@ import { interval, shortened } from "./words.js";
 const [WIDTH, HEIGHT] = [84, 34];
 const [COLUMN, ROW] = [144, 46];
 const [SIDE, TOP] = [34, 16];
+const [LANE, LANES] = [7, 12];
 const NAME_LETTERS = 11;
 const LEAST_ZOOM = 0.8;
 
@@ -28,21 +29,27 @@ function layOut(nodes) {
 /** Forward edges join the middles of facing sides; the others keep off them, a little lower. */
 function course(a, b) {
   const [side, off] = [WIDTH / 2, 9];
+  if (a === b) return `M${a.x - off} ${a.y - HEIGHT / 2}c${-off} -15 ${3 * off} -15 ${2 * off} 0`;
   if (a.x === b.x) {
-    const way = a.y <= b.y ? 1 : -1;
+    const way = a.y < b.y ? 1 : -1;
     const [x, bend] = [a.x + way * side, way * (22 + Math.min(Math.abs(a.y - b.y) / 12, 18))];
-    const [y1, y2] = a === b ? [a.y - off, a.y + off] : [a.y + way * off, b.y - way * off];
+    const [y1, y2] = [a.y + way * off, b.y - way * off];
     return `M${x} ${y1}C${x + bend} ${y1} ${x + bend} ${y2} ${x} ${y2}`;
   }
   const way = Math.sign(b.x - a.x);
   const drop = way < 0 ? off : 0;
   const [x1, y1, x2, y2] = [a.x + way * side, a.y + drop, b.x - way * side, b.y + drop];
   const bend = (way * (COLUMN - WIDTH)) / 2;
-  if (Math.abs(b.x - a.x) === COLUMN) return `M${x1} ${y1}C${x1 + bend} ${y1} ${x2 - bend} ${y2} ${x2} ${y2}`;
-  // Past other columns, an edge swings below the boxes that a straight one would seem to join.
-  const [start, end] = [a.y + HEIGHT / 2, b.y + HEIGHT / 2];
-  const below = Math.max(start, end) + ROW / 2;
-  return `M${x1 - way * off} ${start}C${x1 + bend} ${below} ${x2 - bend} ${below} ${x2 + way * off} ${end}`;
+  return `M${x1} ${y1}C${x1 + bend} ${y1} ${x2 - bend} ${y2} ${x2} ${y2}`;
+}
+
+/** An edge past other columns goes round them, by a lane of its own below all the boxes. */
+function detour(a, b, lane, floor) {
+  const way = Math.sign(b.x - a.x);
+  const [x1, x2] = [a.x + (way * WIDTH) / 2, b.x - (way * WIDTH) / 2];
+  const out = way * (12 + (lane % 4) * 4);
+  const drop = HEIGHT / 2 - 4;
+  return `M${x1} ${a.y + drop}h${out}V${floor + lane * LANE}H${x2 - out}V${b.y + drop}H${x2}`;
 }
 
 function name(node) {
@@ -75,18 +82,24 @@ const arrowhead = (id) =>
   );
 
 export function showGraph({ nodes, edges }, visit) {
-  const [width, height] = layOut(nodes);
+  const [width, floor] = layOut(nodes);
   const byKey = new Map(nodes.map((node) => [node.key, node]));
-  const arrow = ({ from, to, moves, best, loop }) =>
-    svg(
+  const span = ({ from, to }) => Math.abs(byKey.get(from).x - byKey.get(to).x);
+  const long = edges.filter((edge) => span(edge) > COLUMN).sort((a, b) => span(a) - span(b));
+  const height = floor + Math.min(long.length, LANES) * LANE;
+  const arrow = (edge) => {
+    const { best, loop } = edge;
+    const [a, b, lane] = [byKey.get(edge.from), byKey.get(edge.to), long.indexOf(edge)];
+    return svg(
       "path",
       {
-        d: course(byKey.get(from), byKey.get(to)),
+        d: lane < 0 ? course(a, b) : detour(a, b, lane % LANES, floor),
         class: classes({ edge: true, best, loop }),
         "marker-end": `url(#${loop ? "loop" : best ? "best" : "plain"}-head)`,
       },
-      svg("title", {}, moves.join(", ")),
+      svg("title", {}, edge.moves.join(", ")),
     );
+  };
   const picture = svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, width, role: "group", "aria-label": "Nearby positions" },

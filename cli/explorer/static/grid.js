@@ -36,7 +36,11 @@ export function frame(board, columns, rows, ...parts) {
   );
 }
 
-/** A move to click, marked at `cell` with its value if that is exact, and ringed if it is best. */
+/** Not round, so that it cannot be taken for a stone. */
+const badge = ({ x, y }) =>
+  svg("rect", { x: middle(x) - 12, y: middle(y) - 7.5, width: 24, height: 15, rx: 3, class: "badge" });
+
+/** A move to click, marked at `cell` if it is best or its value is exact. */
 export function target(cell, move, position, play, area = square(cell, { class: "area" })) {
   const best = move.move === position.best_move;
   const exact = move.low !== null && move.low === move.high;
@@ -45,7 +49,6 @@ export function target(cell, move, position, play, area = square(cell, { class: 
     { class: classes({ target: true, best }), "data-move": move.move, click: () => play(move) },
     svg("title", {}, `${move.move} ${interval(move)}`),
     area,
-    (best || exact) && disc(cell, 12, "badge"),
-    exact && text(cell, "value", signed(move.low)),
+    (best || exact) && [badge(cell), text(cell, "value", exact ? signed(move.low) : "★")],
   );
 }

@@ -7,7 +7,7 @@ import { go, linkTo, placeOf, query, read, trail } from "./places.js";
 const ENDINGS = {
   terminal: "The game is over.",
   loop: "The last move repeats a position, and play goes on for ever.",
-  unknown: "No best move is known from here.",
+  unknown: "After that, no best move is known.",
 };
 
 /** The line's moves and end, its `places` from the first, and the trail that led to that. */

@@ -56,7 +56,7 @@ export function showMoves({ position, max_value }, play) {
       html("th", { scope: "row" }, html("a", link, move.move), best && html("span", { class: "tag" }, "best")),
       html("td", { class: "figure" }, interval(move)),
       html("td", { class: "picture" }, bar(move, end, max_value)),
-      html("td", {}, move.final ? "final" : "open"),
+      html("td", { class: "state" }, move.final ? "final" : "open"),
       tried && [whole(move.visits), mean(move.mean)].map((text) => html("td", { class: "figure" }, text)),
     );
   };
@@ -67,8 +67,8 @@ export function showMoves({ position, max_value }, play) {
     html("th", {}, "Move"),
     html("th", { class: "figure" }, "Bounds"),
     html("td", { class: "picture" }, html("div", { class: "axis", "aria-hidden": true }, ticks)),
-    html("th", {}, "State"),
-    tried && ["Visits", "Mean"].map((name) => html("th", { class: "figure" }, name)),
+    html("th", { class: "state" }, "State"),
+    tried && ["Visits", "Mean"].map((name) => html("th", { class: "figure tried" }, name)),
   );
   const rest = all.length - moves.length;
   redraw(
