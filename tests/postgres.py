@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -21,6 +22,14 @@ def free_port():
         return listener.getsockname()[1]
 
 
+@contextmanager
+def closed_port():
+    """A port that is ours for the while, and refuses connections."""
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        yield bound.getsockname()[1]
+
+
 class Server:
     def __init__(self, binaries, *, durable=False):
         """Unless `durable`, it skips fsync, which matters only if the machine itself crashes."""
@@ -30,7 +39,8 @@ class Server:
         self.folder = Path(tempfile.mkdtemp(prefix="negastore-postgres-"))
         if self._user:
             shutil.chown(self.folder, self._user)
-        self.port = free_port()
+        with closed_port() as port:
+            self.port = port
         self.url = f"postgresql://negastore@127.0.0.1:{self.port}/postgres"
         self._run("initdb", "-U", "negastore", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
         self.start()

@@ -61,16 +61,23 @@ def peek(location: Location) -> str | None:
     """The record of the game at a location, or None if there is no store. Changes nothing."""
     if location.surely_missing():
         return None
+    with _opened(location, write=False) as database, database.transaction(write=False):
+        return stored_game(database)
+
+
+@contextmanager
+def _opened(location: Location, *, write: bool) -> Iterator[Database]:
     size = location.resting_size()
-    with closing(location.connect(write=False)) as database, database.transaction(write=False):
-        game = stored_game(database)
+    with closing(location.connect(write=write)) as database:
         # SQLite reads the missing end of a last page as zeros, and a file of one byte as empty.
-        if size and size % SQLITE_PAGE_BYTES and size != database.size():
-            raise InputError(
-                f"{location.label} is truncated, or is not a negastore store. "
-                "Restore it from a copy, or name another file."
-            )
-        return game
+        if size and size % SQLITE_PAGE_BYTES:
+            revision_of(database)  # names the cause better, if it sees one
+            if size != database.size():
+                raise InputError(
+                    f"{location.label} is truncated, or is not a negastore store. "
+                    "Restore it from a copy, or name another file."
+                )
+        yield database
 
 
 def _migrate(database: Database) -> None:
@@ -103,7 +110,7 @@ def upgrade(location: Location, check: Callable[[str], None]) -> tuple[str, str]
 
     `check` gets the record of the store's game before anything commits, and may refuse it.
     """
-    with closing(location.connect(write=True)) as database:
+    with _opened(location, write=True) as database:
         before = revision_of(database)
         if before is None:
             raise location.missing()

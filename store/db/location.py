@@ -14,7 +14,9 @@ URL_FORMS = "sqlite:///PATH or postgresql://USER:PASSWORD@HOST:PORT/DATABASE?sch
 MAX_SCHEMA_BYTES = 63
 
 # Near misses count too: taken for the name of a file, they would show their password in messages.
-_MEANT_AS_URL = re.compile(r"\w\w://|^\W*postgres(ql)?(\+\w+)?:|(^|\s)password\s*=", re.IGNORECASE)
+_MEANT_AS_URL = re.compile(
+    r"\w\w://|^\w\w+:/[^/]*:.*@|^\W*postgres(ql)?(\+\w+)?:|(^|\s)password\s*=", re.IGNORECASE
+)
 _MISPLACED_AT = re.compile(r"://.*:.*@.*@|password=[^&]*@")
 
 
@@ -69,7 +71,7 @@ class Location:
 
     def resting_size(self) -> int | None:
         """The bytes of a SQLite file, unless there is a WAL or journal that may hold more of it."""
-        if self.path is None:
+        if self.path is None or self.surely_missing():
             return None
         size = os.path.getsize(self.path)
         in_use = any(os.path.exists(f"{self.path}-{log}") for log in ("wal", "journal"))

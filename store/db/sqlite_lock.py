@@ -51,6 +51,9 @@ class FileLock:
             self._disconnect()
             self._inode = _inode(self.path)
             connection = self._connect("rwc", PATIENCE)
+            if self._inode == NO_FILE:
+                connection.close()  # it has made the file
+                continue
             try:
                 _sign_and_hold(connection)
                 self._connection = connection

@@ -31,8 +31,15 @@ def rule_breaks(graph: Graph, rules: Rules, slots: Array) -> Iterator[str]:
     """Keys, terminal values and moves that are not what the rules give."""
     ws = graph.ws
     states, nodes = ws.states[slots], ws.records(slots)
-    keys, oriented = rules.identify(states)
-    yield from faults(graph, slots[keys != nodes["key"]], "has a wrong key for its position")
+    try:
+        keys, oriented = rules.identify(states)
+    except (LookupError, ValueError, OverflowError):
+        yield "A node holds bytes that are no position of its game."
+        return
+    if (misfiled := keys != nodes["key"]).any():
+        # Such a state may be any bytes at all, which are not safe to play moves on.
+        yield from faults(graph, slots[misfiled], "has a wrong key for its position")
+        return
     turned = slots[impostors(rules, states, oriented)]
     yield from faults(graph, turned, "has a position in the wrong orientation for its key")
     values = rules.values(states)

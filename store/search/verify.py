@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import islice
 
 import numpy as np
+from sqlalchemy import Table
 
 from ..db import records, schema
 from ..db.database import DamageError, Database
@@ -27,6 +28,15 @@ from .workers import Workers
 
 MAX_PROBLEMS = 20
 
+ATTACHED = {
+    schema.limits: "a mark of finality",
+    schema.tally: "visits",
+    schema.edge_tally: "visits of moves",
+    schema.evidence: "evidence",
+    schema.root: "a root",
+}
+"""The tables whose rows each belong to a node, and what to call such a row."""
+
 
 def verify(
     database: Database, identity: Identity, rules: Rules | None, memory: int, *, deep: bool
@@ -41,7 +51,7 @@ def verify(
         # Without loops the local checks are a proof, but only a built-in game is taken at its word.
         if not problems and (identity.loops or rules is None or not _built_in(identity)):
             problems += _ungrounded(graph)
-        if not problems and deep and rules is not None:
+        if not problems and deep and rules is not None and can_probe(rules):
             graph.spill()
             shares = Memory.divide(memory, probes=True)
             database.set_cache(shares.cache)
@@ -65,8 +75,12 @@ def _local_problems(graph: Graph, rules: Rules | None) -> Iterator[str]:
             yield f"The store has {found} {what}s, but its batches added {count}."
     if records.count_rows(database, schema.batch) != graph.committed.batches:
         yield "The log of batches has gaps."
+    # Evidence is taken on trust, so there must be none where nothing could have given any.
+    if rules is not None and not can_probe(rules) and records.has_rows(database, schema.evidence):
+        yield "The store has evidence, but its game cannot be probed."
     swept = list(records.swept_numbers(database))
-    settled, edges, visits = not graph.pending, 0, 0
+    settled, edges = not graph.pending, 0
+    unclaimed = {table: records.count_rows(database, table) for table in ATTACHED}
     for slots in graph.everything():
         if rules is not None:
             yield from rule_breaks(graph, rules, slots)
@@ -76,12 +90,25 @@ def _local_problems(graph: Graph, rules: Rules | None) -> Iterator[str]:
         skipped = np.isin(nodes["sweep"], swept) & (nodes["kind"] == UNEXPANDED)
         yield from faults(graph, slots[skipped], "was left out of a full solve that has ended")
         if graph.ws.tallied:
-            visits += 1
             yield from tally_breaks(graph, slots)
+        for table in ATTACHED:
+            if unclaimed[table]:
+                unclaimed[table] -= _attached_rows(database, table, nodes)
     if edges < graph.edges:
         yield f"{graph.edges - edges} edges are missing, or leave nodes that are not expanded."
-    if not visits and records.has_rows(database, schema.edge_tally):
+    if not graph.ws.tallied and records.has_rows(database, schema.edge_tally):
         yield "Moves have visits, but no node has."
+    for table, count in unclaimed.items():
+        if count:
+            yield f"The store has {ATTACHED[table]} for a node that is missing or can have none."
+
+
+def _attached_rows(database: Database, table: Table, nodes: Array) -> int:
+    """The working set reads these rows for expanded nodes only, but the views read them all."""
+    if table in (schema.limits, schema.edge_tally):
+        nodes = nodes[nodes["kind"] == EXPANDED]
+    by = table.primary_key.columns.keys()[0]
+    return len(database.select(table, by, nodes["id"], by)[by])
 
 
 def _ungrounded(graph: Graph) -> list[str]:
@@ -113,10 +140,6 @@ def _unreached(graph: Graph, mode: int, what: str) -> list[str]:
 def _wrong_probes(graph: Graph, rules: Rules, table: int) -> Iterator[str]:
     """Search every probed bound again, to the end."""
     database = graph.outbox.database
-    if not can_probe(rules):
-        if records.has_rows(database, schema.evidence):
-            yield "The store has evidence from probes, but its game cannot be probed."
-        return
     prober, stop = Prober(rules, table), np.zeros(1, np.uint8)
     with closing(Workers(rules, cores(), lambda: prober)) as workers:
         try:

@@ -1,0 +1,48 @@
+"""Small pieces of work of several batches each. Doing one again resumes it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tests.faults import stores
+
+
+class Job(NamedTuple):
+    game: str
+    work: Callable
+    """Of an open store and the number of workers. With two, batches commit in the background."""
+    result: Callable = stores.contents
+    """What must be the same as after an unbroken run."""
+
+
+def root_bounds(db):
+    return stores.execute(db, "SELECT low, high, final FROM roots")
+
+
+def tell(store, _workers):
+    """A playout counts each time it is told, so a batch that lands twice shows."""
+    done = store.status().batches
+    if done < 1:
+        with store.batch() as batch:
+            batch.expand(1, {"a": 2, "b": 3})
+            batch.expand(2, {"back": 1, "end": 2**64 - 1})
+            batch.terminal(2**64 - 1, 1)
+            batch.tighten(3, high=-1)
+            batch.playout([1, 2], 0.5)
+    if done < 2:
+        with store.batch() as batch:
+            batch.retract(3)
+            batch.playout([1, 3], -1)
+
+
+def job(name, folder):
+    graph = str(stores.LOOPS.write(folder / "loops.json"))
+    return {
+        "full": Job(graph, lambda s, w: s.solve(strategy="full", batch_size=3, workers=w)),
+        "proof": Job(
+            "tictactoe",
+            lambda s, w: s.solve("b2 a1 c3", probe_nodes=1, batch_size=2, workers=w),
+            root_bounds,
+        ),
+        "uct": Job("tictactoe", lambda s, w: s.uct(playouts=32, batch_size=16, workers=w)),
+        "external": Job("external:max_value=1", tell),
+    }[name]
