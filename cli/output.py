@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import re
 import sys
 import unicodedata
@@ -45,11 +44,10 @@ def warn(text: str) -> None:
 
 
 def print_json(data: dict[str, Any]) -> None:
-    finite = {
-        name: None if isinstance(value, float) and not math.isfinite(value) else value
-        for name, value in data.items()
-    }
-    print(json.dumps(finite, default=str))
+    try:
+        print(json.dumps(data, default=str, allow_nan=False))
+    except ValueError:  # JSON has no infinity or NaN, which a user's query can give at any depth
+        print(json.dumps(json.loads(json.dumps(data, default=str), parse_constant=lambda _: None)))
 
 
 def cell(value: object) -> str:

@@ -1,11 +1,12 @@
 """`sql` reads anything, and writes nothing."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 import negastore
-from tests.faults import stores
+from negastore.db.location import Location
+from tests.faults import stores, victim
 
 WRITES = [
     "DELETE FROM ns_edge",
@@ -73,3 +74,18 @@ def test_queries_as_people_write_them(store):
     assert rows('SELECT 1 AS a, 2 AS "a:1", 3 AS a') == [{"a": 1, "a:1": 2, "a:2": 3}]
     assert rows("EXPLAIN SELECT * FROM roots")
     assert store.sql("SELECT key, low FROM roots WHERE 1 = 0").columns == ["key", "low"]
+
+
+def test_a_servers_time_limit_binds_only_a_users_query(new_postgres):
+    db = f"{new_postgres()}&options=-c%20statement_timeout%3D9s"
+    limit = "SELECT current_setting('statement_timeout') AS seconds"
+    with negastore.open(db, "tictactoe") as store:
+        assert list(store.sql(limit)) == [{"seconds": "9s"}]
+    with closing(Location(db).connect(write=True)) as database:
+        assert database.scalar(limit) == "0"
+
+
+def test_json_has_null_for_what_is_no_number(new_postgres, tmp_path):
+    negastore.open(db := new_postgres(), "tictactoe").close()
+    query = "SELECT 'nan'::numeric AS a, ARRAY[1.5, 'inf']::float8[] AS b"
+    assert victim.run(tmp_path, "sql", db, query, "--json")[1] == '{"a": null, "b": [1.5, null]}\n'
