@@ -40,7 +40,7 @@ def job(name, folder):
         "full": Job(graph, lambda s, w: s.solve(strategy="full", batch_size=3, workers=w)),
         "proof": Job(
             "tictactoe",
-            lambda s, w: s.solve("b2 a1 c3", probe_nodes=1, batch_size=2, workers=w),
+            lambda s, w: s.solve("b2", probe_nodes=1, batch_size=4, workers=w),
             root_bounds,
         ),
         "uct": Job("tictactoe", lambda s, w: s.uct(playouts=32, batch_size=16, workers=w)),
