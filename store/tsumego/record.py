@@ -81,9 +81,10 @@ class _Record:
 
     def _nodes(self, line: list[Move], verdict: str) -> list[Node]:
         """The moves that follow a first one, with the verdict on the last."""
-        line = list(line)
-        while line and line[-1].move in (PASS, SETTLE):
-            line.pop()
+        # A pass shows that there is nothing left to try, unless a ko is still to be fought.
+        fought = max((ply for ply, move in enumerate(line) if self._retakes(move)), default=0)
+        ends = (ply for ply, move in enumerate(line) if ply > fought and move.move == PASS)
+        line = [move for move in line[: next(ends, None)] if move.move != SETTLE]
         nodes: list[Node] = []
         for ply, move in enumerate(line, 1):
             if self._retakes(move):
@@ -98,7 +99,7 @@ class _Record:
     def _retakes(self, move: Move) -> bool:
         """Whether a move restores the stones of two moves before, other than by passes."""
         played = str(move.position).split()
-        if PASS in played[-2:]:
+        if {PASS, SETTLE} & set(played[-2:]):
             return False
         now, then = (self.store.board(" ".join(moves)) for moves in (played, played[:-2]))
         return now is not None and then is not None and now["rows"] == then["rows"]

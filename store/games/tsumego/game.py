@@ -82,21 +82,30 @@ class LifeAndDeath(CompiledGame):
     def after(self, text: str, move: int, child: Array) -> str:
         return f"{text.strip()} {self.names[move]}".strip()
 
+    def legal(self, state: Array) -> list[int]:
+        out = np.empty(self.max_moves, np.int32)
+        moves: list[int] = out[: kernels.every_move(self.params, state, out)].tolist()
+        return moves
+
+    def played(self, state: Array, move: int) -> Array:
+        child = np.empty_like(state)
+        self.play(self.params, state, move, child)
+        return child
+
     def parse(self, text: str) -> Array:
         written = split_text(text, len(self.columns), len(self.rows), DETAILS)
         state = self._set_up(written)
-        out = np.empty(self.max_moves, np.int32)
         for number, name in enumerate(written.moves, 1):
             if self.value(self.params, state) != ONGOING:
                 raise InputError(f"The fight is decided before move {number}, {name}.")
-            legal = out[: kernels.every_move(self.params, state, out)].tolist()
+            legal = self.legal(state)
             moves = {self.names[move].lower(): move for move in legal}
             if name.lower() not in moves:
                 raise InputError(
                     f"Move {number}, {name}, cannot be played in this fight. "
                     f"The moves there are {', '.join(self.names[move] for move in legal)}."
                 )
-            self.play(self.params, state.copy(), moves[name.lower()], state)
+            state = self.played(state, moves[name.lower()])
         return state
 
     def _set_up(self, written: Written) -> Array:

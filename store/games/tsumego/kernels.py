@@ -16,7 +16,7 @@ from ...jit import kernel
 from ...values import ONGOING, Array
 from ..go.points import MAX_POINTS, Points, first, only
 from ..go.stones import NO_KO, list_points, read, write
-from .choices import not_losing, relevant, winning
+from .choices import forcing, not_losing, relevant, winning
 from .fight import ATTACKING, DEFENDING, START, Fight, legal, place, read_fight
 from .life import is_alive, is_dead
 from .outlook import outlook
@@ -106,6 +106,8 @@ def moves(params: Array, state: Array, out: Array) -> int:
     fight, turn = read_fight(params, state), read_turn(state)
     choices = _legal(fight, turn, relevant(fight, turn.attacker_moves))
     wins = winning(fight, turn.attacker_moves, choices, turn.ko)
+    if not wins:
+        wins = forcing(fight, turn.attacker_moves, choices, turn.ko)
     if wins:
         out[0] = first(wins)
         return 1

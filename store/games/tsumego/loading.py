@@ -3,8 +3,9 @@
 import re
 
 from ...errors import InputError
+from ...values import Array
 from ..compiled import CompiledRules
-from ..rules import Identity
+from ..rules import Identity, Successor
 from .framing import Frame, frame, read_region
 from .game import LifeAndDeath
 from .sgf_problems import PLAYERS, Problem, read_problems
@@ -21,6 +22,15 @@ class ProblemRules(CompiledRules):
         game = LifeAndDeath(framed)
         identity = Identity(NAME, options, VERSION, game.max_value, True, seed, framed.to_json())
         super().__init__(game, identity)
+
+    def successors(self, state: Array, text: str) -> list[Successor]:
+        """Every legal move, with those that `expand` leaves out as no better than another."""
+        game, state = self.game, self._fit_one(state)
+        children = {move: game.played(state, move) for move in game.legal(state)}
+        return [
+            Successor(game.move_name(move), game.after(text, move, child), child, False)
+            for move, child in children.items()
+        ]
 
 
 def restore(identity: Identity) -> ProblemRules:
