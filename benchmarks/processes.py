@@ -16,6 +16,7 @@ class Measured(NamedTuple):
     megabytes: float
     """The peak of resident memory, in units of 2^20 bytes."""
     output: str
+    cpu_seconds: float
 
     @property
     def json(self) -> Any:
@@ -36,7 +37,9 @@ def measure(command: list[Any], **environment: str) -> Measured:
         if process.returncode:
             raise RuntimeError(f"{command} failed:\n{output.read()}{errors.read()}")
         unit = 1 if sys.platform == "darwin" else 1024
-        return Measured(seconds, usage.ru_maxrss * unit / 2**20, output.read())
+        return Measured(
+            seconds, usage.ru_maxrss * unit / 2**20, output.read(), usage.ru_utime + usage.ru_stime
+        )
 
 
 def negastore(*arguments: Any, **environment: str) -> Measured:

@@ -1,6 +1,7 @@
 """The measurements. Each yields its figures: work, our result, the peer, its result, the ratio."""
 
 import itertools
+import logging
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from typing import Any
 from negastore import open as open_store
 from tests import postgres
 
-from .processes import NEGASTORE, Measured, measure, median, negastore, peer
+from .processes import NEGASTORE, Measured, median, negastore, peer
 
 Figure = tuple[str, str, str, str, str]
 OPENINGS = ("44", "453", "4453", "3344", "43443", "444444", "415263")
@@ -223,24 +224,50 @@ def compiling(bench: Bench) -> Iterator[Figure]:
 
 
 def empty_board(bench: Bench) -> Iterator[Figure]:
-    """The empty 7x6 board, killed after ten seconds and resumed."""
+    """The empty 7x6 board, killed after its first batch and resumed."""
     bench.warm("connect4", "solve", "--position", "4455")
-    arguments = ("solve", db := bench.new(), "--game", "connect4")
+    open_store(db := bench.new(), "connect4").close()
     began = time.perf_counter()
-    with subprocess.Popen([*NEGASTORE, *map(str, arguments)], stderr=subprocess.DEVNULL) as doomed:
-        time.sleep(10)
+    with (
+        subprocess.Popen([*NEGASTORE, "solve", db]) as doomed,
+        open_store(db, readonly=True) as store,
+    ):
+        while store.status().batches == 0:
+            time.sleep(0.05)
         doomed.kill()
-    expect(negastore("query", db).json["final"], False)
-    run = negastore(*arguments)
+        expect(store.query().final, False)
+    run = negastore("solve", db)
     seconds = time.perf_counter() - began
     expect((run.json["value"], run.json["best_move"]), (1, "4"))
-    checked = measure([*NEGASTORE, "verify", db, "--deep"])
-    work = f"Empty 7x6, killed once, {negastore('status', db).json['nodes']:,} nodes stored"
+    checked = negastore("verify", db, "--deep")
+    work = f"Empty 7x6, killed once and resumed; {checked.json['nodes']:,} nodes stored"
     yield times(work, seconds, "`verify --deep` of it", checked.seconds)
+
+
+def cluster(bench: Bench) -> Iterator[Figure]:
+    """The processor time that the writer and Dask's scheduler spend on each probe."""
+    from distributed import LocalCluster
+
+    game, probes = "connect4:width=8,height=7", 1000
+    bench.warm(game, "solve")
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
+    for threads in (4, 64):
+        with LocalCluster(n_workers=1, threads_per_worker=threads, **settings) as dask:
+            spent = []
+            for batches in (1, 3):  # the difference leaves out starting up
+                began = time.process_time()
+                run = negastore(
+                    "solve", bench.new(), "--game", game, "--scheduler", dask.scheduler_address,
+                    "--probe-nodes", 20_000, "--batch-size", probes, "--max-batches", batches,
+                )  # fmt: skip
+                spent.append((run.cpu_seconds, time.process_time() - began))
+        writer, scheduler = ((b - a) * 1000 / (2 * probes) for a, b in zip(*spent, strict=True))
+        work = f"The writer, for each probe on {threads} Dask threads"
+        yield work, f"{writer:.1f} ms", "Dask's scheduler", f"{scheduler:.1f} ms", ""
 
 
 ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     row.__name__: row
     for row in (sqlite, postgresql, small, openings, uct, go, query, get_many, memory, resume,
-                growth, compiling, empty_board)
+                growth, compiling, empty_board, cluster)
 }  # fmt: skip

@@ -34,7 +34,7 @@ BatchSize = Annotated[
     count("--batch-size", 1, "Expansions, or playouts, in a batch; by default about 2 s of them."),
 ]
 Memory = Annotated[
-    str | None, text("--memory", "SIZE", "Memory to use, like 2GB; by default a quarter of all.")
+    str | None, text("--memory", "SIZE", "Memory to use, like 2GB; by default a third of all.")
 ]
 Workers = Annotated[
     int | None, count("--workers", 1, "Threads for probes and playouts; by default one a core.")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .errors import InputError
 
-MEMORY_SHARE = 0.25
+MEMORY_SHARE = 1 / 3
 MIN_MEMORY = 1 << 20
 ASSUMED_MEMORY = 4 << 30
 """For a system that does not tell."""

@@ -23,6 +23,7 @@ STATIC = Path(__file__).parent / "static"
 READS_AT_ONCE, READS_WAITING = 4, 64
 LINES_AT_ONCE, LINES_WAITING = 1, 4
 """A line may probe, which takes a core and a large table."""
+LINE_SECONDS = 20
 
 Text = Annotated[str | None, Query(description="A position as text; by default the start.")]
 Key = Annotated[str | None, Query(description="Instead, a stored position's key in hex.")]
@@ -62,7 +63,9 @@ def _promised(store: negastore.Store, reads: Gate) -> APIRouter:
     @router.get("/line", response_model=model(negastore.Line), dependencies=PLACE)
     async def line(position: Text = None, key: Key = None) -> Response:
         """Best play by both sides, as from `negastore line`."""
-        return await lines.answer(lambda: store.line(position, key=key).as_json())
+        return await lines.answer(
+            lambda: store.line(position, key=key, max_time=LINE_SECONDS).as_json()
+        )
 
     @router.get("/status", response_model=model(negastore.Status), dependencies=NOTHING)
     async def status() -> Response:

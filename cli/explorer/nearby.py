@@ -1,7 +1,7 @@
 """The part of the graph around a position that fits in a picture.
 
-`Store.neighbourhood` is breadth-first, so a wide game would fill the picture with one layer. This
-takes a few nodes of each layer: first a loop through the position, then best moves.
+Breadth first, a wide game would fill the picture with one layer. This takes a few nodes of each
+layer: first a loop through the position, then best moves.
 """
 
 from collections.abc import Iterable, Iterator

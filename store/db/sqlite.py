@@ -118,10 +118,8 @@ class SqliteDatabase(Database):
     def update(self, table: sa.Table, columns: Columns) -> None:
         source = {name: f"v.column{place}" for place, name in enumerate(columns, 1)}
         changes = ", ".join(f"{name} = {source[name]}" for name in columns if name != "id")
-        self._write(
-            f"UPDATE OR FAIL {table.name} SET {changes} FROM (VALUES {{}}) v WHERE id = {source['id']}",
-            columns,
-        )
+        rows = f"FROM (VALUES {{}}) v WHERE id = {source['id']}"
+        self._write(f"UPDATE OR FAIL {table.name} SET {changes} {rows}", columns)
 
     def _write(self, template: str, columns: Columns) -> None:
         width = len(columns)

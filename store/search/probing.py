@@ -8,6 +8,7 @@ import heapq
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -113,17 +114,19 @@ class Probing:
         if self._node(self.root)["kind"] == UNEXPANDED:
             self._open_root()
             return
+        # All results that are in come first, so that one walk of the graph feeds many workers.
+        if done := next((future for future in self._jobs if future.done()), None):
+            self._absorb(self._jobs.pop(done), done.result())
+            return
         question = self._question()
+        answered = self._answered({step for job in self._jobs.values() for step in job.path[1:]})
         for job in self._jobs.values():
-            if job.path[0] != question or not all(map(self._is_open, job.path[1:])):
+            if job.path[0] != question or not answered.isdisjoint(job.path[1:]):
                 job.stop[0] = 1
         self._start_probes(question)
         if not self._jobs:
             raise self.graph.damage("an open node has no open moves. Run `negastore verify`")
-        done = wait(self._jobs, WAIT_SECONDS, FIRST_COMPLETED).done
-        if done:
-            future = next(future for future in self._jobs if future in done)
-            self._absorb(self._jobs.pop(future), future.result())
+        wait(self._jobs, WAIT_SECONDS, FIRST_COMPLETED)
 
     def _open_root(self) -> None:
         """Most roots are easy, and a short probe of the whole range saves many questions."""
@@ -133,9 +136,11 @@ class Probing:
             self._glance(slots, nodes["low"], nodes["high"], 50 * GLANCE_NODES)
         self._expand(self._question())
 
-    def _is_open(self, question: Question) -> bool:
-        node = self._node(question.node)
-        return bool(node["low"] < question.threshold <= node["high"])
+    def _answered(self, questions: set[Question]) -> set[Question]:
+        ids, thresholds = np.array(list(questions), np.int64).reshape(-1, 2).T
+        slots = self.graph.load(ids)
+        nodes = self.graph.ws.records(slots)
+        return set(compress(questions, (thresholds <= nodes["low"]) | (nodes["high"] < thresholds)))
 
     def _start_probes(self, question: Question) -> None:
         workers = self.run.workers
@@ -212,7 +217,7 @@ class Probing:
             return
         question = job.path[-1]
         self._record(np.array([self.graph.slot(question.node)]), probed)
-        if self._is_open(question) and not job.stop[0]:
+        if not job.stop[0] and not self._answered({question}):
             self._expand(question)
         else:
             self.run.did(1)

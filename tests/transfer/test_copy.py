@@ -16,6 +16,8 @@ from tests.reference import random_model, stored_nodes
 
 GAME = "connect4:width=4,height=3"
 
+SAMPLE = "SELECT state FROM positions WHERE expanded ORDER BY visits DESC, key LIMIT 25"
+
 
 def everything(db):
     """Every table, as negastore reads it, but for the times, which the databases print apart."""
@@ -106,10 +108,10 @@ def test_new_keys_change_no_answer(new_db, new_sqlite, game):
         negastore.copy(source, target := new_db(), zobrist_seed=2**64 - 1)
         with negastore.open(target, game) as new:
             assert new.verify().problems == []
-            for position in old.neighbourhood(depth=3, limit=25):
+            for position in old.query_many(row["state"] for row in old.sql(SAMPLE)):
                 rekeyed = new.query(position.position)
                 assert answer(rekeyed) == answer(position)
-                assert rekeyed.key != position.key or not position.position
+                assert rekeyed.key != position.key or position.key == 0
             assert new.solve(strategy="full").value == old.solve(strategy="full").value
             assert new.status().nodes == old.status().nodes
             assert new.verify().problems == []
