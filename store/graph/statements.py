@@ -193,8 +193,9 @@ def _trace(graph: Graph, paths: list[list[int]]) -> Descents:
                     f"A playout goes from node {path[place]:016x} to {path[place + 1]:016x}, but "
                     "no move does. Expand the first before. The batch was undone."
                 )
-            steps.append((edge_between[here, there], step))
-            here, step, looped = there, len(steps) - 1, there in visited
+            looped = there in visited
+            steps.append((edge_between[here, there], step, looped))
+            here, step = there, len(steps) - 1
             if looped:
                 break
             visited.add(here)

@@ -7,9 +7,9 @@ import numpy as np
 from ..jit import inline, kernel
 from ..values import INFINITY, Array
 from .graph import Graph
-from .layout import NEW_TALLY, NONE, Arrays, touch
+from .layout import NEW_TALLY, Arrays, touch
 
-STEP = np.dtype([("edge", "i4"), ("previous", "i4")])
+STEP = np.dtype([("edge", "i4"), ("previous", "i4"), ("looped", "?")], align=True)
 DESCENT = np.dtype([("slot", "i4"), ("step", "i4"), ("ended", "?"), ("looped", "?")], align=True)
 
 
@@ -19,6 +19,7 @@ class Descents(NamedTuple):
     heads: Array
     """A DESCENT for each: where it is, its last step, and whether that met its own path."""
     steps: Array
+    """Every STEP taken, each after the one that it follows."""
 
 
 @inline
@@ -39,8 +40,8 @@ def clamped_mean(node: Any, tally: Any, extreme: int) -> float:
 
 
 @inline
-def _recount(g: Arrays, slot: int, extreme: int) -> None:
-    """Count a visit, and recompute the mean from the node's own playouts and its children."""
+def _average(g: Arrays, slot: int, extreme: int) -> None:
+    """Recompute a mean from the node's own playouts and its children's means."""
     nodes, edges, tallies, edge_tallies = g.nodes, g.edges, g.tallies, g.edge_tallies
     node, tally = nodes[slot], tallies[slot]
     total = tally["total"]
@@ -50,41 +51,40 @@ def _recount(g: Arrays, slot: int, extreme: int) -> None:
             child = edges[place]["child"]
             mean = clamped_mean(nodes[child], tallies[child], extreme)
             total += weight * (mean if edges[place]["same_player"] else -mean)
-    tally["visits"] += 1
-    tally["in_flight"] = 0
     tally["mean"] = total / tally["visits"]
     touch(node, slot, NEW_TALLY, g.touched, g.touched_count)
 
 
 @kernel
 def _back_up(g: Arrays, heads: Array, steps: Array, results: Array, extreme: int) -> None:
+    edges, tallies, edge_tallies = g.edges, g.tallies, g.edge_tallies
     for row in range(len(heads)):
-        head = heads[row]
-        looped = head["looped"]
-        if not looped:
-            tally = g.tallies[head["slot"]]
+        if not heads[row]["looped"]:
+            tally = tallies[heads[row]["slot"]]
+            tally["visits"] += 1
             tally["playouts"] += 1
             tally["total"] += results[row]
-            _recount(g, int(head["slot"]), extreme)
-        step = head["step"]
-        while step != NONE:
-            edge = steps[step]["edge"]
-            counts, parent = g.edge_tallies[edge], int(g.edges[edge]["parent"])
-            counts["visits"] += 1
-            counts["in_flight"] = 0
-            counts["unsaved"] = True
-            if looped:
-                # It scores 0 at the parent, and gives the child's mean no weight: otherwise the
-                # means round a loop would feed on each other.
-                counts["loops"] += 1
-                g.tallies[parent]["playouts"] += 1
-                looped = False
-            _recount(g, parent, extreme)
-            step = steps[step]["previous"]
+            _average(g, int(heads[row]["slot"]), extreme)
+    for place in range(len(steps) - 1, -1, -1):  # so that children come before their parents
+        step = steps[place]
+        parent = int(edges[step["edge"]]["parent"])
+        counts, tally = edge_tallies[step["edge"]], tallies[parent]
+        counts["visits"] += 1
+        counts["in_flight"] = 0
+        counts["unsaved"] = True
+        tally["visits"] += 1
+        if step["looped"]:
+            # It scores 0 at the parent, and gives the child's mean no weight: otherwise the means
+            # round a loop would feed on each other.
+            counts["loops"] += 1
+            tally["playouts"] += 1
+        tally["in_flight"] = max(0, tally["in_flight"] - 1)
+        if tally["in_flight"] == 0:
+            _average(g, parent, extreme)
 
 
 def back_up(graph: Graph, descents: Descents, results: Array) -> None:
-    """Count descents, in order. `results` are means, as the last node's mover sees them."""
+    """Count descents. `results` are means, as the last node's mover sees them."""
     graph.ws.tallied = True
     heads = descents.heads
     # A node's mean is recomputed from its children, also where a descent ends at it.

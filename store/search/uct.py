@@ -89,7 +89,7 @@ def _descend(
             while step != NONE and not head["looped"]:
                 head["looped"] = edges[steps[step]["edge"]]["parent"] == head["slot"]
                 step = steps[step]["previous"]
-            head["ended"] = head["looped"]
+            head["ended"] = steps[used - 1]["looped"] = head["looped"]
 
 
 def descend(graph: Graph, root: int, count: int, exploration: float) -> Descents:
@@ -100,7 +100,7 @@ def descend(graph: Graph, root: int, count: int, exploration: float) -> Descents
     while True:
         used = _descend(graph.ws.arrays, heads, steps, used, exploration, graph.extreme)
         if heads["ended"].all():
-            return Descents(heads, steps)
+            return Descents(heads, steps[:used])
         graph.load_children(heads["slot"][~heads["ended"]])
         if used + count > len(steps):
             steps = np.concatenate([steps, steps])
