@@ -21,9 +21,9 @@ ATTACKER, DEFENDER = 0, 1
 OPEN, PROVEN, DISPROVEN = 0, 1, 2
 
 HOPELESS = 1e30
-CONFIDENCE = 1.5
+CONFIDENCE = 4.0
 """A leaf's numbers are e to the power of this, times its estimate or the negation."""
-PLY_COST = 0.05
+PLY_COST = 0.005
 """Added at every step down, so that no endless line stays the cheapest."""
 PLY_REGRET = 0.002
 
