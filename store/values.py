@@ -23,6 +23,11 @@ def seen_by_parent(low: Any, high: Any, same_player: Any) -> tuple[Any, Any]:
     return same_player * low - other * high, same_player * high - other * low
 
 
+def as_mean(value: Any, extreme: int) -> Any:
+    """A value, or an array of them, on the scale of means: [-1, 1]."""
+    return np.sign(value) * 1.0 if extreme == INFINITY else value / extreme
+
+
 class Asked(NamedTuple):
     """A position as somebody wrote it."""
 

@@ -166,3 +166,19 @@ def test_zobrist_tables_are_splitmix64():
     # The first outputs of the reference implementation for the seed 1234567.
     expected = [6457827717110365317, 3203168211198807973, 9817491932198370423, 4593380528125082431]
     assert negastore.zobrist_table((2, 2), seed=1234567).ravel().tolist() == expected
+
+
+def test_look_ups_in_bulk_agree_with_queries(db):
+    with negastore.open(db, "go:width=3,height=2") as store:
+        store.uct(playouts=600)
+        store.solve("B1 A2")
+        rows = list(store.sql("SELECT key, best_key FROM positions WHERE expanded"))
+        found = store.get_many(row["key"] % 2**64 for row in rows)
+        assert found == store.query_many(position.position for position in found)
+    moves = [move for position in found for move in position.moves]
+    assert any(move.final and move.low < move.high for move in moves)
+    assert any(move.visits and not move.final for move in moves)
+    for row, position in zip(rows, found, strict=True):
+        if position.best_by == "proof":
+            best = next(move for move in position.moves if move.move == position.best_move)
+            assert best.key == row["best_key"] % 2**64

@@ -1,4 +1,4 @@
-"""Look-ups by key for readers. They use the public views, so that answers agree with SQL."""
+"""Look-ups by key for readers. Positions come from the public view, so they agree with SQL."""
 
 from typing import Any
 
@@ -22,6 +22,21 @@ POSITION = (
     "mean",
 )
 MOVE = ("parent_key", "move", "child_key", "same_player", "visits")
+CHILD = ("low", "high", "low_limit", "high_limit", "child_visits", "mean")
+
+# The view `moves`, with each child's own columns. Joining it to `positions` would find every child
+# a second time, by key, which doubles the time of a large look-up.
+EDGES = """(
+    SELECT p.key AS parent_key, m.name AS move, c.key AS child_key, e.same_player,
+        coalesce(v.visits, 0) AS visits, c.low, c.high, l.low_limit, l.high_limit,
+        coalesce(s.visits, 0) AS child_visits, s.mean
+    FROM ns_node p
+    JOIN ns_edge e ON e.parent = p.id
+    JOIN ns_node c ON c.id = e.child
+    LEFT JOIN ns_move_name m ON m.move = e.move
+    LEFT JOIN ns_edge_tally v ON v.parent = e.parent AND v.move = e.move
+    LEFT JOIN ns_limits l ON l.id = c.id
+    LEFT JOIN ns_tally s ON s.id = c.id)"""
 
 Row = tuple[Any, ...]
 """Keys in rows are signed, as the database has them."""
@@ -48,9 +63,9 @@ def positions(database: Database, keys: Array | list[int], *, states: bool) -> d
 
 
 def moves(database: Database, keys: list[int]) -> dict[int, list[Row]]:
-    """The columns in MOVE, by the parent's signed key."""
+    """The columns in MOVE and CHILD, by the parent's signed key."""
     found: dict[int, list[Row]] = {}
-    for row in _among(database, "moves", MOVE, keys):
+    for row in _among(database, EDGES, (*MOVE, *CHILD), keys):
         found.setdefault(row[0], []).append(row)
     return found
 

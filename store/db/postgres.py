@@ -121,7 +121,7 @@ class PostgresDatabase(Database):
 
     def rows_among(self, table: str, names: Sequence[str], by: str, values: Array) -> list[Any]:
         return self.driver_rows(
-            f"SELECT {', '.join(names)} FROM {table} WHERE {by} = ANY(%s::bigint[])",
+            f"SELECT {', '.join(names)} FROM {table} t WHERE {by} = ANY(%s::bigint[])",
             [_literal(values)],
         )
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import inline, kernel
-from ..values import INFINITY, Array
+from ..values import Array, as_mean
 from .graph import Graph
 from .layout import NEW_TALLY, Arrays, touch
 
@@ -22,10 +22,7 @@ class Descents(NamedTuple):
     """Every STEP taken, each after the one that it follows."""
 
 
-@inline
-def as_mean(value: Any, extreme: int) -> Any:
-    """A value, or an array of them, on the scale of means: [-1, 1]."""
-    return np.sign(value) * 1.0 if extreme == INFINITY else value / extreme
+inline(as_mean)  # kernels use it too
 
 
 @inline

@@ -12,7 +12,15 @@ from ..db.database import Database
 from ..db.lookup import Row, signed_keys, unsigned
 from ..games.rules import Identity, Rules, Successor
 from ..results import Move, Position, bound
-from ..values import ONGOING, Array, Asked, stack_states, states_from_bytes, states_to_bytes
+from ..values import (
+    ONGOING,
+    Array,
+    Asked,
+    as_mean,
+    stack_states,
+    states_from_bytes,
+    states_to_bytes,
+)
 
 KEY, LOW, HIGH, FINAL, VALUE, TERMINAL, EXPANDED, BEST_KEY, VISITS, MEAN, STATE = range(11)
 POSITIONS_A_LOOKUP = 500
@@ -54,10 +62,8 @@ class Answers:
         states = self._rules is not None
         rows = lookup.positions(database, keys, states=states)
         edges = lookup.moves(database, [key for key, row in rows.items() if row[EXPANDED]])
-        children = [edge[2] for some in edges.values() for edge in some if edge[2] not in rows]
-        known = lookup.positions(database, children, states=states) | rows if children else rows
         holding = {key for key in edges if self._holding(database, rows[key])}
-        finish = partial(self._finish, known, edges, holding)
+        finish = partial(self._finish, rows, edges, holding)
         return [
             _unfinished(row, finish) if row else None for row in map(rows.get, signed_keys(keys))
         ]
@@ -71,16 +77,26 @@ class Answers:
     ) -> dict[str, Any]:
         key -= key >> 63 << 64
         row, own_edges, text = rows[key], edges.get(key, []), None
+        children = {edge[2]: self._child(edge) for edge in own_edges}
         if self._rules is None:
             moves = [
-                _move(name, None, rows[child], same_player, visits)
-                for _, name, child, same_player, visits in sorted(own_edges)
+                _move(name, None, children[child], same_player, visits)
+                for _, name, child, same_player, visits, *_ in sorted(own_edges)
             ]
         else:
             state = states_from_bytes([row[STATE]])[0]
             text = self._rules.format(state)
-            moves = self._legal_moves(self._family(Asked(text, state)), rows, own_edges)
+            moves = self._legal_moves(self._family(Asked(text, state)), children, own_edges)
         return {"position": text, "moves": moves, **self._best(row, moves, key in holding)}
+
+    def _child(self, edge: Row) -> Row:
+        """As much of the child's row as a move shows. The edge vouches for its state."""
+        _, _, key, _, _, low, high, low_limit, high_limit, visits, mean = edge
+        final = low == high or (low_limit is not None and low_limit <= low and high_limit >= high)
+        if visits:
+            least, most = (float(as_mean(end, self._identity.extreme)) for end in (low, high))
+            mean = min(max(mean, least), most)
+        return (key, bound(low), bound(high), final, None, False, False, None, visits, mean, None)
 
     def _family(self, asked: Asked) -> Family:
         rules = self._rules
@@ -94,7 +110,7 @@ class Answers:
     def _row(self, family: Family, place: int, rows: dict[int, Row]) -> tuple[Row, bool]:
         """A member's row, and whether it is stored. A key that another position holds is not."""
         row = rows.get(family.keys[place])
-        if row is not None and row[STATE] != family.states[place]:
+        if row is not None and row[STATE] not in (None, family.states[place]):
             assert self._rules is not None
             pair = states_from_bytes([row[STATE], family.states[place]])
             row = row if self._rules.same_positions(pair[:1], pair[1:])[0] else None
@@ -109,7 +125,7 @@ class Answers:
     def _legal_moves(
         self, family: Family, rows: dict[int, Row], edges: Iterable[Row]
     ) -> list[Move]:
-        visits = {(child, bool(same)): count for _, _, child, same, count in edges}
+        visits = {(child, bool(same)): count for _, _, child, same, count, *_ in edges}
         return [
             _move(
                 move.move, move.position, self._row(family, place, rows)[0], move.same_player,

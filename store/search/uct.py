@@ -13,9 +13,9 @@ from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
 from ..games.zobrist import splitmix
 from ..graph.graph import Graph, StoppedError
 from ..graph.layout import LINKED, NONE, Arrays, is_final, seen
-from ..graph.tallies import DESCENT, STEP, Descents, as_mean, back_up, clamped_mean
+from ..graph.tallies import DESCENT, STEP, Descents, back_up, clamped_mean
 from ..jit import inline, kernel
-from ..values import Array
+from ..values import Array, as_mean
 from .expansion import expand
 from .run import Run
 
