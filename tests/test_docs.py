@@ -38,7 +38,7 @@ def test_every_command_and_option_is_documented(name):
 
 def test_every_public_name_is_documented():
     manual = page("docs/python.md") + page("docs/own-engine.md")
-    members = [name for kind in (negastore.Store, negastore.Batch) for name in vars(kind)]
+    members = [name for kind in (negastore.Store, negastore.Batch) for name in dir(kind)]
     public = [name for name in [*negastore.__all__, *members] if not name.startswith("_")]
     assert [name for name in public if not re.search(rf"[`.]{name}\b", manual)] == []
 

@@ -171,7 +171,7 @@ def test_zobrist_tables_are_splitmix64():
 def test_look_ups_in_bulk_agree_with_queries(db):
     with negastore.open(db, "go:width=3,height=2") as store:
         store.uct(playouts=600)
-        store.solve("B1 A2")
+        store.solve()
         rows = list(store.sql("SELECT key, best_key FROM positions WHERE expanded"))
         found = store.get_many(row["key"] % 2**64 for row in rows)
         assert found == store.query_many(position.position for position in found)
