@@ -40,9 +40,15 @@ def tsumego(
 ) -> None:
     """Solve a Go life-and-death problem for every first move. Run it again to resume."""
 
-    def framed(framing: negastore.Framing) -> None:
-        for note in framing.notes:
+    told: list[str] = []
+
+    def tell(framing: negastore.Framing) -> None:
+        for note in framing.notes[len(told) :]:
+            told.append(note)
             warn(note)
+
+    def framed(framing: negastore.Framing) -> None:
+        tell(framing)
         if not json:
             _show_framing(framing)
 
@@ -56,6 +62,7 @@ def tsumego(
         print_json(solution.as_json())
     else:
         _show_solution(solution)
+    tell(solution)
 
 
 def _show_framing(framing: negastore.Framing) -> None:

@@ -65,6 +65,11 @@ def test_only_the_moves_with_the_best_outcome_are_best(solve):
     assert (living.best_moves, outcomes(living)["pass"]) == (["D19"], "seki")
 
 
+def test_a_problem_with_no_answer_inside_an_open_wall_says_so(solve):
+    assert "--region" in solve(sgf("o... oox. xxx.")).notes[0]
+    assert not solve(sgf(SHAPES["square four"][0])).notes
+
+
 @pytest.mark.parametrize("turn", TURNS[3::2])
 def test_answers_do_not_depend_on_corner_or_colour(solve, turn):
     plain = outcomes(solve(sgf(SIX_WITH_A_LIBERTY)))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,11 @@ from .solution import FATES, FirstMove, Framing, Solution, fate
 
 if TYPE_CHECKING:
     from ..games.tsumego import ProblemRules
+
+NO_DIFFERENCE = (
+    "No first move in the region makes a difference. If the problem has an answer, it may use a "
+    "weakness of the wall: try a wider --region, or check --to-play."
+)
 
 
 def tsumego(
@@ -55,6 +61,8 @@ def tsumego(
             memory=memory, workers=workers, progress=progress,
         )  # fmt: skip
         solution = _solution(framing, start, after)
+        if rules.game.rim and len(solution.best_moves) == len(solution.moves):
+            solution = replace(solution, notes=[*solution.notes, NO_DIFFERENCE])
         if out is not None:
             write_record(Path(out), store, rules.game.frame.board, solution)
     return solution

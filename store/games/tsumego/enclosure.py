@@ -89,6 +89,7 @@ class Siege:
         exits |= {point for point in reach - region if self._is_open(point, group)}
         # Under a wall that stops on the third line, the group can slide one point further.
         region |= board.liberties((reach & region) - core - board.beside(self.wall))
+        region |= self._crawl(group, region)
         wall = set(self.wall)
         while more := self._weak_stones(core, region, wall) or self._pockets(region, wall):
             region |= more
@@ -96,6 +97,14 @@ class Siege:
         wall -= self._cut_off(region, wall)
         region |= self.wall - wall
         return Enclosure(self.defender, group, region, wall, exits, self._besieged(group, wall))
+
+    def _crawl(self, group: set[Point], region: set[Point]) -> set[Point]:
+        """Room for a second push along an open second line, so that the first needs a block."""
+        board = self.board
+        pushes = {point for point in board.liberties(group) if board.line(point) == 2}
+        ahead = {point for point in board.liberties(pushes) - region if board.line(point) == 2}
+        below = {point for point in board.liberties(ahead) if board.line(point) == 1}
+        return ahead | below | {point for point in board.liberties(below) if board.line(point) == 1}
 
     def _is_exit(self, liberty: Point, region: set[Point]) -> bool:
         """Whether a stone here would have more ways out than one move can block."""

@@ -28,6 +28,16 @@ class Frame:
     region: set[Point]
     """Where both sides may play. The stones outside it stay on the board."""
 
+    def gaps(self) -> set[Point]:
+        """The liberties through which the group could push out towards the centre."""
+        board = self.board
+        liberties = board.liberties(board.of(self.defender) & self.region) & self.region
+        return {
+            point
+            for point in liberties
+            if any(board.line(way) > 2 for way in board.liberties([point]) - self.region)
+        }
+
     def to_json(self) -> str:
         board = self.board
         sets = {"B": board.of("B"), "W": board.of("W"), "target": self.target}

@@ -86,6 +86,11 @@ def _framed(problem: Problem, options: dict[str, str], seed: int) -> ProblemRule
     rules = ProblemRules(framed, written, seed)
     if to_play is None:
         rules.notes += ("The file does not say who moves first, so Black does; see --to-play.",)
+    if area is None and (gaps := board.names(framed.gaps())):
+        rules.notes += (
+            f"The wall is open at {', '.join(gaps)}. The answer holds only if the group cannot "
+            "break out there; to allow it more room, give --region.",
+        )
     return rules
 
 

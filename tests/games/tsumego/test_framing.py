@@ -33,6 +33,15 @@ def test_small_gaps_in_the_wall_do_not_let_the_fight_out():
     assert not room & names("F15 K19 A15")
 
 
+def test_a_gap_towards_the_centre_is_noted():
+    assert "open at F17" in rules(sgf(GAPS)).notes[0]
+    assert not rules(sgf(OPEN_EDGE)).notes
+
+
+def test_an_open_second_line_leaves_room_for_two_pushes():
+    assert names("F18 G18 G19 H19") <= framed(sgf("......... .oooo.... xxxxxxxxx"))[2]
+
+
 def test_a_wall_stone_with_one_outer_liberty_can_be_captured():
     assert "F19" in framed(sgf("...ox. oooo.x xxxxxx"))[2]
 
