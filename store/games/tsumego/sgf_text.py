@@ -85,8 +85,11 @@ def _parse_text(text: str) -> list[Tree]:
         trees: list[Tree] = sgf_grammar.parse_sgf_collection(data)
     except ValueError as error:
         line = text.count("\n", 0, start.start()) + data.count(b"\n", 0, _broken_at(data)) + 1
+        cause = str(error).rpartition(": ")[2]
+        if cause.startswith("unexpected end"):  # sgfmill also says so of what it cannot tokenise
+            cause = "text outside square brackets, or a missing ] or )"
         raise InputError(
-            f"Its SGF is broken at or before line {line} ({str(error).rpartition(': ')[2]}). "
+            f"Its SGF is broken at or before line {line}: {cause}. "
             "Mend it there, or save it again from a Go editor."
         ) from error
     return trees
