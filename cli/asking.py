@@ -17,7 +17,7 @@ ROOTS_SHOWN, RUNS_SHOWN = 10, 5
 ENDINGS = {
     "terminal": "The game is over.",
     "loop": "The last move repeats a position, and play goes on for ever.",
-    "unknown": "No best move is known from here. Run `solve` or `uct` to find one.",
+    "unknown": "No best move is known from here: that takes more search.",
 }
 
 

@@ -44,6 +44,9 @@ def verdict(position: negastore.Position, max_value: int | None) -> str:
         winner = ", so the other player wins" * (low < 0)
         return f"The player to move {_outcome(low, margins)}{winner}."
     if not position.final:
+        if low * high > 0 and extreme not in (high, -low):
+            least, most = sorted((abs(low), abs(high)))
+            return f"So far, the player to move {_outcome(low, False)} by {least} to {most}."
         known = [_at_least(low, margins)] * (low > -extreme)
         known += [_at_most(high, margins)] * (high < extreme)
         if not known:

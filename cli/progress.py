@@ -9,7 +9,7 @@ import negastore
 
 from . import signals
 from .describe import interval
-from .output import CLEAR_LINE, harmless, size_text, time_text, warn
+from .output import CLEAR_LINE, counted, harmless, size_text, time_text, warn
 
 # In a log, lines come at growing intervals, so that a month's run writes little.
 FIRST_LOG_SECONDS, MAX_LOG_SECONDS = 1.0, 300.0
@@ -50,7 +50,10 @@ class ProgressLine:
         else:
             rate = f"{(progress.nodes - (self._first_nodes or 0)) / seconds:,.0f} nodes/s"
         parts = [f"{progress.roots_done:,}/{progress.roots:,} solved"] * (progress.roots > 1)
-        parts += [f"bounds {interval(progress.low, progress.high)}", f"{progress.nodes:,} nodes"]
+        parts += [
+            f"bounds {interval(progress.low, progress.high)}",
+            counted(progress.nodes, "node"),
+        ]
         return "  ".join([time_text(progress.seconds), *parts, rate, size_text(progress.bytes)])
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .db.names import check_text
 from .errors import InputError
-from .reading.keys import Key, checked_key
+from .reading.keys import Key, checked_key, key_array
 from .values import INFINITY, MAX_VALUE
 
 if TYPE_CHECKING:
@@ -38,7 +38,9 @@ class Batch:
                 f"Node {node:016x} needs a dictionary from moves to keys, with at least one move. "
                 "For a node without moves, call terminal()."
             )
-        extra = {same_player} if isinstance(same_player, str) else {str(m) for m in same_player}
+        extra = (
+            {same_player} if isinstance(same_player, str) else {str(m) for m in same_player or ()}
+        )
         edges = {
             check_text(str(move), "move"): (checked_key(child), str(move) in extra)
             for move, child in moves.items()
@@ -63,6 +65,8 @@ class Batch:
         node = checked_key(key)
         least = -self._extreme if low is None or low == -math.inf else self._value(low)
         most = self._extreme if high is None or high == math.inf else self._value(high)
+        if least > most:
+            raise self._said.refuse(f"Node {node:016x} was given a low above its high.")
         old = self._said.evidence.get(node, (least, most))
         self._said.evidence[node] = (max(least, old[0]), min(most, old[1]))
 
@@ -74,7 +78,7 @@ class Batch:
 
     def playout(self, path: Iterable[Key], result: float) -> None:
         """Count a visit along stored edges. `result`, in [-1, 1], is the last node's mover's."""
-        nodes = [checked_key(key) for key in path]
+        nodes = key_array(path).tolist()
         if not nodes:
             raise InputError("A playout's path needs at least one node.")
         if not (isinstance(result, numbers.Real) and -1 <= float(result) <= 1):

@@ -6,6 +6,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 
 from .errors import InputError
@@ -50,6 +51,8 @@ class Limits:
 
 
 def whole(value: object, name: str, least: int) -> int:
+    if isinstance(value, float) and value.is_integer():  # such as 1e6
+        value = int(value)
     try:
         number = operator.index(value)  # type: ignore[arg-type]
     except TypeError:
@@ -61,7 +64,7 @@ def whole(value: object, name: str, least: int) -> int:
 
 def seconds(duration: float | str) -> float:
     if not isinstance(duration, str):
-        if duration >= 0:
+        if isinstance(duration, Real) and duration >= 0:
             return float(duration)
     elif re.fullmatch(
         rf"(\s*{NUMBER}\s*(ms|s|min|m|h|d))+|{NUMBER}", text := duration.strip().lower()

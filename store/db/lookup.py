@@ -77,6 +77,12 @@ def is_holding(database: Database, key: int) -> bool:
     return bool(database.scalar(hold.where(node.c.key == key, node.c.low < limits.c.high_limit)))
 
 
+def is_root(database: Database, key: int) -> bool:
+    node, root = schema.node, schema.root
+    found = sa.select(root.c.id).join(node, node.c.id == root.c.id).where(node.c.key == key)
+    return database.scalar(found) is not None
+
+
 def roots(database: Database) -> list[Row]:
     """Position, key, low, high and final, oldest first."""
     return database.driver_rows(

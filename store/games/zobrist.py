@@ -26,8 +26,8 @@ def splitmix(seed: int, places: Array) -> Array:
 
 
 def checked_seed(seed: int) -> int:
-    if not 0 <= operator.index(seed) < 2**64:
-        raise InputError(f"A seed must lie between 0 and 2^64-1, and {seed} does not.")
+    if not hasattr(seed, "__index__") or not 0 <= operator.index(seed) < 2**64:
+        raise InputError(f"A seed is a whole number from 0 to 2^64-1, and {seed!r} is not.")
     return operator.index(seed)
 
 

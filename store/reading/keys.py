@@ -27,6 +27,8 @@ def checked_key(key: Key) -> int:
 def key_array(keys: Iterable[Key]) -> Array:
     if isinstance(keys, np.ndarray) and keys.dtype == np.uint64 and keys.ndim == 1:
         return keys
+    if not isinstance(keys, Iterable):
+        raise InputError(f"Give a list of keys, not {keys!r}.")
     given = list(keys)
     try:
         return np.array(list(map(operator.index, given)), np.uint64)

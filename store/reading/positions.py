@@ -53,7 +53,7 @@ class Answers:
             for one, family in zip(part, families, strict=True):
                 row, stored = self._row(family, 0, rows)
                 moves = self._legal_moves(family, rows, edges.get(row[KEY], []) if stored else [])
-                best = self._best(row, moves, self._holding(database, row))
+                best = self._best(row, moves, self._binding(database, row))
                 answers.append(Position(one.text, **_facts(row, stored), moves=moves, **best))
         return answers
 
@@ -62,8 +62,8 @@ class Answers:
         states = self._rules is not None
         rows = lookup.positions(database, keys, states=states)
         edges = lookup.moves(database, [key for key, row in rows.items() if row[EXPANDED]])
-        holding = {key for key in edges if self._holding(database, rows[key])}
-        finish = partial(self._finish, rows, edges, holding)
+        binding = {key for key in edges if self._binding(database, rows[key])}
+        finish = partial(self._finish, rows, edges, binding)
         return [
             _unfinished(row, finish) if row else None for row in map(rows.get, signed_keys(keys))
         ]
@@ -73,7 +73,7 @@ class Answers:
         return Position(None, **facts, moves=[], best_move=None, best_by=None)
 
     def _finish(
-        self, rows: dict[int, Row], edges: dict[int, list[Row]], holding: set[int], key: int
+        self, rows: dict[int, Row], edges: dict[int, list[Row]], binding: set[int], key: int
     ) -> dict[str, Any]:
         key -= key >> 63 << 64
         row, own_edges, text = rows[key], edges.get(key, []), None
@@ -87,7 +87,7 @@ class Answers:
             state = states_from_bytes([row[STATE]])[0]
             text = self._rules.format(state)
             moves = self._legal_moves(self._family(Asked(text, state)), children, own_edges)
-        return {"position": text, "moves": moves, **self._best(row, moves, key in holding)}
+        return {"position": text, "moves": moves, **self._best(row, moves, key in binding)}
 
     def _child(self, edge: Row) -> Row:
         """As much of the child's row as a move shows. The edge vouches for its state."""
@@ -134,26 +134,31 @@ class Answers:
             for place, move in enumerate(family.successors, 1)
         ]  # fmt: skip
 
-    def _holding(self, database: Database, row: Row) -> bool:
-        """Asks only where the answer decides between a proof's move and UCT's."""
-        contested = row[VISITS] and not row[FINAL] and row[BEST_KEY] is not None
-        if not (contested and self._identity.loops and (row[LOW] is None or row[LOW] < 0)):
-            return False
-        return lookup.is_holding(database, row[KEY])
+    def _binding(self, database: Database, row: Row) -> bool:
+        """Whether a proof's move must stand although UCT has visited the position.
 
-    def _best(self, row: Row, moves: list[Move], holding: bool) -> dict[str, Any]:
+        Best play from a final position can pass through open ones, where a move that only looks
+        better could throw away a win or a draw. But whoever runs UCT from a position that is at
+        least drawn wants to know how to get more.
+        """
+        low = -math.inf if row[LOW] is None else row[LOW]
+        if row[FINAL] or low > 0 or not row[VISITS] or row[BEST_KEY] is None:
+            return True
+        if low == 0:
+            return self._rules is not None and not lookup.is_root(database, row[KEY])
+        return self._identity.loops and lookup.is_holding(database, row[KEY])
+
+    def _best(self, row: Row, moves: list[Move], binding: bool) -> dict[str, Any]:
         low = -math.inf if row[LOW] is None else row[LOW]
         key = None if row[BEST_KEY] is None else unsigned(row[BEST_KEY])
         proven = [move for move in moves if move.key == key]
-        # With loops, a move that only looks better could undo the promise to make progress.
-        binding = row[FINAL] or holding or (self._identity.loops and low > 0)
         lost = bound(-self._identity.extreme)
         tried = [
             m for m in moves if m.visits and m.mean is not None and m.high >= low and m.high > lost
         ]
         if proven and (binding or not tried):
             return {"best_move": max(proven, key=lambda m: m.low).move, "best_by": "proof"}
-        if tried:
+        if tried and not row[FINAL]:
             return {
                 "best_move": max(tried, key=lambda m: (m.mean, m.visits)).move,
                 "best_by": "uct",

@@ -27,7 +27,7 @@ class Rows:
     """A name that repeats gets a number, as in `key`, `key:1`."""
 
     def __init__(self, readers: Readers, sql: str, rules: RulesSource) -> None:
-        if not sql.strip("; \t\r\n"):
+        if not isinstance(sql, str) or not sql.strip("; \t\r\n"):
             raise InputError("The query is empty. Try: SELECT * FROM roots")
         # The generator does not refer back to this object. So dropping a half-read result ends its
         # snapshot at once, and not at some later collection of garbage.

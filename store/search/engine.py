@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import closing
+from numbers import Real
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..db.names import check_text
 from ..errors import InputError, require
 from ..games.rules import Rules
 from ..games.zobrist import checked_seed
+from ..graph.layout import is_final
 from ..graph.writer import Writer
 from ..limits import Limits, whole
 from ..results import ProgressCallback
@@ -57,15 +59,25 @@ class Engine:
         self, asked: list[Asked], playouts: int, seed: int, exploration: float, limits: Limits,
         progress: ProgressCallback | None,
     ) -> results.Run:  # fmt: skip
-        if not 0 <= exploration < math.inf:
-            raise InputError(f"exploration must be a number of at least 0, not {exploration}.")
-        search = Uct(whole(playouts, "playouts", 0), checked_seed(seed), float(exploration))
+        if not isinstance(exploration, Real) or not 0 <= exploration < math.inf:
+            raise InputError(f"exploration must be a number of at least 0, not {exploration!r}.")
+        uct = Uct(whole(playouts, "playouts", 0), checked_seed(seed), float(exploration))
+
+        def search(run: Run, root: int) -> None:
+            uct(run, root)
+            slot = run.graph.slot(root)
+            # A value that came from a probe has no move to go with it yet.
+            if is_final(run.graph.ws.nodes[slot]) and can_probe(self._rules):
+                Probing(run, root, run.workers.probe_nodes).prove()
+
         return self._run("uct", search, asked, limits, progress, probes=False)
 
     def _run(
         self, kind: str, search: Callable[[Run, int], None], asked: list[Asked], limits: Limits,
         progress: ProgressCallback | None, *, probes: bool,
     ) -> results.Run:  # fmt: skip
+        if not (progress is None or callable(progress)):
+            raise InputError(f"progress must be a function, not {progress!r}.")
         texts = [check_text(one.text, "position") for one in asked]
         starts = Starts(texts, *self._rules.identify(stack_states([one.state for one in asked])))
         memory = Memory.divide(limits.memory, probes=probes)

@@ -53,7 +53,7 @@ class Memory(NamedTuple):
 
     @classmethod
     def divide(cls, total: int, *, probes: bool) -> "Memory":
-        shares = (0.1, 0.05, 0.8) if probes else (0.45, 0.3, 0)
+        shares = (0.1, 0.05, 0.8) if probes else (0.45, 0.3, 0.05)
         return cls(*(int(total * share) for share in shares))
 
 

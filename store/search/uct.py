@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
+from ..db.schema import EXPANDED, UNEXPANDED
 from ..games.zobrist import splitmix
 from ..graph.graph import Graph, StoppedError
 from ..graph.layout import LINKED, NONE, Arrays, is_final, seen
@@ -144,10 +144,7 @@ class Uct:
 
     def _is_proven(self, graph: Graph, root: int) -> bool:
         slot = graph.slot(root)
-        node = graph.ws.nodes[slot]
-        if node["low"] == node["high"]:
-            return bool(node["best"] != NO_NODE or node["kind"] == TERMINAL)
-        return bool(is_final(node))
+        return bool(is_final(graph.ws.nodes[slot]))
 
     def _wave(self, run: Run, root: int, numbers: Array, ripe: int) -> None:
         graph, ws = run.graph, run.graph.ws

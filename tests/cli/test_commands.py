@@ -112,6 +112,7 @@ def test_bad_input_leaves_a_store_as_it_was(tmp_path):
         (-1, 2, True, None, "a draw, if endless play is one"),
         (0, 1, False, 1, "So far, the player to move at least draws."),
         (-3, 4, False, 9, "loses by at most 3 and wins by at most 4"),
+        (-5, -3, False, 9, "loses by 3 to 5."),
         (-1, 1, False, 1, "Nothing is proven yet."),
     ],
 )

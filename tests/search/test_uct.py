@@ -142,3 +142,25 @@ def test_moves_proven_worse_get_no_playouts(new_sqlite):
         assert {position.value for position in store.solve_many(losing)} == {1}
         root = store.uct("41414", playouts=500)
     assert {move.move: move.visits for move in root.moves if move.visits} == {"4": 500}
+
+
+def test_a_root_that_a_probe_settled_gets_its_proven_move(new_sqlite):
+    with negastore.open(new_sqlite(), "connect4:width=6,height=5") as store:
+        store.solve_many(["", "33", "1616"])
+        settled = "SELECT state FROM positions WHERE final AND NOT expanded AND NOT terminal"
+        for row in list(store.sql(settled))[:5]:
+            root = store.uct(row["state"], playouts=200)
+            assert (root.best_by, root.visits) == ("proof", 0)
+            assert next(m.low for m in root.moves if m.move == root.best_move) == root.value
+        assert root.final
+
+
+def test_a_proven_draw_stands_except_where_uct_was_asked(new_sqlite, tmp_path):
+    long = {f"x{n}": [(f"x{n + 1}", True)] for n in range(200)}
+    moves = {"A": [("B", False)], "B": [("draw", False), ("x0", True)], **long}
+    file = Model(moves, {"draw": 0, "x200": 1}, 1, "A").write(tmp_path / "graph.json")
+    with negastore.open(new_sqlite(), file) as store:
+        store.uct(playouts=100)
+        assert (store.query("B").best_move, store.query("B").best_by) == ("draw", "proof")
+        asked = store.uct("B", playouts=100)
+        assert (asked.low, asked.best_move, asked.best_by) == (0, "x0", "uct")
