@@ -134,7 +134,7 @@ class Progress(Result):
     bytes: int
     """The store's size."""
     note: str | None
-    """What the run is waiting for, if anything."""
+    """What the run is waiting for or held up by, if anything."""
 
 
 ProgressCallback: TypeAlias = Callable[[Progress], object]

@@ -1,6 +1,10 @@
 """The private tables as this release expects them. Only the Alembic revisions create them."""
 
+from typing import TypeAlias
+
 import sqlalchemy as sa
+
+Table: TypeAlias = sa.Table
 
 REVISION = "0001"
 """The newest Alembic revision. Naming it here spares readers the import of Alembic."""

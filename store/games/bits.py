@@ -7,8 +7,6 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from ..jit import inline as inline
-
 ZERO = np.uint64(0)
 ONE = np.uint64(1)
 """Numba mixes signed and unsigned integers into signed ones or floats, so words need these."""

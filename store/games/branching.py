@@ -19,7 +19,7 @@ the children are so quickly searched that only a small table should hold them.
 
 from numba import types
 
-from .bits import inline
+from ..jit import inline
 from .lanes import LANES
 from .pointers import POINTER
 

@@ -15,7 +15,8 @@ from numba.core.cgutils import get_or_insert_function
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from .bits import inline, untyped
+from ..jit import inline
+from .bits import untyped
 from .pointers import POINTER
 
 LANES = 8

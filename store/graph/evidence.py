@@ -69,12 +69,12 @@ def retract(graph: Graph, ids: Array) -> None:
         for wave in scratch.waves(ancestors):
             slots = scratch.unmarked(wave)
             scratch.mark(slots)
-            _reset(graph, slots)
-            children = graph.ws.nodes["id"][slots]
+            children = _reset(graph, slots)
             ancestors.push(database.select(schema.edge, "child", children, "parent")["parent"])
 
 
-def _reset(graph: Graph, slots: Array) -> None:
+def _reset(graph: Graph, slots: Array) -> Array:
+    """Leave nodes only their evidence. Returns the ids of those that lose anything by it."""
     ws = graph.ws
     slots = slots[ws.nodes["kind"][slots] != TERMINAL]
     nodes = ws.records(slots)
@@ -86,5 +86,9 @@ def _reset(graph: Graph, slots: Array) -> None:
     for bound in ("low", "high"):
         ws.nodes[bound][ws.slots_of_ids(kept["id"])] = kept[bound]
     ws.touch(slots, NEW_BOUNDS)
-    ws.touch(slots[(nodes["low_limit"] < INFINITY) | (nodes["high_limit"] > -INFINITY)], NEW_LIMITS)
+    limited = (nodes["low_limit"] < INFINITY) | (nodes["high_limit"] > -INFINITY)
+    ws.touch(slots[limited], NEW_LIMITS)
     graph.pending.push(nodes["id"][nodes["kind"] == EXPANDED])
+    now = ws.records(slots)
+    looser = limited | (now["low"] != nodes["low"]) | (now["high"] != nodes["high"])
+    return np.compress(looser, nodes["id"])

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from ..games.bits import inline, lowest_bit_index
+from ..games.bits import lowest_bit_index
 from ..games.branching import BRANCH, HIGH, LOW, RANK, SAME
 from ..games.drivers import MOVES, PLAY, STATES, VALUE, WORDS
 from ..games.lanes import LANES, greatest, lane_bits, lane_numbers, read, where, write
 from ..games.pointers import advance, pointer_to, recast
-from ..jit import driver
+from ..jit import driver, inline
 from ..values import INFINITY, Array
 from .atomics import load, prefetch
 from .frames import (

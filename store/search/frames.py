@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import carray, types
 
-from ..games.bits import inline
 from ..games.branching import HIGH, LOW, MOVE, RANK, SAME, STATE
 from ..games.pointers import advance, recast
+from ..jit import inline
 from ..values import INFINITY, MAX_VALUE, ONGOING, Array
 
 TARGET, BEST, CHILD, NODES, LATE = range(5)

@@ -82,6 +82,7 @@ class Proof:
             counted = self._count(role, threshold)
             self._fits = counted is not None and graph.ws.bytes < ROOM_NEEDED * graph.memory
         if counted is None:
+            self.run.note = "short of memory, so searching breadth first"
             return self._oldest_leaves(), 0, False
         current, inner, oldest = counted
         leaves = np.empty(max(MIN_LEAVES, int(inner * LEAVES_SHARE)), np.int64)

@@ -9,8 +9,8 @@ are the entry's place, and the entry, one word, holds all the others:
 
 from typing import Any
 
-from ..games.bits import inline
 from ..games.lanes import gather
+from ..jit import inline
 from .atomics import load, store
 
 VALUE_BITS = 8

@@ -239,7 +239,7 @@ class Run:
                 if self.batches == self.limits.max_batches:
                     return "limit"
                 for place, root in enumerate(self._add_roots(starts)):
-                    self._done, self._root = place, root
+                    self._done, self._root, self.note = place, root, None
                     search(self, root)
                 self._done = len(starts.texts)
             except StoppedError as stop:

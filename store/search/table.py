@@ -21,9 +21,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from ..games.bits import inline, leading_zeros
+from ..games.bits import leading_zeros
 from ..games.pointers import advance, pointer_to
-from ..jit import kernel
+from ..jit import inline, kernel
 from ..values import Array
 from .atomics import acquire_fence, load, release_fence, replace, store
 

@@ -1,12 +1,13 @@
 """Checking a whole store, trusting none of its bounds."""
 
+import logging
+import time
 from collections.abc import Iterator
 from concurrent.futures import wait
 from contextlib import closing
 from itertools import islice
 
 import numpy as np
-from sqlalchemy import Table
 
 from ..db import records, schema
 from ..db.database import DamageError, Database
@@ -27,6 +28,7 @@ from .run import Memory
 from .workers import Workers
 
 MAX_PROBLEMS = 20
+FIRST_REPORT_SECONDS, MAX_REPORT_SECONDS = 5.0, 300.0
 
 ATTACHED = {
     schema.limits: "a mark of finality",
@@ -38,6 +40,20 @@ ATTACHED = {
 """The tables whose rows each belong to a node, and what to call such a row."""
 
 
+class Heartbeat:
+    """Logs, at growing intervals, what a long check is doing."""
+
+    def __init__(self) -> None:
+        self.doing = ""
+        self._began = time.monotonic()
+        self._next = FIRST_REPORT_SECONDS
+
+    def __call__(self) -> None:
+        if (seconds := time.monotonic() - self._began) >= self._next:
+            self._next = seconds + min(seconds, MAX_REPORT_SECONDS)
+            logging.getLogger(__name__).info("%.0f s  %s", seconds, self.doing)
+
+
 def verify(
     database: Database, identity: Identity, rules: Rules | None, memory: int, *, deep: bool
 ) -> Verification:
@@ -45,13 +61,16 @@ def verify(
     shares = Memory.divide(memory, probes=False)
     database.set_cache(shares.cache)
     graph = Graph(Outbox(database), identity.extreme, shares.working_set)
+    graph.tick = heartbeat = Heartbeat()
     problems: list[str] = []
     try:
-        problems += islice(_local_problems(graph, rules), MAX_PROBLEMS)
+        problems += islice(_local_problems(graph, rules, heartbeat), MAX_PROBLEMS)
         # Without loops the local checks are a proof, but only a built-in game is taken at its word.
         if not problems and (identity.loops or rules is None or not _built_in(identity)):
+            heartbeat.doing = "deriving the bounds afresh"
             problems += _ungrounded(graph)
         if not problems and deep and rules is not None and can_probe(rules):
+            heartbeat.doing = "searching the probed bounds again"
             graph.spill()
             shares = Memory.divide(memory, probes=True)
             database.set_cache(shares.cache)
@@ -66,7 +85,7 @@ def _built_in(identity: Identity) -> bool:
     return identity.name in (*BUILT_IN, "graph") and identity.name != "openspiel"
 
 
-def _local_problems(graph: Graph, rules: Rules | None) -> Iterator[str]:
+def _local_problems(graph: Graph, rules: Rules | None, heartbeat: Heartbeat) -> Iterator[str]:
     database = graph.outbox.database
     yield from (f"The file is damaged: {fault}." for fault in database.structural_faults())
     for table, count in ((schema.node, graph.nodes), (schema.edge, graph.edges)):
@@ -86,6 +105,7 @@ def _local_problems(graph: Graph, rules: Rules | None) -> Iterator[str]:
             yield from rule_breaks(graph, rules, slots)
         yield from bound_breaks(graph, slots, settled=settled)
         nodes = graph.ws.records(slots)
+        heartbeat.doing = f"checked {graph.nodes - nodes['id'][0] + 1:,} of {graph.nodes:,} nodes"
         edges += int(nodes["count"].sum())
         skipped = np.isin(nodes["sweep"], swept) & (nodes["kind"] == UNEXPANDED)
         yield from faults(graph, slots[skipped], "was left out of a full solve that has ended")
@@ -103,7 +123,7 @@ def _local_problems(graph: Graph, rules: Rules | None) -> Iterator[str]:
             yield f"The store has {ATTACHED[table]} for a node that is missing or can have none."
 
 
-def _attached_rows(database: Database, table: Table, nodes: Array) -> int:
+def _attached_rows(database: Database, table: schema.Table, nodes: Array) -> int:
     """The working set reads these rows for expanded nodes only, but the views read them all."""
     if table in (schema.limits, schema.edge_tally):
         nodes = nodes[nodes["kind"] == EXPANDED]
@@ -170,7 +190,7 @@ def _search_again(
             )
     for slot, low, high, future in claims:
         while wait([future], 0.1).not_done:  # short waits let Ctrl-C through
-            pass
+            graph.tick()
         probed = future.result()
         if probed is None or probed.lows[0] < low or probed.highs[0] > high:
             yield from faults(

@@ -5,9 +5,9 @@ See `branching` for the contract. Each lane holds the position after one column'
 
 from typing import Any, NamedTuple
 
-from ...jit import kernel
+from ...jit import inline, kernel
 from ...values import INFINITY
-from ..bits import inline, popcount
+from ..bits import popcount
 from ..branching import HIGH, LOW, MOVE, RANK, SAME, STATE, TAG, capacity
 from ..lanes import LANES, lane_numbers, popcounts, read, where, write
 from . import layout

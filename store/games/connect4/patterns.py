@@ -5,7 +5,7 @@ Sets of cells are bits as in `layout`, either in an `int64` or, for all moves at
 
 from typing import Any, NamedTuple
 
-from ..bits import inline
+from ...jit import inline
 from ..lanes import popcounts
 
 

@@ -10,9 +10,9 @@ win.
 
 from typing import Any
 
-from ...jit import kernel
+from ...jit import inline, kernel
 from ...values import INFINITY
-from ..bits import inline, lowest_bit_index, popcount
+from ..bits import lowest_bit_index, popcount
 from ..branching import HIGH, LOW, MOVE, RANK, SAME, STATE, TAG, capacity
 from ..lanes import LANES, read, where, write
 from . import layout

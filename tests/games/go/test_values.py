@@ -13,11 +13,13 @@ BOUNDS = {
     (4, 2): (8, 8),
     (3, 3): (9, 9),
     (5, 2): (10, 10),
+    (4, 3): (4, 12),
 }
+SIZES = [pytest.param(*size, marks=[pytest.mark.slow] * (size == (4, 3))) for size in BOUNDS]
 
 
 @pytest.mark.parametrize("strategy", ["proof", "full"])
-@pytest.mark.parametrize(("width", "height"), BOUNDS)
+@pytest.mark.parametrize(("width", "height"), SIZES)
 def test_small_boards_come_out_final(new_sqlite, width, height, strategy):
     with negastore.open(new_sqlite(), f"go:width={width},height={height}") as store:
         root = store.solve(strategy=strategy)
