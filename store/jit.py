@@ -42,6 +42,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that allocates nothing, and so need not count references to its arrays.
+
+    Counting takes two atomic operations for each array that a helper is passed.
+    """
+    options = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))
+
+
 def inline(function: Function) -> Function:
     """Mark a helper that becomes part of each kernel that calls it, and has no cache of its own."""
     register_jitable(forceinline=True, error_model="numpy")(function)

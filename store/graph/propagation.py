@@ -9,7 +9,7 @@ import numpy as np
 from ..db.queue import Queue
 from ..db.schema import NO_NODE
 from ..errors import ContradictionError
-from ..jit import inline, kernel
+from ..jit import inline, lean_kernel
 from ..values import INFINITY, Array, distinct
 from .graph import Graph
 from .layout import (
@@ -105,7 +105,7 @@ def _update_scratch(g: Arrays, slot: int, mode: int) -> int:
     return CHANGED
 
 
-@kernel
+@lean_kernel
 def _cascade(
     g: Arrays, slots: Array, announced: int, mode: int, extreme: int, ring: Array, orphans: Array
 ) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import inline, kernel
+from ..jit import inline, lean_kernel
 from ..values import Array, as_mean
 from .graph import Graph
 from .layout import NEW_TALLY, Arrays, touch
@@ -52,7 +52,7 @@ def _average(g: Arrays, slot: int, extreme: int) -> None:
     touch(node, slot, NEW_TALLY, g.touched, g.touched_count)
 
 
-@kernel
+@lean_kernel
 def _back_up(g: Arrays, heads: Array, steps: Array, results: Array, extreme: int) -> None:
     edges, tallies, edge_tallies = g.edges, g.tallies, g.edge_tallies
     for row in range(len(heads)):

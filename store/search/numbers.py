@@ -14,7 +14,7 @@ import numpy as np
 
 from ..db.schema import UNEXPANDED
 from ..graph.layout import LINKED, NONE, Arrays
-from ..jit import kernel
+from ..jit import inline, kernel, lean_kernel
 from ..values import Array
 
 ATTACKER, DEFENDER = 0, 1
@@ -43,7 +43,7 @@ class Round(NamedTuple):
     """By slot: a guess in [-1, 1] at how the mover stands."""
 
 
-@kernel
+@inline
 def _status(node: Any, role: int, threshold: int) -> int:
     if role == ATTACKER:
         if node["low"] >= threshold:
@@ -54,7 +54,7 @@ def _status(node: Any, role: int, threshold: int) -> int:
     return DISPROVEN if max(node["low"], node["high_limit"]) > -threshold else OPEN
 
 
-@kernel
+@inline
 def _open_child(nodes: Array, edge: Any, role: int, threshold: int) -> int:
     """The vertex that an edge leads to, or NONE if the question is answered there."""
     child_role = role if edge["same_player"] else 1 - role
@@ -63,7 +63,7 @@ def _open_child(nodes: Array, edge: Any, role: int, threshold: int) -> int:
     return 2 * int(edge["child"]) + child_role
 
 
-@kernel
+@inline
 def _combine(nodes: Array, edges: Array, r: Round, vertex: int) -> None:
     """The mover needs one move to work, and the other player needs every move to fail."""
     node, role = nodes[vertex >> 1], vertex & 1
@@ -83,7 +83,7 @@ def _combine(nodes: Array, edges: Array, r: Round, vertex: int) -> None:
     r.vertices[vertex]["disproof"] = total if role == ATTACKER else least
 
 
-@kernel
+@lean_kernel
 def count_numbers(g: Arrays, r: Round, stack: Array, unlinked: Array) -> tuple[int, int, int]:
     """Work out the numbers of every open vertex, depth first.
 

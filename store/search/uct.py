@@ -6,6 +6,7 @@ seed and its number. So the statistics do not depend on kills, memory or workers
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,19 +15,22 @@ from ..games.zobrist import splitmix
 from ..graph.graph import Graph, StoppedError
 from ..graph.layout import LINKED, NONE, Arrays, is_final, seen
 from ..graph.tallies import DESCENT, STEP, Descents, back_up, clamped_mean
-from ..jit import inline, kernel
+from ..jit import inline, lean_kernel
 from ..values import Array, as_mean
 from .expansion import expand
 from .run import Run
 
-WAVE_SHARE = 128
+WAVE_SHARE = 32
 """A wave is at most this fraction of the root's visits, so virtual loss distorts little."""
-MOVES_A_WAVE = 8192
+MOVES_A_WAVE = 16_384
 """Bounds a wave's size times the root's moves, and so the memory that one level can need."""
-MIN_WAVE_LIMIT, MAX_WAVE_LIMIT, PYTHON_WAVE_LIMIT = 16, 1024, 64
+MIN_WAVE_LIMIT, MAX_WAVE_LIMIT, PYTHON_WAVE_LIMIT = 16, 2048, 64
 
 # A node is expanded once it has had a third as many visits as the root has moves, within these.
 MIN_VISITS_TO_EXPAND, MAX_VISITS_TO_EXPAND = 8, 32
+
+UNWARY_PLIES = 64
+"""In a game without loops, descents look for one only beyond this mean length."""
 
 FIRST_PASS = 1024
 """In a game with loops, finality is worked out at this many visits, and at each doubling."""
@@ -56,9 +60,17 @@ def _select(g: Arrays, slot: int, exploration: float, extreme: int) -> int:
     return best  # type: ignore[no-any-return]
 
 
-@kernel
+@inline
+def _meets_its_path(edges: Array, steps: Array, head: Any) -> bool:
+    step = head["step"]
+    while step != NONE and edges[steps[step]["edge"]]["parent"] != head["slot"]:
+        step = steps[step]["previous"]
+    return bool(step != NONE)
+
+
+@lean_kernel
 def _descend(
-    g: Arrays, heads: Array, steps: Array, used: int, exploration: float, extreme: int
+    g: Arrays, heads: Array, steps: Array, used: int, exploration: float, extreme: int, loops: bool
 ) -> int:
     """Take all descents down, until they end or lack edges or room. Returns the steps used."""
     nodes, edges, tallies = g.nodes, g.edges, g.tallies
@@ -75,6 +87,8 @@ def _descend(
                 blocked |= node["flags"] & LINKED == 0
         if going == 0 or blocked or used + going > len(steps):
             return used
+        # A game that wrongly says it has no loops must not hang a descent either.
+        wary = loops or used > UNWARY_PLIES * len(heads)
         for row in range(len(heads)):
             head = heads[row]
             if head["ended"]:
@@ -82,23 +96,21 @@ def _descend(
             edge = _select(g, int(head["slot"]), exploration, extreme)
             tallies[head["slot"]]["in_flight"] += 1
             g.edge_tallies[edge]["in_flight"] += 1
-            steps[used]["edge"], steps[used]["previous"] = edge, head["step"]
+            step = steps[used]
+            step["edge"], step["previous"] = edge, head["step"]
             head["slot"], head["step"] = edges[edge]["child"], used
-            step = used
+            looped = wary and _meets_its_path(edges, steps, head)
+            head["ended"] = head["looped"] = step["looped"] = looped
             used += 1
-            while step != NONE and not head["looped"]:
-                head["looped"] = edges[steps[step]["edge"]]["parent"] == head["slot"]
-                step = steps[step]["previous"]
-            head["ended"] = steps[used - 1]["looped"] = head["looped"]
 
 
-def descend(graph: Graph, root: int, count: int, exploration: float) -> Descents:
+def descend(graph: Graph, root: int, count: int, exploration: float, loops: bool) -> Descents:
     heads = np.zeros(count, DESCENT)
     heads["slot"], heads["step"] = root, NONE
     steps, used = np.empty(32 * count, STEP), 0
     graph.ws.tallied = True
     while True:
-        used = _descend(graph.ws.arrays, heads, steps, used, exploration, graph.extreme)
+        used = _descend(graph.ws.arrays, heads, steps, used, exploration, graph.extreme, loops)
         if heads["ended"].all():
             return Descents(heads, steps[:used])
         graph.load_children(heads["slot"][~heads["ended"]])
@@ -148,7 +160,9 @@ class Uct:
 
     def _wave(self, run: Run, root: int, numbers: Array, ripe: int) -> None:
         graph, ws = run.graph, run.graph.ws
-        descents = descend(graph, graph.slot(root), len(numbers), self.exploration)
+        descents = descend(
+            graph, graph.slot(root), len(numbers), self.exploration, run.rules.identity.loops
+        )
         slots = descents.heads["slot"]
         values = ws.nodes["low"][slots]
         unknown = (values < ws.nodes["high"][slots]) & ~descents.heads["looped"]
