@@ -14,6 +14,7 @@ from ..values import Array, distinct
 from . import layout, rows
 from .graph import Graph
 from .propagation import cascade, queue_parents
+from .working_set import untouched
 
 FIELDS = ("low", "high", "top", "bottom")
 CACHE_SHARE = 8
@@ -41,7 +42,7 @@ class Scratch:
             self._outbox.close()
 
     def _wipe(self) -> None:
-        self.graph.ws.scratch = np.zeros(len(self.graph.ws.nodes), layout.SCRATCH)
+        self.graph.ws.scratch = untouched(self.graph.ws.nodes.shape, layout.SCRATCH)
 
     @property
     def spilled(self) -> bool:

@@ -1,6 +1,8 @@
 """The nodes and edges in use, in arrays that grow. It knows nothing of the database."""
 
-from typing import NamedTuple
+import math
+import mmap
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from .layout import LINKED, NONE, UNSAVED, Arrays
 FIRST_CAPACITY = 1024
 GROWTH = 4
 MAX_SLOTS = 2**30
+RECYCLED_SIZES = range(1 << 19, 1 << 25)
+"""The C library serves these from memory that it has used before, and clears all of it."""
 
 # Beside its record and state, a node takes room in two hash tables, the list of touched slots,
 # the scratch marks and the searches' own arrays.
@@ -76,9 +80,16 @@ def _link(nodes: Array, edges: Array, first: int, count: int, merge: bool) -> in
     return end
 
 
+def untouched(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """Zeros whose pages cost no memory until they are written, so that spare capacity is free."""
+    size = math.prod(shape) * dtype.itemsize
+    if size not in RECYCLED_SIZES:
+        return np.zeros(shape, dtype)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype).reshape(shape)
+
+
 def _grown(array: Array, used: int, capacity: int) -> Array:
-    """Pages that are never written cost no memory, so unused capacity is free."""
-    larger = np.zeros((capacity, *array.shape[1:]), array.dtype)
+    larger = untouched((capacity, *array.shape[1:]), array.dtype)
     larger[:used].view("u1")[:] = array[:used].view("u1")
     return larger
 

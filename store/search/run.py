@@ -30,6 +30,8 @@ from .expansion import expand, store_positions
 from .pace import Pace
 from .workers import Workers
 
+RESERVE = 16 << 20
+"""Memory for what does not shrink with the rest: a wave's arrays, and the allocator's slack."""
 PROGRESS_SECONDS = 0.1
 FRUITLESS_RECONNECTIONS = 10
 
@@ -54,7 +56,8 @@ class Memory(NamedTuple):
     @classmethod
     def divide(cls, total: int, *, probes: bool) -> "Memory":
         shares = (0.1, 0.05, 0.8) if probes else (0.45, 0.3, 0.05)
-        return cls(*(int(total * share) for share in shares))
+        usable = total - min(total // 6, RESERVE)
+        return cls(*(int(usable * share) for share in shares))
 
 
 class Run:
