@@ -67,7 +67,7 @@ def _shorten_wins(graph: Graph) -> None:
     """Derive the marked nodes' bounds again, breadth first from the terminal ones.
 
     They come out the same. But best moves found while a graph grew can take hundreds of plies
-    to win, and those found now take the shortest way.
+    to win, and those found now come close to the shortest way.
     """
     ws, nodes = graph.ws, graph.ws.nodes[: graph.ws.count]
     marked = ws.scratch["marked"][: ws.count]
