@@ -129,6 +129,12 @@ class Graph:
     def slot(self, node: int) -> int:
         return int(self.load(np.array([node]))[0])
 
+    def record(self, node: int) -> np.void:
+        """A copy of one node, by id."""
+        slot = self.slot(node)  # loading may replace the array, so it comes first
+        record: np.void = self.ws.nodes[slot].copy()
+        return record
+
     def everything(self) -> Iterator[Array]:
         """The slots of all nodes, a wave at a time, from the newest to the oldest."""
         last = self.nodes

@@ -89,7 +89,7 @@ def open_leaves(writer: Writer, root: int, limit: int | None, *, loops: bool) ->
         if loops:
             finality.find_limits(graph, node)
         ids = frontier(graph, node, limit)
-        if len(ids) == 0 and not is_final(graph.ws.records(graph.load(np.array([node]))))[0]:
+        if len(ids) == 0 and not is_final(graph.record(node)):
             finality.find_limits(graph, node)  # there is a loop after all
         keys: list[int] = []
         for part in _waves(graph, ids.tolist()):

@@ -65,9 +65,8 @@ class Engine:
 
         def search(run: Run, root: int) -> None:
             uct(run, root)
-            slot = run.graph.slot(root)
             # A value that came from a probe has no move to go with it yet.
-            if is_final(run.graph.ws.nodes[slot]) and can_probe(self._rules):
+            if is_final(run.graph.record(root)) and can_probe(self._rules):
                 Probing(run, root, run.workers.probe_nodes).prove()
 
         return self._run("uct", search, asked, limits, progress, probes=False)

@@ -34,10 +34,7 @@ class FullSolve:
             return
         self._sweep(run, root, number, np.array([number, *self._swept], np.int32))
         run.settle()
-        if (
-            run.rules.identity.loops
-            or not is_final(graph.ws.records(graph.load(np.array([root]))))[0]
-        ):
+        if run.rules.identity.loops or not is_final(graph.record(root)):
             run.find_limits(everywhere=True)
         graph.outbox.add(partial(records.mark_swept, root=root))
         graph.forget_queue(number)

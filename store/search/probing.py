@@ -75,13 +75,8 @@ class Probing:
             for job in self._jobs.values():
                 job.stop[0] = 1
 
-    def _node(self, node: int) -> np.void:
-        slot = self.graph.slot(node)
-        record: np.void = self.graph.ws.nodes[slot].copy()
-        return record
-
     def _proven(self) -> bool:
-        root = self._node(self.root)
+        root = self.graph.record(self.root)
         named = root["best"] != NO_NODE or root["kind"] == TERMINAL
         return bool(root["low"] == root["high"] and named)
 
@@ -102,7 +97,7 @@ class Probing:
 
     def _question(self) -> Question:
         """The root's question. Once its value is known, that asks for a move which achieves it."""
-        root = self._node(self.root)
+        root = self.graph.record(self.root)
         low, high = int(root["low"]), int(root["high"])
         if low == high:
             self._threshold = low
@@ -111,7 +106,7 @@ class Probing:
         return Question(self.root, self._threshold)
 
     def _step(self) -> None:
-        if self._node(self.root)["kind"] == UNEXPANDED:
+        if self.graph.record(self.root)["kind"] == UNEXPANDED:
             self._open_root()
             return
         # All results that are in come first, so that one walk of the graph feeds many workers.
@@ -169,7 +164,7 @@ class Probing:
             if path[-1] in seen:
                 continue
             seen.add(path[-1])
-            if self._node(path[-1].node)["kind"] == UNEXPANDED:
+            if self.graph.record(path[-1].node)["kind"] == UNEXPANDED:
                 yield path
                 continue
             children, failures = self._open_children(path[-1])

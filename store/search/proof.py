@@ -62,8 +62,7 @@ class Proof:
     def _questions(self) -> list[tuple[int, int]]:
         """The root's role and the threshold, for each question that is still open."""
         self.run.settle()
-        slot = self.graph.slot(self.root)
-        root = self.graph.ws.nodes[slot]
+        root = self.graph.record(self.root)
         low, high = int(root["low"]), int(root["high"])
         if low == high:
             named = root["best"] != NO_NODE or root["kind"] == TERMINAL

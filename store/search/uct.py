@@ -125,7 +125,7 @@ class Uct:
     def __call__(self, run: Run, root: int) -> None:
         graph, rules, batch_size = run.graph, run.rules, run.limits.batch_size
         run.settle()
-        if self._is_proven(graph, root) or self._visits(graph, root) >= self.playouts:
+        if is_final(graph.record(root)) or self._visits(graph, root) >= self.playouts:
             return
         slots = np.array([graph.slot(root)])
         breadth = int(rules.expand(graph.ws.states[slots]).counts[0])
@@ -134,14 +134,14 @@ class Uct:
         ripe = min(max(breadth // 3, MIN_VISITS_TO_EXPAND), MAX_VISITS_TO_EXPAND)
         run.expanded += expand(graph, rules, slots)
         run.settle()
-        while not self._is_proven(graph, root):
+        while not is_final(graph.record(root)):
             visits = self._visits(graph, root)
             if visits < self.playouts:
                 run.allow()
             doubled = visits >= FIRST_PASS and visits & (visits - 1) == 0
             if rules.identity.loops and (doubled or visits >= self.playouts):
                 run.find_limits()
-            if visits >= self.playouts or self._is_proven(graph, root):
+            if visits >= self.playouts or is_final(graph.record(root)):
                 return
             ends = [self.playouts, 1 << visits.bit_length()]
             ends += [visits - visits % batch_size + batch_size] if batch_size else []
@@ -153,10 +153,6 @@ class Uct:
     def _visits(self, graph: Graph, root: int) -> int:
         slot = graph.slot(root)
         return int(graph.ws.tallies["visits"][slot])
-
-    def _is_proven(self, graph: Graph, root: int) -> bool:
-        slot = graph.slot(root)
-        return bool(is_final(graph.ws.nodes[slot]))
 
     def _wave(self, run: Run, root: int, numbers: Array, ripe: int) -> None:
         graph, ws = run.graph, run.graph.ws
