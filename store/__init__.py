@@ -3,10 +3,10 @@
 This module is the whole public API. Everything else in the package may change.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
-from .batch import Batch
+from .api.batch import Batch
+from .api.rows import Rows
+from .api.store import Store, open
+from .api.tsumego import FirstMove, Framing, Solution, tsumego
 from .errors import (
     BusyError,
     CollisionError,
@@ -16,9 +16,6 @@ from .errors import (
     InputError,
     StorageError,
 )
-from .games.registry import catalog
-from .games.zobrist import zobrist_table
-from .reading.sql import Rows
 from .results import (
     Line,
     LoggedBatch,
@@ -31,13 +28,11 @@ from .results import (
     Status,
     Verification,
 )
-from .store import Store, open
-from .transfer.copying import copy, upgrade
-from .tsumego import FirstMove, Framing, Solution, tsumego
+from .rules.kernels.game import CompiledGame
+from .rules.listing import catalog
+from .rules.zobrist import zobrist_table
+from .tools.copying import copy, upgrade
 from .values import ONGOING
-
-if TYPE_CHECKING:
-    from .games.compiled import CompiledGame
 
 __all__ = [
     "ONGOING",
@@ -72,13 +67,3 @@ __all__ = [
     "upgrade",
     "zobrist_table",
 ]
-
-_LAZY = {"CompiledGame": ".games.compiled"}
-"""Names whose modules import Numba, which most commands can do without."""
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _LAZY:
-            raise AttributeError(f"module 'negastore' has no attribute {name!r}")
-        return getattr(importlib.import_module(_LAZY[name], __name__), name)

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeAlias
 
 from .database import Database
-from .readers import recycled
+from .snapshots import recycled
 
 Write: TypeAlias = Callable[[Database], object]
 Aftermath: TypeAlias = Callable[[Database, float], object]

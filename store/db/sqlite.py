@@ -42,7 +42,7 @@ class SqliteDatabase(Database):
         self._lock = FileLock(path) if path else None
         self._next_wait = 0.0
         self._frozen = None if write else self._stamp_if_frozen()
-        # Readers open for writing too: only so can the last of them remove the WAL's two files.
+        # Snapshots open for writing too: only so can the last of them remove the WAL's two files.
         mode = "ro&immutable=1" if self._frozen else "rwc" if create else "rw"
         uri = f"{path.as_uri()}?mode={mode}" if path else ""
 

@@ -1,1 +1,1 @@
-"""Games: the interface that searches see, and the games that come with the package."""
+"""A module or folder for each game that ships."""

@@ -9,9 +9,9 @@ import re
 import numpy as np
 
 from ..errors import InputError
-from ..jit import kernel
+from ..native.jit import kernel
+from ..rules.kernels.game import CompiledGame
 from ..values import ONGOING, Array
-from .compiled import CompiledGame
 
 LEAST_ONGOING = 6
 GREATEST = 2**31 - 1

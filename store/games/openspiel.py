@@ -19,10 +19,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..errors import GameError, InputError, require
+from ..rules import options
+from ..rules.identity import Identity
+from ..rules.interface import PLAYOUT_PLIES, Expansion, Rules, Successor
+from ..rules.seeded import Dice, byte_keys
 from ..values import MAX_VALUE, ONGOING, Array, states_from_bytes, widen
-from . import options
-from .rules import PLAYOUT_PLIES, Expansion, Identity, Rules, Successor
-from .seeded import Dice, byte_keys
 
 pyspiel: Any = require("pyspiel", "openspiel")
 Result = TypeVar("Result")
@@ -57,8 +58,7 @@ def load(given: dict[str, str], seed: int) -> Rules:
 
 class OpenSpielRules(Rules):
     def __init__(self, game: Any, identity: Identity) -> None:
-        self.game = game
-        self.identity = identity
+        super().__init__(game, identity)
         name = game.get_type().short_name
         # On a board that is not square, hex's plain tensor loses stones.
         self._merged = name in MERGED and identity.options.get("plain_obs_tensor") != "on"

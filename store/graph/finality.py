@@ -8,8 +8,8 @@ then reach is a limit on the real ones, for good, and is stored. A bound at its 
 import numpy as np
 
 from ..db import records, schema
-from ..db.queue import Queue
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
+from ..db.stack import Queue
 from ..values import Array, seen_by_parent
 from .graph import Graph, StoppedError
 from .layout import NEW_LIMITS, holds, is_final, reach

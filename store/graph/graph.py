@@ -10,8 +10,8 @@ from ..db import records, schema
 from ..db.database import Columns, DamageError, Database
 from ..db.names import MoveNames
 from ..db.outbox import Aftermath, Outbox
-from ..db.queue import PENDING, Queue, stored_chunks
 from ..db.schema import EXPANDED, NO_NODE
+from ..db.stack import PENDING, Queue, stored_chunks
 from ..values import Array, distinct
 from . import rows
 from .layout import ALL_PARENTS, LINKED, NEW_BOUNDS, NEW_EDGES, NEW_ROW, NONE

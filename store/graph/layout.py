@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import inline
+from ..native.jit import inline
 from ..values import Array, seen_by_parent
 
 NODE = np.dtype(

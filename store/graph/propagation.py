@@ -6,10 +6,10 @@ highs only fall, so this ends, and the order does not matter.
 
 import numpy as np
 
-from ..db.queue import Queue
 from ..db.schema import NO_NODE
+from ..db.stack import Queue
 from ..errors import ContradictionError
-from ..jit import inline, lean_kernel
+from ..native.jit import inline, lean_kernel
 from ..values import INFINITY, Array, distinct
 from .graph import Graph
 from .layout import (

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..db import schema
 from ..db.outbox import Outbox
-from ..db.queue import Queue
 from ..db.sqlite import SqliteDatabase
+from ..db.stack import Queue
 from ..values import Array, distinct
 from . import layout, rows
 from .graph import Graph

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import inline, lean_kernel
+from ..native.jit import inline, lean_kernel
 from ..values import Array, as_mean
 from .graph import Graph
 from .layout import NEW_TALLY, Arrays, touch

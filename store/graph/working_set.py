@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
+from ..native.jit import kernel
 from ..values import INFINITY, Array
 from . import layout
 from .layout import LINKED, NONE, UNSAVED, Arrays

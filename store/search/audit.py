@@ -9,11 +9,11 @@ import numpy as np
 
 from ..db import schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
-from ..games.rules import Expansion, Rules
 from ..graph.graph import Graph
 from ..graph.layout import NONE, holds, reach
 from ..graph.propagation import interval_text
 from ..graph.working_set import Fan
+from ..rules.interface import Expansion, Rules
 from ..values import ONGOING, Array, distinct, seen_by_parent
 from .expansion import impostors
 

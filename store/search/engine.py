@@ -10,21 +10,21 @@ import numpy as np
 from .. import results
 from ..db.names import check_text
 from ..errors import InputError, require
-from ..games.rules import Rules
-from ..games.zobrist import checked_seed
 from ..graph.layout import is_final
 from ..graph.writer import Writer
 from ..limits import Limits, whole
 from ..results import ProgressCallback
+from ..rules.interface import Rules
+from ..rules.zobrist import checked_seed
 from ..values import Asked, stack_states
 from .audit import rule_breaks
 from .full import FullSolve
-from .probe import Prober, can_probe
-from .probing import Probing
-from .proof import Proof
+from .probes.compiled import Prober, can_probe
+from .proof.by_numbers import Proof
+from .proof.by_probes import Probing
 from .run import Memory, Run, Starts
-from .uct import Uct
-from .workers import Workers
+from .uct.search import Uct
+from .workers.threads import Workers
 
 SAMPLE_NODES = 128
 """So many stored nodes are derived again before a store's first run, to notice changed rules."""
@@ -95,7 +95,7 @@ class Engine:
         if limits.scheduler is None:
             return Workers(self._rules, limits.workers, prober)
         require("distributed", "dask")
-        from .cluster import Cluster
+        from .workers.cluster import Cluster
 
         return Cluster(self._rules, limits.scheduler, table, prober)
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..db.schema import UNEXPANDED
 from ..errors import CollisionError
-from ..games.rules import Rules
 from ..graph.evidence import mark_terminal
 from ..graph.graph import Graph
 from ..graph.propagation import recompute
+from ..rules.interface import Rules
 from ..values import ONGOING, Array, distinct, widen
 
 

@@ -19,16 +19,16 @@ import numpy as np
 from .. import results
 from ..db import records, schema
 from ..db.database import ConnectionLostError, Database
-from ..games.rules import Rules
 from ..graph import finality, propagation
 from ..graph.graph import Graph, StoppedError
 from ..graph.writer import Writer
 from ..limits import Limits
 from ..results import ProgressCallback
+from ..rules.interface import Rules
 from ..values import Array
 from .expansion import expand, store_positions
 from .pace import Pace
-from .workers import Workers
+from .workers.threads import Workers
 
 RESERVE = 16 << 20
 """Memory for what does not shrink with the rest: a wave's arrays, and the allocator's slack."""

@@ -3,7 +3,7 @@
 import functools
 from dataclasses import dataclass
 
-from negastore.games import registry
+from negastore.rules import registry
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from negastore.errors import InputError
-from negastore.games import registry
-from negastore.games.graph_file import read_graph
-from negastore.games.zobrist import zobrist_table
+from negastore.games.graph_file.document import read_graph
+from negastore.rules import registry
+from negastore.rules.zobrist import zobrist_table
 from tests.games.walking import key_of, negamax, playouts_from, successors_of
 
 LOOP = {
@@ -62,7 +62,7 @@ def test_a_file_is_its_content(load):
     shuffled = LOOP | {"moves": {"B": ["A", "two"], "A": ["B", "one"]}, "comment": "x"}
     text = json.dumps(shuffled, indent=2).replace("\n", "\r\n")
     assert load(text, name="a b,c=d.JSON", encoding="utf-16").identity == stored
-    assert key_of(registry.restore(stored), "B") == key_of(load(LOOP), "B")
+    assert key_of(registry.matching(stored).rules, "B") == key_of(load(LOOP), "B")
     with pytest.raises(InputError, match="differs"):
         registry.check_same(stored, load(LOOP | {"values": {"one": 1, "two": 3}}).identity)
 

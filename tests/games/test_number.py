@@ -1,7 +1,7 @@
 import pytest
 
 from negastore.errors import GameError, InputError
-from negastore.games import registry
+from negastore.rules import registry
 from negastore.values import ONGOING
 from tests.games.walking import key_of, successors_of, value_of
 

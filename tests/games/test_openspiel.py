@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from negastore.errors import InputError
-from negastore.games import registry
+from negastore.rules import registry
 from tests.games.walking import key_of, negamax, playouts_from, successors_of, value_of
 
 pyspiel = pytest.importorskip("pyspiel")
@@ -53,7 +53,7 @@ def test_extra_turns():
 )
 def test_one_game_has_one_identity(first, second):
     rules = load(first)
-    assert rules.identity == load(second).identity == registry.restore(rules.identity).identity
+    assert rules.identity == load(second).identity == registry.matching(rules.identity).identity
     assert key_of(pickle.loads(pickle.dumps(rules)), "0") == key_of(rules, "0")
 
 

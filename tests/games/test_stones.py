@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from negastore.errors import InputError
 from negastore.games.connect4 import Connect4
 from negastore.games.mnk import Mnk
-from negastore.games.registry import load
-from negastore.games.zobrist import zobrist_table
+from negastore.rules.registry import load
+from negastore.rules.zobrist import zobrist_table
 from negastore.values import ONGOING, states_to_bytes
 from tests.games.naive_stones import Naive
 
@@ -241,10 +241,10 @@ def test_rules_survive_pickling(game):
 def test_what_a_query_asks_does_not_need_numba():
     script = """if True:
         import sys
-        from negastore.games.compiled import CompiledRules
+        from negastore.rules.kernels.adapter import CompiledRules
         from negastore.games.connect4 import Connect4
         from negastore.games.mnk import Mnk
-        from negastore.games.rules import Identity
+        from negastore.rules.identity import Identity
 
         for game in (Connect4(), Mnk(15, 15, 5)):
             rules = CompiledRules(game, Identity("game"))

@@ -5,11 +5,11 @@ See `branching` for the contract. Each lane holds the position after one column'
 
 from typing import Any, NamedTuple
 
-from ...jit import inline, kernel
+from ...native.bits import popcount
+from ...native.jit import inline, kernel
+from ...native.lanes import LANES, lane_numbers, popcounts, read, where, write
+from ...rules.kernels.branching import HIGH, LOW, MOVE, RANK, SAME, STATE, TAG, capacity
 from ...values import INFINITY
-from ..bits import popcount
-from ..branching import HIGH, LOW, MOVE, RANK, SAME, STATE, TAG, capacity
-from ..lanes import LANES, lane_numbers, popcounts, read, where, write
 from . import layout
 from .patterns import Board, above, count_lines, count_pairs, lines, threats
 

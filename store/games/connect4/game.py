@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...errors import InputError
+from ...rules.interface import Kernel
 from ...values import Array
-from ..compiled import Kernel
-from ..stones import Stones, StonesGame, checked_size, lazy_kernels
+from ..mnk.stones import Stones, StonesGame, checked_size, lazy_kernels
 from . import layout
 
 LINE = 4
@@ -44,7 +44,7 @@ class Connect4(StonesGame):
         self.params = layout.parameters(width, height, self.max_value, self._symmetry)
 
     @property
-    def _probe_kernel(self) -> Kernel | None:
+    def branch(self) -> Kernel | None:
         from .branch import branch  # Only a solve needs it, so a query should not wait for it.
 
         return branch if self.words == 1 and self._height <= TALLEST_FAST else None

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...jit import inline, kernel
+from ...native.bits import ONE, ZERO, popcount
+from ...native.jit import inline, kernel
 from ...values import ONGOING, Array
-from ..bits import ONE, ZERO, popcount
 from .layout import BELOW, BOARD, HEIGHT, MAX_VALUE, ORDER, SHIFT, SMEARS, SYMMETRY, WIDTH, WORD
 
 

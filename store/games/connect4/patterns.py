@@ -5,8 +5,8 @@ Sets of cells are bits as in `layout`, either in an `int64` or, for all moves at
 
 from typing import Any, NamedTuple
 
-from ...jit import inline
-from ..lanes import popcounts
+from ...native.jit import inline
+from ...native.lanes import popcounts
 
 
 class Board(NamedTuple):

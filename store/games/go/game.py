@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ...rules.kernels.game import CompiledGame
 from ...values import ONGOING, Array
-from ..compiled import CompiledGame
 from . import kernels
 from .kernels import BLACK, FINAL_PASSES, STATE_WORDS, WHITE, pack_flags, unpack_flags
 from .notation import (

@@ -13,7 +13,7 @@ each point: a black stone, a white stone and a ko ban.
 
 import numpy as np
 
-from ...jit import kernel
+from ...native.jit import kernel
 from ...values import ONGOING, Array
 from .points import Points, first, join, only, size
 from .stones import (

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...jit import kernel
+from ...native.jit import kernel
 from ...values import Array
 from .points import MAX_POINTS, Points, first, high_word, join, low_word, only, size
 

@@ -10,11 +10,11 @@ win.
 
 from typing import Any
 
-from ...jit import inline, kernel
+from ...native.bits import lowest_bit_index, popcount
+from ...native.jit import inline, kernel
+from ...native.lanes import LANES, read, where, write
+from ...rules.kernels.branching import HIGH, LOW, MOVE, RANK, SAME, STATE, TAG, capacity
 from ...values import INFINITY
-from ..bits import lowest_bit_index, popcount
-from ..branching import HIGH, LOW, MOVE, RANK, SAME, STATE, TAG, capacity
-from ..lanes import LANES, read, where, write
 from . import layout
 
 EARLY_STONES = 10

@@ -6,10 +6,10 @@ from string import ascii_lowercase
 import numpy as np
 
 from ...errors import InputError
+from ...rules.interface import Kernel
 from ...values import Array
-from ..compiled import Kernel
-from ..stones import Stones, StonesGame, checked_size, lazy_kernels
 from . import layout
+from .stones import Stones, StonesGame, checked_size, lazy_kernels
 
 
 class Mnk(StonesGame):
@@ -30,7 +30,7 @@ class Mnk(StonesGame):
         self.params = layout.parameters(m, n, k, self._symmetry)
 
     @property
-    def _probe_kernel(self) -> Kernel | None:
+    def branch(self) -> Kernel | None:
         from .branch import branch  # Only a solve needs it, so a query should not wait for it.
 
         return branch if self.words == 1 else None
@@ -84,7 +84,3 @@ class Mnk(StonesGame):
         across, down = self._width - 1 - column, self._height - 1 - row
         images = [(column, row), (column, down), (across, row), (across, down)]
         return images + [(y, x) for x, y in images if self._width == self._height]
-
-
-class TicTacToe(Mnk):
-    """Tic-tac-toe. A position is the points played: `b2 a1`."""

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...jit import inline, kernel
+from ...native.bits import ONE, ZERO, lowest_bit_index, popcount
+from ...native.jit import inline, kernel
 from ...values import ONGOING, Array
-from ..bits import ONE, ZERO, lowest_bit_index, popcount
 from .layout import IMAGES, LINE, ORDER, POINTS, STARTS, STEPS, SYMMETRIES, WAYS
 
 

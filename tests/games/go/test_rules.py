@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from negastore.errors import InputError
-from negastore.games.compiled import CompiledRules
 from negastore.games.go import Go
-from negastore.games.rules import Identity
+from negastore.rules.identity import Identity
+from negastore.rules.kernels.adapter import CompiledRules
 from negastore.values import ONGOING
 from tests.games.go.naive import Naive
 

@@ -1,0 +1,1 @@
+"""Store, Batch and their results, and answering questions."""

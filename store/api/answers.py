@@ -1,0 +1,205 @@
+"""What a store knows about positions and their moves."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..db import lookup
+from ..db.database import Database
+from ..db.lookup import Row, signed_keys, unsigned
+from ..results import Move, Position, bound
+from ..rules.identity import Identity
+from ..rules.interface import Rules, Successor
+from ..values import (
+    ONGOING,
+    Array,
+    Asked,
+    as_mean,
+    stack_states,
+    states_from_bytes,
+    states_to_bytes,
+)
+
+KEY, LOW, HIGH, FINAL, VALUE, TERMINAL, EXPANDED, BEST_KEY, VISITS, MEAN, STATE = range(11)
+POSITIONS_A_LOOKUP = 500
+
+
+class Family(NamedTuple):
+    """A position and its moves by the rules. The lists have the position, then each child."""
+
+    successors: list[Successor]
+    keys: list[int]
+    states: list[bytes]
+    values: list[int]
+
+
+class Answers:
+    """`rules` is None for a store whose rules are not at hand: its moves are then its edges."""
+
+    def __init__(self, identity: Identity, rules: Rules | None) -> None:
+        self._identity = identity
+        self._rules = rules
+
+    def by_position(self, database: Database, asked: list[Asked]) -> list[Position]:
+        answers = []
+        for start in range(0, len(asked), POSITIONS_A_LOOKUP):
+            part = asked[start : start + POSITIONS_A_LOOKUP]
+            families = [self._family(one) for one in part]
+            keys = [key for family in families for key in family.keys]
+            rows = lookup.positions(database, keys, states=True)
+            edges = lookup.moves(database, [family.keys[0] for family in families])
+            for one, family in zip(part, families, strict=True):
+                row, stored = self._row(family, 0, rows)
+                moves = self._legal_moves(family, rows, edges.get(row[KEY], []) if stored else [])
+                best = self._best(row, moves, self._binding(database, row))
+                answers.append(Position(one.text, **_facts(row, stored), moves=moves, **best))
+        return answers
+
+    def by_key(self, database: Database, keys: Array) -> list[Position | None]:
+        """Reads all that the answers need now, and leaves writing text and moves for later."""
+        states = self._rules is not None
+        rows = lookup.positions(database, keys, states=states)
+        edges = lookup.moves(database, [key for key, row in rows.items() if row[EXPANDED]])
+        binding = {key for key in edges if self._binding(database, rows[key])}
+        finish = partial(self._finish, rows, edges, binding)
+        return [
+            _unfinished(row, finish) if row else None for row in map(rows.get, signed_keys(keys))
+        ]
+
+    def unknown(self, key: int) -> Position:
+        facts = _facts(self._blank(key, ONGOING), stored=False)
+        return Position(None, **facts, moves=[], best_move=None, best_by=None)
+
+    def _finish(
+        self, rows: dict[int, Row], edges: dict[int, list[Row]], binding: set[int], key: int
+    ) -> dict[str, Any]:
+        key -= key >> 63 << 64
+        row, own_edges, text = rows[key], edges.get(key, []), None
+        children = {edge[2]: self._child(edge) for edge in own_edges}
+        if self._rules is None:
+            moves = [
+                _move(name, None, children[child], same_player, visits)
+                for _, name, child, same_player, visits, *_ in sorted(own_edges)
+            ]
+        else:
+            state = states_from_bytes([row[STATE]])[0]
+            text = self._rules.format(state)
+            moves = self._legal_moves(self._family(Asked(text, state)), children, own_edges)
+        return {"position": text, "moves": moves, **self._best(row, moves, key in binding)}
+
+    def _child(self, edge: Row) -> Row:
+        """As much of the child's row as a move shows. The edge vouches for its state."""
+        _, _, key, _, _, low, high, low_limit, high_limit, visits, mean = edge
+        final = low == high or (low_limit is not None and low_limit <= low and high_limit >= high)
+        if visits:
+            least, most = (float(as_mean(end, self._identity.extreme)) for end in (low, high))
+            mean = min(max(mean, least), most)
+        return (key, bound(low), bound(high), final, None, False, False, None, visits, mean, None)
+
+    def _family(self, asked: Asked) -> Family:
+        rules = self._rules
+        assert rules is not None
+        over = rules.values(asked.state[None])[0] != ONGOING
+        successors = [] if over else rules.successors(asked.state, asked.text)
+        keys, states = rules.identify(stack_states([asked.state, *(s.state for s in successors)]))
+        values = rules.values(states).tolist()
+        return Family(successors, signed_keys(keys), states_to_bytes(states), values)
+
+    def _row(self, family: Family, place: int, rows: dict[int, Row]) -> tuple[Row, bool]:
+        """A member's row, and whether it is stored. A key that another position holds is not."""
+        row = rows.get(family.keys[place])
+        if row is not None and row[STATE] not in (None, family.states[place]):
+            assert self._rules is not None
+            pair = states_from_bytes([row[STATE], family.states[place]])
+            row = row if self._rules.same_positions(pair[:1], pair[1:])[0] else None
+        return row or self._blank(family.keys[place], family.values[place]), row is not None
+
+    def _blank(self, key: int, value: int) -> Row:
+        if value != ONGOING:
+            return (key, value, value, True, value, True, False, None, 0, None)
+        extreme = self._identity.extreme
+        return (key, bound(-extreme), bound(extreme), False, None, False, False, None, 0, None)
+
+    def _legal_moves(
+        self, family: Family, rows: dict[int, Row], edges: Iterable[Row]
+    ) -> list[Move]:
+        visits = {(child, bool(same)): count for _, _, child, same, count, *_ in edges}
+        return [
+            _move(
+                move.move, move.position, self._row(family, place, rows)[0], move.same_player,
+                visits.get((family.keys[place], move.same_player), 0),
+            )
+            for place, move in enumerate(family.successors, 1)
+        ]  # fmt: skip
+
+    def _binding(self, database: Database, row: Row) -> bool:
+        """Whether a proof's move must stand although UCT has visited the position.
+
+        Best play from a final position can pass through open ones, where a move that only looks
+        better could throw away a win or a draw. But whoever runs UCT from a position that is at
+        least drawn wants to know how to get more.
+        """
+        low = -math.inf if row[LOW] is None else row[LOW]
+        if row[FINAL] or low > 0 or not row[VISITS] or row[BEST_KEY] is None:
+            return True
+        if low == 0:
+            return self._rules is not None and not lookup.is_root(database, row[KEY])
+        return self._identity.loops and lookup.is_holding(database, row[KEY])
+
+    def _best(self, row: Row, moves: list[Move], binding: bool) -> dict[str, Any]:
+        low = -math.inf if row[LOW] is None else row[LOW]
+        key = None if row[BEST_KEY] is None else unsigned(row[BEST_KEY])
+        proven = [move for move in moves if move.key == key]
+        lost = bound(-self._identity.extreme)
+        tried = [
+            m for m in moves if m.visits and m.mean is not None and m.high >= low and m.high > lost
+        ]
+        if proven and (binding or not tried):
+            return {"best_move": max(proven, key=lambda m: m.low).move, "best_by": "proof"}
+        if tried and not row[FINAL]:
+            return {
+                "best_move": max(tried, key=lambda m: (m.mean, m.visits)).move,
+                "best_by": "uct",
+            }
+        return {"best_move": None, "best_by": None}
+
+
+def _facts(row: Row, stored: bool) -> dict[str, Any]:
+    key, low, high, final, value, terminal, _, _, visits, mean = row[:STATE]
+    return {
+        "key": key & 0xFFFF_FFFF_FFFF_FFFF,
+        "stored": stored,
+        "terminal": terminal != 0,
+        "low": -math.inf if low is None else low,
+        "high": math.inf if high is None else high,
+        "final": final != 0,
+        "value": value,
+        "visits": visits,
+        "mean": mean,
+    }
+
+
+def _unfinished(row: Row, finish: Callable[[int], dict[str, Any]]) -> Position:
+    position = object.__new__(Position)
+    facts = _facts(row, True)
+    facts["_finish"] = finish
+    object.__setattr__(position, "__dict__", facts)
+    return position
+
+
+def _move(name: str, text: str | None, child: Row, same_player: bool, visits: int) -> Move:
+    facts = _facts(child, True)
+    low, high, mean = facts["low"], facts["high"], facts["mean"]
+    if not same_player:  # `seen_by_parent` multiplies, which infinities do not survive
+        low, high, mean = -high, -low, None if mean is None else 0.0 - mean
+    return Move(name, text, facts["key"], low, high, facts["final"], visits, mean)
+
+
+def state_of(database: Database, key: int) -> Array | None:
+    for row in lookup.positions(database, np.array([key], np.uint64), states=True).values():
+        state: Array = states_from_bytes([row[STATE]])[0]
+        return state
+    return None

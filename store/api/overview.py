@@ -1,0 +1,38 @@
+"""A store as a whole: its status, and how it grew."""
+
+import math
+
+from ..db import lookup, records, schema
+from ..db.database import Database
+from ..db.lookup import unsigned
+from ..results import LoggedBatch, LoggedRun, Root, Status, bound
+from ..rules.identity import Identity
+
+RUNS_SHOWN = 20
+
+
+def status(database: Database, identity: Identity) -> Status:
+    roots = [
+        Root(text, unsigned(key), -math.inf if low is None else low,
+             math.inf if high is None else high, bool(final))
+        for text, key, low, high, final in lookup.roots(database)
+    ]  # fmt: skip
+    runs = [
+        LoggedRun(r.kind, r.started_at, r.stopped, r.expanded, r.batches, round(r.seconds, 3))
+        for r in records.runs(database, RUNS_SHOWN)
+    ]
+    return Status(
+        str(identity), identity.max_value, identity.loops, schema.REVISION,
+        *records.counters(database), database.size(), roots, runs, database.holder(),
+    )  # fmt: skip
+
+
+def history(database: Database, points: int) -> list[LoggedBatch]:
+    return [
+        LoggedBatch(
+            row.number, row.kind, records.in_utc(row.committed_at), row.nodes,
+            None if row.key is None else unsigned(row.key),
+            bound(row.root_low), bound(row.root_high),
+        )
+        for row in records.batch_sample(database, points)
+    ]  # fmt: skip

@@ -1,0 +1,172 @@
+"""The half of a `Store` that only reads: it takes no lock, and sees whole batches."""
+
+import math
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any
+
+from ..db import lifecycle
+from ..db.database import Database
+from ..db.location import Location
+from ..db.snapshots import Snapshots
+from ..errors import InputError
+from ..limits import memory_bytes, seconds, whole
+from ..results import Line, LoggedBatch, Move, Position, Status, Verification
+from ..rules import registry
+from ..rules.identity import Identity
+from ..rules.interface import Rules
+from ..values import Asked
+from . import asking, overview
+from .answers import Answers, state_of
+from .asking import Positions
+from .keys import Key, checked_key, key_array, key_from_hex
+from .line import best_line
+from .rows import Rows
+
+
+class Questions:
+    def __init__(self, location: Location, game: object, *, may_be_new: bool) -> None:
+        self._location = location
+        self._closed = False
+        self._snapshots = Snapshots(location)
+        self._record = lifecycle.peek(location)
+        if self._record is not None:
+            self._identity = Identity.decode(self._record, location.label)
+            if game is not None:
+                self._game = registry.matching(self._identity, game)
+        elif game is None or not may_be_new:
+            raise location.missing()
+        else:
+            self._game = registry.find(game)
+            self._identity = self._game.identity
+
+    def close(self) -> None:
+        self._closed = True
+        self._snapshots.close()
+
+    def get(self, key: Key) -> Position | None:
+        return self.get_many([key])[0]
+
+    def get_many(self, keys: Iterable[Key]) -> list[Position | None]:
+        """For each key in order, its position, or None if it is not stored."""
+        wanted = key_array(keys)
+        with self._snapshot() as database:
+            return self._answers.by_key(database, wanted)
+
+    def query(self, position: str | None = None, *, key: Key | str | None = None) -> Position:
+        """What is known about a position, by default the start; or about a key, also in hex."""
+        if key is None:
+            return self._answer([self._ask(position)])[0]
+        if position is not None:
+            raise InputError("Give a position or a key, not both.")
+        number = key_from_hex(key) if isinstance(key, str) else checked_key(key)
+        if self._game.rules is None:
+            return self.get(number) or self._answers.unknown(number)
+        with self._snapshot() as database:
+            state = state_of(database, number)
+        if state is None:
+            return self._answers.unknown(number)
+        return self._answer([Asked(self._rules.format(state), state)])[0]
+
+    def query_many(self, positions: Positions) -> list[Position]:
+        """Query positions in one snapshot. A `Path` is a file that has one on each line."""
+        return self._answer(asking.many(self._rules, positions))
+
+    def line(
+        self,
+        position: str | None = None,
+        *,
+        key: Key | str | None = None,
+        max_time: float | str | None = None,
+    ) -> Line:
+        """Best play by both sides. Probes carry it on past a stored proof, for up to `max_time`."""
+        patience = math.inf if max_time is None else seconds(max_time)
+        return best_line(self.query(position, key=key), self._follow, self._game.rules, patience)
+
+    def _follow(self, move: Move) -> Position:
+        return self.query(key=move.key) if move.position is None else self.query(move.position)
+
+    def draw(self, position: str | None = None) -> str:
+        """A position as lines of plain text."""
+        return self._rules.draw(self._ask(position).state)
+
+    def board(self, position: str | None = None) -> dict[str, Any] | None:
+        """A position as data to draw from, or None for a game that has only text."""
+        return self._rules.board(self._ask(position).state)
+
+    def status(self) -> Status:
+        with self._snapshot() as database:
+            return overview.status(database, self._identity)
+
+    @property
+    def max_value(self) -> int | None:
+        """The greatest value of the store's game, if it has one."""
+        return self._identity.max_value
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know about how the game is stored, such as that it merges no transpositions."""
+        return list(self._game.rules.notes) if self._game.rules else []
+
+    def history(self, points: int = 200) -> list[LoggedBatch]:
+        """At most so many batches, spread evenly over the log and ending with the last."""
+        with self._snapshot() as database:
+            return overview.history(database, whole(points, "points", 1))
+
+    def sql(self, query: str) -> Rows:
+        """Run one read-only query. Columns named `state` come as text."""
+        self._check_readable()
+        return Rows(self._snapshots, query, lambda: self._game.rules)
+
+    def verify(self, *, deep: bool = False, memory: int | str | None = None) -> Verification:
+        """Check every node against the rules and its children; `deep` repeats the probes too."""
+        from ..tools.verify import verify
+
+        rules = self._rules if self._identity.has_rules else None
+        with self._snapshot(reusable=False) as database:
+            return verify(database, self._identity, rules, memory_bytes(memory), deep=deep)
+
+    def export(
+        self, file: str | os.PathLike[str], position: str | None = None, *,
+        key: Key | str | None = None, depth: int = 3,
+    ) -> int:  # fmt: skip
+        """Write all positions as `.csv` or `.parquet`, or those near one as `.dot`; count them."""
+        from ..tools import export
+
+        if export.format_of(file, self._location) == "dot":
+            start, plies = self.query(position, key=key), whole(depth, "depth", 0)
+            near = asking.around(start, self._follow, self.get_many, plies, export.MAX_DOT_NODES)
+            return export.write_graph(file, near)
+        if position is not None or key is not None:
+            raise InputError("A table has every position. Only a .dot file starts from one.")
+        with self._snapshot() as database:
+            return export.write_table(file, database, self._game.rules)
+
+    @cached_property
+    def _game(self) -> registry.Game:
+        return registry.matching(self._identity)
+
+    @property
+    def _rules(self) -> Rules:
+        return self._game.required_rules()
+
+    @cached_property
+    def _answers(self) -> Answers:
+        return Answers(self._identity, self._game.rules)
+
+    def _ask(self, position: str | None) -> Asked:
+        return asking.one(self._rules, position)
+
+    def _answer(self, asked: list[Asked]) -> list[Position]:
+        with self._snapshot() as database:
+            return self._answers.by_position(database, asked)
+
+    def _check_readable(self) -> None:
+        if self._closed:
+            raise InputError(f"{self._location.label} has been closed. Open it again.")
+
+    def _snapshot(self, *, reusable: bool = True) -> AbstractContextManager[Database]:
+        self._check_readable()
+        return self._snapshots.snapshot(reusable=reusable)

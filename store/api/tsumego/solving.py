@@ -1,0 +1,96 @@
+"""The public `tsumego`: an ordinary solve of a problem's start and of each first move."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...errors import InputError
+from ...limits import Limits
+from ...results import Position, ProgressCallback
+from ..store import open as open_store
+from .solution import FATES, FirstMove, Framing, Solution, fate
+
+if TYPE_CHECKING:
+    from ...games.life_and_death import ProblemRules
+
+NO_DIFFERENCE = (
+    "No first move in the region makes a difference. If the problem has an answer, it may use a "
+    "weakness of the wall: try a wider --region, or check --to-play."
+)
+
+
+def tsumego(
+    db: str | os.PathLike[str],
+    file: str | os.PathLike[str],
+    *,
+    problem: int | None = None,
+    to_play: str | None = None,
+    target: str | None = None,
+    region: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    max_time: float | str | None = None,
+    max_batches: int | None = None,
+    batch_size: int | None = None,
+    memory: int | str | None = None,
+    workers: int | None = None,
+    progress: ProgressCallback | None = None,
+    framed: Callable[[Framing], object] | None = None,
+) -> Solution:
+    """Solve a problem from an SGF file in the store `db`, creating or resuming it.
+
+    `out` names an SGF file for the solution. `framed` is told how the problem was understood,
+    before the search starts. The limits and `progress` are as for `Store.solve`.
+    """
+    from ...games.life_and_death import load  # these import Numba
+    from .record import write_record
+
+    Limits.read(max_time, max_batches, batch_size, memory, workers)
+    given = {"problem": problem, "to_play": to_play, "target": target, "region": region}
+    rules = load(os.fspath(file), {k: str(v) for k, v in given.items() if v is not None}, 0)
+    if out is not None:
+        _check_out(Path(out), db, file)
+    framing = _framing(rules)
+    firsts = [move.position for move in rules.successors(rules.parse(""), "")]
+    with open_store(db, rules, lazy=True) as store:
+        if framed is not None:
+            framed(framing)
+        start, *after = store.solve_many(
+            ["", *firsts], max_time=max_time, max_batches=max_batches, batch_size=batch_size,
+            memory=memory, workers=workers, progress=progress,
+        )  # fmt: skip
+        solution = _solution(framing, start, after)
+        if rules.game.rim and len(solution.best_moves) == len(solution.moves):
+            solution = replace(solution, notes=[*solution.notes, NO_DIFFERENCE])
+        if out is not None:
+            write_record(Path(out), store, rules.game.frame.board, solution)
+    return solution
+
+
+def _check_out(out: Path, *inputs: str | os.PathLike[str]) -> None:
+    for path in map(Path, inputs):
+        exists = os.path.exists(out) and os.path.exists(path)
+        if os.path.realpath(out) == os.path.realpath(path) or (exists and out.samefile(path)):
+            raise InputError(f"The solution would overwrite {path}. Give --out another name.")
+    if os.path.isdir(out) or not os.path.isdir(out.parent) or not os.access(out.parent, os.W_OK):
+        raise InputError(f"Cannot write {out}. Give --out a file in a folder that can be written.")
+
+
+def _framing(rules: "ProblemRules") -> Framing:
+    frame = rules.game.frame
+    target, region = map(frame.board.names, (frame.target, frame.region))
+    diagram = rules.draw(rules.parse(""))
+    return Framing(frame.to_play, frame.defender, target, region, diagram, list(rules.notes))
+
+
+def _solution(framing: Framing, start: Position, after: list[Position]) -> Solution:
+    defending = framing.to_play == framing.defender
+    moves = [FirstMove(str(child.position), fate(child, not defending)) for child in after]
+    known = [move.status for move in moves if move.status is not None]
+    status = fate(start, defending)
+    if len(known) == len(moves):  # the start's own bounds cannot tell seki from a loop beside it
+        status = sorted(known, key=FATES.index)[-1 if defending else 0]
+    best = [move.move for move in moves if status is not None and move.status == status]
+    assert start.run is not None
+    return Solution(**vars(framing), status=status, best_moves=best, moves=moves, run=start.run)

@@ -1,0 +1,5 @@
+"""Chess."""
+
+from .game import load
+
+__all__ = ["load"]

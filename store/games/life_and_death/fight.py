@@ -1,0 +1,90 @@
+"""The stones of a fight as kernels see them, and the moves that change them."""
+
+from typing import NamedTuple
+
+from ...native.jit import kernel
+from ...values import Array
+from ..go.points import Points, first, join, only
+from ..go.stones import (
+    GRID_WORDS,
+    NO_KO,
+    Grid,
+    beside,
+    flood,
+    ko_point,
+    read,
+    read_grid,
+    smothered,
+    unsmothered,
+)
+
+DEFENDING, ATTACKING = 0, 2
+"""Places in a state."""
+REGION, RIM, STAKE, START = range(GRID_WORDS, GRID_WORDS + 8, 2)
+"""Places in `params`. The rim is the empty points around the region, which give liberties to both
+sides but take only the attacker's stones. `START` holds the problem's first state."""
+
+
+class Fight(NamedTuple):
+    grid: Grid
+    region: Points
+    stake: Points
+    """Where the target's stones stood at the start."""
+    defending: Points
+    attacking: Points
+    empty: Points
+    safe: Points
+    """Everything outside the region, and the attacking stones that are joined to it."""
+
+
+@kernel
+def read_fight(params: Array, state: Array) -> Fight:
+    grid, region = read_grid(params), read(params, REGION)
+    defending, attacking = read(state, DEFENDING), read(state, ATTACKING)
+    empty = (region | read(params, RIM)) & ~(defending | attacking)
+    outside = grid.everywhere & ~region
+    safe = flood(grid, outside, outside | attacking)
+    return Fight(grid, region, read(params, STAKE), defending, attacking, empty, safe)
+
+
+@kernel
+def arena(fight: Fight) -> Points:
+    """What can be reached from the target without crossing a safe point."""
+    return flood(fight.grid, fight.stake & fight.defending, ~fight.safe)
+
+
+@kernel
+def vital_chain(fight: Fight) -> Points:
+    """The chain that holds all that is left of the target, if one does. Its capture is the end."""
+    target = fight.stake & fight.defending
+    chain = flood(fight.grid, only(first(target)), fight.defending) if target else target
+    return join(0, 0) if target & ~chain else chain
+
+
+@kernel
+def legal(fight: Fight, by_attacker: int, choices: Points) -> Points:
+    """The choices at which a side can place a stone, ko aside."""
+    grid = fight.grid
+    if by_attacker:
+        choices &= fight.empty & (fight.region | beside(grid, fight.defending))
+        inner = choices & fight.region & ~beside(grid, fight.safe)
+        allowed = unsmothered(grid, inner, fight.attacking, fight.defending, fight.empty)
+        return choices ^ inner | allowed
+    choices &= fight.empty & fight.region
+    return unsmothered(grid, choices, fight.defending, fight.attacking & ~fight.safe, fight.empty)
+
+
+@kernel
+def place(fight: Fight, by_attacker: int, stone: Points) -> tuple[Fight, int]:
+    """The fight after a stone is played, and the point at which that stone could be retaken."""
+    grid, safe, empty = fight.grid, fight.safe, fight.empty ^ stone
+    theirs = fight.defending if by_attacker else fight.attacking & ~safe
+    captured = smothered(grid, beside(grid, stone), theirs, empty)
+    if by_attacker:
+        defending, attacking = fight.defending ^ captured, fight.attacking | stone
+        safe = flood(grid, safe, safe | attacking)
+        ko = NO_KO if stone & safe else ko_point(grid, stone, captured, ~fight.defending)
+    else:
+        defending, attacking = fight.defending | stone, fight.attacking ^ captured
+        ko = ko_point(grid, stone, captured, empty | defending)
+    return Fight(grid, fight.region, fight.stake, defending, attacking, empty | captured, safe), ko

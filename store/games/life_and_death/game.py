@@ -1,0 +1,221 @@
+"""A framed problem as a game: its positions as text and as pictures."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...rules.kernels.game import CompiledGame
+from ...values import ONGOING, Array
+from ..go.notation import COLOURS, EMPTY, Written, chosen, column_name, diagram, split_text
+from ..go.points import Points, join, only
+from ..go.stones import NO_KO, grid_words, words
+from . import kernels
+from .board import COLOUR_NAMES, OPPONENT, Board, Point, rectangle
+from .fight import ATTACKING, DEFENDING
+from .framing import Frame
+from .kernels import ALIVE, MAX_DELAYS, PASS, SETTLE, Turn, pack_turn, read_turn
+
+SIGNS = dict(zip("BW", COLOURS, strict=True))
+PASSES = "0", "1", "2", "ko"
+DELAYS = [f"{a}{b}" for a, b in itertools.product(range(MAX_DELAYS + 1), repeat=2)]
+DETAILS = "ko", "passes", "threats", "quiet", "delays"
+MARGIN = 2
+"""How far a picture reaches beyond the region. It runs on to an edge that is as near again."""
+
+
+class LifeAndDeath(CompiledGame):
+    words = kernels.STATE_WORDS
+    features = kernels.FEATURES
+    max_value = ALIVE
+    moves = staticmethod(kernels.moves)
+    play = staticmethod(kernels.play)
+    value = staticmethod(kernels.value)
+    key = staticmethod(kernels.key)
+    estimate = staticmethod(kernels.estimate)
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        board = frame.board
+        self.sides = frame.defender, OPPONENT[frame.defender]
+        self.rim = board.liberties(frame.region) - frame.region
+        columns, rows = rectangle(frame.region | board.beside(frame.region))
+        self.numbers = {
+            (x, y): number
+            for number, (y, x) in enumerate(itertools.product(rows, columns))
+            if (x, y) in frame.region | self.rim
+        }
+        self.names = {number: board.name(point) for point, number in self.numbers.items()}
+        self.names |= {PASS: "pass", SETTLE: "ko"}
+        self.max_moves = len(self.names)
+        self.columns, self.rows = map(_view, rectangle(frame.region), (board.width, board.height))
+        self.first = self._pack(board, Turn(frame.to_play != frame.defender, 0, NO_KO, 0, 0, 0, 0))
+        sets = map(self._set, (frame.region, self.rim, frame.target))
+        self.params = np.array(
+            [*grid_words(len(columns), len(rows)), *words(*sets), *self.first.tolist()], np.uint64
+        )
+
+    def _set(self, points: Iterable[Point]) -> Points:
+        return sum(only(self.numbers[point]) for point in points if point in self.numbers)
+
+    def _pack(self, board: Board, turn: Turn) -> Array:
+        stones = [self._set(board.of(colour)) for colour in self.sides]
+        return np.array([*words(*stones), pack_turn(Turn(*map(int, turn)))], np.uint64)
+
+    def position(self, state: Array) -> Board:
+        """The whole board."""
+        start = self.frame.board
+        stones = {point: c for point, c in start.stones.items() if point not in self.numbers}
+        for colour, at in zip(self.sides, (DEFENDING, ATTACKING), strict=True):
+            held = join(*state[at : at + 2])
+            stones |= {point: colour for point, n in self.numbers.items() if held & only(n)}
+        return Board(start.width, start.height, stones)
+
+    def mover(self, state: Array) -> str:
+        return self.sides[read_turn(state).attacker_moves]
+
+    def move_name(self, move: int) -> str:
+        return self.names[move]
+
+    def after(self, text: str, move: int, child: Array) -> str:
+        return f"{text.strip()} {self.names[move]}".strip()
+
+    def legal(self, state: Array) -> list[int]:
+        out = np.empty(self.max_moves, np.int32)
+        moves: list[int] = out[: kernels.every_move(self.params, state, out)].tolist()
+        return moves
+
+    def played(self, state: Array, move: int) -> Array:
+        child = np.empty_like(state)
+        self.play(self.params, state, move, child)
+        return child
+
+    def parse(self, text: str) -> Array:
+        written = split_text(text, len(self.columns), len(self.rows), DETAILS)
+        state = self._set_up(written)
+        for number, name in enumerate(written.moves, 1):
+            if self.value(self.params, state) != ONGOING:
+                raise InputError(f"The fight is decided before move {number}, {name}.")
+            legal = self.legal(state)
+            moves = {self.names[move].lower(): move for move in legal}
+            if name.lower() not in moves:
+                raise InputError(
+                    f"Move {number}, {name}, cannot be played in this fight. "
+                    f"The moves there are {', '.join(self.names[move] for move in legal)}."
+                )
+            state = self.played(state, moves[name.lower()])
+        return state
+
+    def _set_up(self, written: Written) -> Array:
+        if written.rows is None:
+            return self.first.copy()
+        board, details = self._read_rows(written.rows), written.details
+        ko = NO_KO
+        if "ko" in details:
+            point = board.point(details["ko"])
+            if point not in board.empty(self.frame.region) or board.liberties([point]):
+                raise InputError(f"No ko can just have been taken at {details['ko']}.")
+            ko = self.numbers[point]
+        turn = Turn(
+            self.sides.index("W" if written.white_moves else "B"),
+            chosen(details, "passes", PASSES),
+            ko,
+            chosen(details, "threats", self._masters()),
+            chosen(details, "quiet", ("0", "1")),
+            *divmod(chosen(details, "delays", DELAYS), MAX_DELAYS + 1),
+        )
+        return self._pack(board, turn)
+
+    def _masters(self) -> list[str]:
+        return ["either", *(SIGNS[colour] for colour in self.sides)]
+
+    def _read_rows(self, rows: list[str]) -> Board:
+        board = self.position(self.first)
+        colours = {sign: colour for colour, sign in SIGNS.items()}
+        for (y, x), sign in zip(
+            itertools.product(self.rows, self.columns), "".join(rows), strict=True
+        ):
+            colour, point = colours.get(sign), (x, y)
+            free = point in self.frame.region or (point in self.rim and colour != self.sides[0])
+            if not free and colour != board.stones.get(point):
+                raise InputError(f"{board.name(point)} is outside the fight, and cannot change so.")
+            board.stones.pop(point, None)
+            board.stones.update({point: colour} if colour else {})
+        for colour in self.sides:
+            for chain in board.parts(board.of(colour)):
+                anchored = colour != self.sides[0] and board.beside(chain) - self.frame.region
+                if chain <= self.frame.region and not anchored and not board.liberties(chain):
+                    raise InputError(f"The stone at {board.names(chain)[0]} has no liberties.")
+        return board
+
+    def _picture(self, state: Array) -> list[str]:
+        stones = self.position(state).stones
+        return [
+            "".join(SIGNS.get(stones.get((x, y), ""), EMPTY) for x in self.columns)
+            for y in self.rows
+        ]
+
+    def format(self, state: Array) -> str:
+        turn = read_turn(state)
+        details = {
+            "ko": turn.ko != NO_KO and self.names[turn.ko],
+            "passes": turn.passes and PASSES[turn.passes],
+            "threats": turn.master and self._masters()[turn.master],
+            "quiet": turn.quiet,
+            "delays": any(turn[-2:]) and f"{turn.mover_delays}{turn.other_delays}",
+        }
+        given = [f"{name}={value}" for name, value in details.items() if value]
+        return " ".join(["/".join(self._picture(state)), SIGNS[self.mover(state)], *given])
+
+    def draw(self, state: Array) -> str:
+        """Capitals are the stones at stake, and commas the empty points outside the fight."""
+        rows = [
+            "".join(self._shown((x, y), sign) for x, sign in zip(self.columns, row, strict=True))
+            for y, row in zip(self.rows, self._picture(state), strict=True)
+        ]
+        mover, ko = self.mover(state), read_turn(state).ko
+        caption = f"{COLOUR_NAMES[mover]} ({SIGNS[mover]}) to play"
+        if ko != NO_KO:
+            caption += f", after losing the ko at {self.names[ko]}"
+        if self.value(self.params, state) != ONGOING:
+            caption = "The fight is decided"
+        return f"{diagram(rows, *self._labels())}\n{caption}"
+
+    def _shown(self, point: Point, sign: str) -> str:
+        if sign == EMPTY:
+            return EMPTY if point in self.frame.region else ","
+        at_stake = point in self.frame.target and sign == SIGNS[self.frame.defender]
+        return sign.upper() if at_stake else sign
+
+    def _labels(self) -> tuple[list[str], list[str]]:
+        height = self.frame.board.height
+        return [column_name(x) for x in self.columns], [str(height - y) for y in self.rows]
+
+    def board(self, state: Array) -> dict[str, Any]:
+        whole = self.frame.board
+        columns, labels = self._labels()
+        edges = {
+            "top": 0 in self.rows,
+            "right": whole.width - 1 in self.columns,
+            "bottom": whole.height - 1 in self.rows,
+            "left": 0 in self.columns,
+        }
+        return {
+            "kind": "go",
+            "rows": self._picture(state),
+            "points": [
+                [whole.name((x, y)) if (x, y) in self.numbers else None for x in self.columns]
+                for y in self.rows
+            ],
+            "to_play": SIGNS[self.mover(state)],
+            "columns": columns,
+            "row_labels": labels,
+            "edges": [edge for edge, shown in edges.items() if shown],
+        }
+
+
+def _view(lines: range, count: int) -> range:
+    start, stop = lines.start - MARGIN, lines.stop + MARGIN
+    return range(0 if start < MARGIN else start, count if stop > count - MARGIN else stop)

@@ -1,0 +1,56 @@
+"""Kernels that judge a group without playing: surely alive, or surely dead."""
+
+from ...native.jit import kernel
+from ..go.points import Points, first, join, only, size
+from ..go.stones import beside, flood
+from .fight import Fight, arena, vital_chain
+
+
+@kernel
+def is_alive(fight: Fight) -> bool:
+    """Benson's test: whether a stone at stake is safe even if the defender always passes."""
+    grid, alive = fight.grid, fight.defending
+    eyes = grid.everywhere & ~alive & ~flood(grid, fight.safe, ~alive)
+    while size(eyes) > 1 and alive & fight.stake:
+        waiting, failed = alive, join(0, 0)
+        while waiting:
+            chain = flood(grid, only(first(waiting)), alive)
+            waiting ^= chain
+            touched = beside(grid, chain)
+            vital = flood(grid, touched, eyes) & ~flood(grid, fight.empty & ~touched, eyes)
+            if not vital or flood(grid, only(first(vital)), vital) == vital:
+                failed |= chain
+        if not failed:
+            return True
+        alive ^= failed
+        eyes &= ~flood(grid, beside(grid, failed), eyes)
+    return False
+
+
+@kernel
+def eye_space(fight: Fight) -> Points:
+    """The points that could still end as an eye of the target, or as a shared liberty in a seki.
+
+    The attacker can always fill a point beside a safe one, so each of those ends as a safe stone or
+    a defending one. A connected set of such points that touches only one other point would be in
+    atari there, so that point is a false eye and must be filled as well.
+    """
+    grid = fight.grid
+    room = arena(fight)
+    space = room & ~beside(grid, fight.safe) & ~vital_chain(fight)
+    waiting = room & ~space
+    while waiting and space:
+        solid = flood(grid, only(first(waiting)), room & ~space)
+        liberties = beside(grid, solid) & space
+        waiting &= ~solid
+        if size(liberties) == 1:
+            space ^= liberties
+            waiting |= liberties
+    return space
+
+
+@kernel
+def is_dead(fight: Fight) -> bool:
+    """Whether the target is taken, or has room for only one small eye, too little even for seki."""
+    space = eye_space(fight)
+    return size(space) < 2 or (size(space) == 2 and bool(beside(fight.grid, space) & space))

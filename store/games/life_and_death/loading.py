@@ -1,0 +1,104 @@
+"""From a file and its options, or from a store's record, to the rules of a problem."""
+
+import re
+
+from ...errors import InputError
+from ...rules.identity import Identity
+from ...rules.interface import Successor
+from ...rules.kernels.adapter import CompiledRules
+from ...values import Array
+from .framing import Frame, frame, read_region
+from .game import LifeAndDeath
+from .sgf_problems import PLAYERS, Problem, read_problems
+from .sgf_text import MAX_BYTES
+
+NAME, VERSION = "tsumego", "1"
+OPTIONS = "problem", "to_play", "target", "region"
+
+
+class ProblemRules(CompiledRules):
+    game: LifeAndDeath
+
+    def __init__(self, framed: Frame, options: dict[str, str], seed: int) -> None:
+        game = LifeAndDeath(framed)
+        identity = Identity(NAME, options, VERSION, game.max_value, True, seed, framed.to_json())
+        super().__init__(game, identity)
+
+    def with_seed(self, seed: int) -> "ProblemRules":
+        return ProblemRules(self.game.frame, self.identity.options, seed)
+
+    def successors(self, state: Array, text: str) -> list[Successor]:
+        """Every legal move, with those that `expand` leaves out as no better than another."""
+        game, state = self.game, self._fit_one(state)
+        children = {move: game.played(state, move) for move in game.legal(state)}
+        return [
+            Successor(game.move_name(move), game.after(text, move, child), child, False)
+            for move, child in children.items()
+        ]
+
+
+def restore(identity: Identity) -> ProblemRules:
+    try:
+        framed = Frame.from_json(identity.source or "")
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError("The store's record of its problem is damaged.") from error
+    return ProblemRules(framed, identity.options, identity.seed)
+
+
+def load(path: str, options: dict[str, str], seed: int) -> ProblemRules:
+    for name in sorted(options.keys() - OPTIONS):
+        raise InputError(f"An SGF file has no option {name!r}. It has {', '.join(OPTIONS)}.")
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
+    try:
+        return from_bytes(data, options, seed)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def from_bytes(data: bytes, options: dict[str, str], seed: int) -> ProblemRules:
+    problems = read_problems(data)
+    number = _number(options.get("problem", "1"), len(problems))
+    count = f"This is problem {number} of {len(problems)}; choose another with --problem N."
+    try:
+        rules = _framed(problems[number - 1], options | {"problem": str(number)}, seed)
+    except InputError as error:
+        raise InputError(f"{error} {count}" if len(problems) > 1 else str(error)) from error
+    if len(problems) > 1 and "problem" not in options:
+        rules.notes += (count,)
+    return rules
+
+
+def _number(text: str, count: int) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text.strip()) or not 1 <= int(text) <= count:
+        held = "one problem" if count == 1 else f"{count} problems"
+        raise InputError(f"It holds {held}, so --problem takes 1 to {count}, not {text!r}.")
+    return int(text)
+
+
+def _framed(problem: Problem, options: dict[str, str], seed: int) -> ProblemRules:
+    board = problem.board()
+    to_play = _player(options["to_play"]) if "to_play" in options else problem.first_player()
+    target = board.point(options["target"]) if "target" in options else None
+    area = read_region(board, options["region"]) if "region" in options else None
+    framed = frame(board, to_play or "B", problem.marked(board), target, area)
+    given = options | {"to_play": framed.to_play}
+    written = {name: given[name].strip().upper() for name in OPTIONS if name in given}
+    rules = ProblemRules(framed, written, seed)
+    if to_play is None:
+        rules.notes += ("The file does not say who moves first, so Black does; see --to-play.",)
+    if area is None and (gaps := board.names(framed.gaps())):
+        rules.notes += (
+            f"The wall is open at {', '.join(gaps)}. The answer holds only if the group cannot "
+            "break out there; to allow it more room, give --region.",
+        )
+    return rules
+
+
+def _player(text: str) -> str:
+    if text.strip().upper() not in PLAYERS:
+        raise InputError(f"--to-play takes B or W, not {text!r}.")
+    return PLAYERS[text.strip().upper()]

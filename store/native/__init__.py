@@ -1,0 +1,1 @@
+"""Numba's decorators and cache, and the small parts that kernels are built from."""

@@ -1,0 +1,84 @@
+"""The one place that says how kernels are compiled."""
+
+import functools
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+from .cache import keep_on_disk
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Numba starts this event only for what is not in its cache."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__
+        ours = (module or "").startswith("negastore.")
+        if ours and not self.announced:
+            self.announced = True
+            logging.getLogger(__name__).info(
+                "Compiling kernels. This happens once, and takes up to half a minute."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
+def _jitted(function: Callable[..., Any], **options: bool) -> Any:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    keep_on_disk(dispatcher)
+    return dispatcher
+
+
+def kernel(function: Function) -> Function:
+    """Compile at the first call, keep the result on disk, and run without the GIL."""
+    return cast(Function, _jitted(function))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that allocates nothing, and so need not count references to its arrays.
+
+    Counting takes two atomic operations for each array that a helper is passed.
+    """
+    return cast(Function, _jitted(function, _nrt=False))
+
+
+def inline(function: Function) -> Function:
+    """Mark a helper that becomes part of each kernel that calls it, and has no cache of its own."""
+    register_jitable(forceinline=True, error_model="numpy")(function)
+    return function
+
+
+def driver(signature: Any) -> Callable[[Function], Function]:
+    """Like `kernel`, for one that takes a game's kernels as arguments.
+
+    Such a function loads from the disk cache only with an explicit signature, which Numba would
+    compile at import. This puts that off until the first call.
+    """
+
+    def decorate(function: Function) -> Function:
+        @functools.cache
+        def compiled() -> Any:
+            dispatcher = _jitted(function)
+            dispatcher.compile(signature)
+            dispatcher.disable_compile()
+            return dispatcher
+
+        @functools.wraps(function)
+        def call(*arguments: Any) -> Any:
+            return compiled()(*arguments)
+
+        return cast(Function, call)
+
+    return decorate

@@ -1,0 +1,155 @@
+"""The one interface through which searches and queries see any game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..values import Array
+from .identity import Identity
+
+Kernel = Callable[..., Any]
+
+PLAYOUT_PLIES = 10_000
+"""A playout that is longer than this scores 0."""
+
+
+class Expansion(NamedTuple):
+    """Every legal move of some positions: `counts` has a row a position, the rest a row a move."""
+
+    counts: Array
+    """int32. At least 1."""
+    moves: Array
+    """int32, from 0, and different within a position. An index into `names` if that is given."""
+    same_player: Array
+    """bool."""
+    keys: Array
+    """uint64: the children's keys."""
+    states: Array
+    """The children, in the stored orientation. Moves that mirror each other give the same."""
+    names: list[str] | None = None
+    """For a game whose moves have no numbers of their own. The store then numbers them."""
+
+
+class Successor(NamedTuple):
+    """A legal move as the asker sees it."""
+
+    move: str
+    position: str
+    """Text that `parse` reads as `state`."""
+    state: Array
+    """In the asker's orientation."""
+    same_player: bool
+
+
+class Kernels(NamedTuple):
+    """A game as compiled searches call it. `CompiledGame` gives each kernel's contract."""
+
+    params: Array
+    words: int
+    max_moves: int
+    max_plies: int | None
+    moves: Kernel
+    play: Kernel
+    value: Kernel
+    branch: Kernel | None
+    """In place of the three before it: see `branching`."""
+    fit: Callable[[Array], Array]
+    """Gives the rows of `words` words that the kernels take for some states."""
+
+
+class Rules(ABC):
+    """A game, for many positions at a time.
+
+    `states` are C-contiguous uint64 arrays with a row for each position (see `values`), and may be
+    padded with zero words; a `state` is one such row. Values are the mover's. Rules can be
+    pickled, and `playouts` may run on several threads at once.
+
+    Abstract methods are required. All else is an ability, which a game lacks unless it says so.
+    """
+
+    fixed_keys = False
+    """Whether keys ignore the seed, as chess's do."""
+    compiled = False
+    """Whether the methods for many positions run without Python, and so gain from threads."""
+    vouched = False
+    """Whether its word that it has no loops needs no checking."""
+    notes: tuple[str, ...] = ()
+    """What a user should be told about how this game is stored."""
+
+    def __init__(self, game: Any, identity: Identity) -> None:
+        self.game = game
+        self.identity = identity
+
+    def with_seed(self, seed: int) -> "Rules":
+        """The same game under another Zobrist table."""
+        return type(self)(self.game, replace(self.identity, seed=seed))
+
+    @property
+    def kernels(self) -> Kernels | None:
+        """What compiled probes need. Asking for it loads Numba."""
+        return None
+
+    @abstractmethod
+    def identify(self, states: Array) -> tuple[Array, Array]:
+        """The keys of positions in any orientation, and their states in the stored one."""
+
+    def same_positions(self, a: Array, b: Array) -> Array:
+        """bool: for rows with equal keys and different states, whether they are one position.
+
+        Only a game whose states say more than the position, such as a way to reach it, has any.
+        """
+        return np.zeros(len(a), np.bool_)
+
+    @abstractmethod
+    def values(self, states: Array) -> Array:
+        """int32: the value of each terminal position, and `ONGOING` for the others."""
+
+    @abstractmethod
+    def expand(self, states: Array) -> Expansion:
+        """The moves of positions that are not terminal."""
+
+    @abstractmethod
+    def playouts(self, states: Array, seeds: Array) -> Array:
+        """int32: the value that random play from each position ends in, decided by its seed."""
+
+    def estimates(self, states: Array) -> Array:
+        """float32 in [-1, 1]: guesses at how the movers stand. They only order a proof search."""
+        return np.zeros(len(states), np.float32)
+
+    @abstractmethod
+    def start(self) -> str:
+        """The text of the position that a game starts in."""
+
+    @abstractmethod
+    def parse(self, text: str) -> Array:
+        """The state that a text means, as oriented there. Raises `InputError` with the cause."""
+
+    @abstractmethod
+    def format(self, state: Array) -> str:
+        """One line of text that `parse` reads as this state."""
+
+    @abstractmethod
+    def successors(self, state: Array, text: str) -> list[Successor]:
+        """Every legal move from a position that is not terminal and was written as `text`."""
+
+    def move_name(self, move: int) -> str:
+        """The name of a move of an `Expansion` that has no `names`."""
+        return str(move)
+
+    def draw(self, state: Array) -> str:
+        """The position as lines of plain text, for people."""
+        return self.format(state)
+
+    def board(self, state: Array) -> dict[str, Any] | None:
+        """The position as data to draw from, or None for a game that has only text.
+
+        `kind` is `connect4`, `mnk`, `go` or `chess`. `rows` has a string for each row from the
+        top, with `.` for an empty point and `x` and `o` for the first and the second player's
+        stones (in chess, FEN's letters). `points` has the same shape, as lists: the name of the
+        move that plays on each point (in chess, the square's name), or None where there can be
+        none. `to_play` is `x` or `o` (in chess, `w` or `b`).
+        """
+        return None

@@ -1,0 +1,149 @@
+"""The `Rules` of a `CompiledGame`."""
+
+import importlib
+from typing import Any
+
+import numpy as np
+
+from ...errors import GameError
+from ...values import ONGOING, Array, widen
+from ..identity import Identity
+from ..interface import Expansion, Kernels, Rules, Successor
+from ..zobrist import zobrist_table
+from .game import CompiledGame, TunedGame
+
+
+def _drivers() -> Any:
+    """Imported at the first use, since that brings in Numba."""
+    return importlib.import_module(".drivers", __package__)
+
+
+class CompiledRules(Rules):
+    """Runs a `CompiledGame`'s kernels over many positions."""
+
+    compiled = True
+    game: CompiledGame
+
+    def __init__(self, game: CompiledGame, identity: Identity) -> None:
+        super().__init__(game, identity)
+        self.params = np.ascontiguousarray(game.params, np.uint64)
+        self.table = zobrist_table(game.features, identity.seed)
+        self._tuned = game if isinstance(game, TunedGame) else None
+        self._rows_to_interpret = self._tuned._interpreted_rows if self._tuned else -1
+        self.vouched = self._tuned is not None
+
+    @property
+    def kernels(self) -> Kernels:
+        game, branch = self.game, self._tuned.branch if self._tuned else None
+        return Kernels(
+            self.params, game.words, game.max_moves, game.max_plies, game.moves, game.play,
+            game.value, branch, self.fit,
+        )  # fmt: skip
+
+    def _interpreter(self, rows: int) -> TunedGame | None:
+        """The game, for as long as it is quicker to leave its kernels unloaded."""
+        self._rows_to_interpret -= rows
+        return self._tuned if self._rows_to_interpret >= 0 else None
+
+    def fit(self, states: Array) -> Array:
+        """The states in rows of exactly the game's width."""
+        return np.ascontiguousarray(widen(states, self.game.words)[:, : self.game.words])
+
+    def _fit_one(self, state: Array) -> Array:
+        row: Array = self.fit(state[None])[0]
+        return row
+
+    def identify(self, states: Array) -> tuple[Array, Array]:
+        stored = self.fit(states).copy()
+        keys = np.empty(len(stored), np.uint64)
+        if game := self._interpreter(len(stored)):
+            for row, state in enumerate(stored):
+                keys[row], stored[row] = game._interpret_key(self.table, state)
+            return keys, stored
+        _drivers().identify(self.game.key, self.params, self.table, stored, keys)
+        return keys, stored
+
+    def values(self, states: Array) -> Array:
+        if game := self._interpreter(len(states)):
+            return np.array([game._interpret_value(state) for state in self.fit(states)], np.int32)
+        values = np.empty(len(states), np.int64)
+        _drivers().evaluate(self.game.value, self.params, self.fit(states), values)
+        limit = self.identity.max_value or -ONGOING - 2
+        for row in np.flatnonzero((values != ONGOING) & (np.abs(values) > limit))[:1]:
+            raise GameError(
+                f"The value {values[row]} of position {self.format(states[row])!r} "
+                f"is not between {-limit} and {limit}."
+            )
+        return values.astype(np.int32)
+
+    def expand(self, states: Array) -> Expansion:
+        counts, moves, same_player, children = self._children(states)
+        keys = np.empty(len(children), np.uint64)
+        _drivers().identify(self.game.key, self.params, self.table, children, keys)
+        return Expansion(counts, moves, same_player, keys, children)
+
+    def _children(self, states: Array) -> tuple[Array, Array, Array, Array]:
+        self._rows_to_interpret = -1
+        game = self.game
+        counts = np.empty(len(states), np.int32)
+        moves = np.empty(len(states) * game.max_moves, np.int32)
+        same_player = np.empty(len(moves), np.bool_)
+        children = np.empty((len(moves), game.words), np.uint64)
+        total = _drivers().children(
+            game.moves, game.play, self.params, self.fit(states), counts, moves, same_player,
+            children,
+        )  # fmt: skip
+        for row in np.flatnonzero(counts == 0)[:1]:
+            raise GameError(f"Position {self.format(states[row])!r} has neither moves nor a value.")
+        return counts, moves[:total], same_player[:total], children[:total]
+
+    def playouts(self, states: Array, seeds: Array) -> Array:
+        game = self.game
+        results = np.empty(len(states), np.int32)
+        _drivers().playouts(
+            game.playout_moves or game.moves, game.play, game.value, self.params, game.max_moves,
+            self.fit(states), np.ascontiguousarray(seeds, np.uint64), results,
+        )  # fmt: skip
+        return results
+
+    def estimates(self, states: Array) -> Array:
+        guesses = np.zeros(len(states), np.float32)
+        if self.game.estimate is not None:
+            _drivers().estimate(self.game.estimate, self.params, self.fit(states), guesses)
+        return guesses
+
+    def start(self) -> str:
+        return self.game.start()
+
+    def parse(self, text: str) -> Array:
+        return self._fit_one(np.atleast_1d(np.asarray(self.game.parse(text), np.uint64)))
+
+    def format(self, state: Array) -> str:
+        return self.game.format(self._fit_one(state))
+
+    def successors(self, state: Array, text: str) -> list[Successor]:
+        if game := self._interpreter(self.game.max_moves):
+            name, after = self.game.move_name, self.game.after
+            return [
+                Successor(name(move), after(text, move, child), child, False)
+                for move, child in sorted(game._interpret_moves(self._fit_one(state)).items())
+            ]
+        _, moves, same_player, children = self._children(state[None])
+        return [
+            Successor(
+                self.game.move_name(int(moves[row])),
+                self.game.after(text, int(moves[row]), children[row]),
+                children[row],
+                bool(same_player[row]),
+            )
+            for row in np.argsort(moves)
+        ]
+
+    def move_name(self, move: int) -> str:
+        return self.game.move_name(move)
+
+    def draw(self, state: Array) -> str:
+        return self.game.draw(self._fit_one(state))
+
+    def board(self, state: Array) -> dict[str, Any] | None:
+        return self.game.board(self._fit_one(state))

@@ -1,0 +1,99 @@
+"""Loops that apply a compiled game's kernels to many positions. They are compiled once for all."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from ...native.jit import driver, kernel
+from ...values import ONGOING, Array
+from ..interface import PLAYOUT_PLIES
+from ..zobrist import GAMMA, scramble
+
+WORDS = types.uint64[::1]
+STATES = types.uint64[:, ::1]
+INTEGERS = types.int32[::1]
+
+MOVES = types.FunctionType(types.int64(WORDS, WORDS, INTEGERS))
+PLAY = types.FunctionType(types.boolean(WORDS, WORDS, types.int64, WORDS))
+VALUE = types.FunctionType(types.int64(WORDS, WORDS))
+KEY = types.FunctionType(types.uint64(WORDS, WORDS, WORDS))
+ESTIMATE = types.FunctionType(types.float64(WORDS, WORDS))
+
+_scramble: Callable[[Any], Any] = kernel(scramble)
+
+
+@driver(types.void(KEY, WORDS, WORDS, STATES, WORDS))
+def identify(key: Any, params: Array, table: Array, states: Array, keys: Array) -> None:
+    for row in range(len(states)):
+        keys[row] = key(params, table, states[row])
+
+
+@driver(types.void(VALUE, WORDS, STATES, types.int64[::1]))
+def evaluate(value: Any, params: Array, states: Array, values: Array) -> None:
+    for row in range(len(states)):
+        values[row] = value(params, states[row])
+
+
+@driver(types.void(ESTIMATE, WORDS, STATES, types.float32[::1]))
+def estimate(guess: Any, params: Array, states: Array, guesses: Array) -> None:
+    for row in range(len(states)):
+        guesses[row] = guess(params, states[row])
+
+
+@driver(types.int64(MOVES, PLAY, WORDS, STATES, INTEGERS, INTEGERS, types.boolean[::1], STATES))
+def children(
+    legal: Any,
+    play: Any,
+    params: Array,
+    states: Array,
+    counts: Array,
+    moves: Array,
+    same_player: Array,
+    results: Array,
+) -> int:
+    """Play every move of every position, and return how many there were."""
+    total = 0
+    for row in range(len(states)):
+        counts[row] = legal(params, states[row], moves[total:])
+        for _ in range(counts[row]):
+            same_player[total] = play(params, states[row], np.int64(moves[total]), results[total])
+            total += 1
+    return total
+
+
+@driver(types.void(MOVES, PLAY, VALUE, WORDS, types.int64, STATES, WORDS, INTEGERS))
+def playouts(
+    legal: Any,
+    play: Any,
+    value: Any,
+    params: Array,
+    max_moves: int,
+    states: Array,
+    seeds: Array,
+    results: Array,
+) -> None:
+    moves = np.empty(max_moves, np.int32)
+    state = np.empty(states.shape[1], np.uint64)
+    child = np.empty(states.shape[1], np.uint64)
+    for row in range(len(states)):
+        for word in range(len(state)):
+            state[word] = states[row, word]
+        random = seeds[row]
+        sign = 1
+        results[row] = 0
+        for _ in range(PLAYOUT_PLIES):
+            result = value(params, state)
+            if result != ONGOING:
+                results[row] = sign * result
+                break
+            count = legal(params, state, moves)
+            if count == 0:
+                break
+            random += GAMMA
+            choice = ((_scramble(random) >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)
+            if not play(params, state, np.int64(moves[choice]), child):
+                sign = -sign
+            for word in range(len(state)):
+                state[word] = child[word]

@@ -1,0 +1,1 @@
+"""Games written as plain Python classes."""

@@ -1,0 +1,270 @@
+"""The rules of a game written as a plain Python class. `docs/writing-a-game.md` has the protocol.
+
+A state is the packed position (see `packing`), and a key is the Zobrist key of its bytes.
+"""
+
+import enum
+import functools
+import numbers
+import re
+import reprlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...errors import GameError, InputError
+from ...values import MAX_VALUE, ONGOING, Array, states_from_bytes, states_to_bytes
+from ..identity import Identity
+from ..interface import PLAYOUT_PLIES, Expansion, Rules, Successor
+from ..seeded import Dice, byte_keys
+from ..user_code import failure, own_traceback, reduce_rules
+from .notation import Notation, literal
+from .packing import Packer, UnsupportedError
+
+LONGEST_ORBIT = 1000
+
+
+class PlainRules(Rules):
+    def __init__(self, game: Any, identity: Identity) -> None:
+        super().__init__(game, identity)
+        self._has_text = hasattr(game, "format")
+        if self._has_text != hasattr(game, "parse"):
+            raise InputError(f"The game {identity.name} needs both parse and format, or neither.")
+        self._symmetric = hasattr(game, "symmetries") and identity.options["symmetry"] != "off"
+        self._same_player = getattr(game, "same_player", None)
+        self._move_name = getattr(game, "move_name", _default_name)
+        try:
+            self._start = game.start()
+        except Exception as error:
+            raise GameError(f"The game's start() failed:\n{own_traceback(error)}") from error
+        self._packer = Packer(game, self._start)
+        self._notation = Notation(self._packer, self._start)
+        self._pack(self._start)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduce_rules(self)
+
+    def identify(self, states: Array) -> tuple[Array, Array]:
+        blobs = states_to_bytes(states)
+        if self._symmetric:
+            blobs = [self._stored(position) for position in self._unpack(states)]
+        return byte_keys(blobs, self.identity.seed), states_from_bytes(blobs)
+
+    def values(self, states: Array) -> Array:
+        return np.array([self._value(position) for position in self._unpack(states)], np.int32)
+
+    def expand(self, states: Array) -> Expansion:
+        names: dict[str, int] = {}
+        counts, moves, same_player, blobs = [], [], [], []
+        for position in self._unpack(states):
+            legal = self._moves(position)
+            counts.append(len(legal))
+            for name, move in legal:
+                child, again = self._play(position, move)
+                moves.append(names.setdefault(name, len(names)))
+                same_player.append(again)
+                blobs.append(self._stored(child))
+        return Expansion(
+            np.array(counts, np.int32),
+            np.array(moves, np.int32),
+            np.array(same_player, np.bool_),
+            byte_keys(blobs, self.identity.seed),
+            states_from_bytes(blobs),
+            list(names),
+        )
+
+    def playouts(self, states: Array, seeds: Array) -> Array:
+        dice = map(Dice, seeds.tolist())
+        return np.array(list(map(self._playout, self._unpack(states), dice)), np.int32)
+
+    def start(self) -> str:
+        return self.format(self._state(self._start))
+
+    def parse(self, text: str) -> Array:
+        if not self._has_text:
+            return self._parse_notation(text)
+        try:
+            position = self.game.parse(text)
+        except ValueError as error:
+            raise InputError(f"Cannot read the position {text!r}: {error}") from error
+        except Exception as error:
+            raise failure(error, repr(text)) from error
+        return self._state(position)
+
+    def format(self, state: Array) -> str:
+        [position] = self._unpack(state[None])
+        if not self._has_text:
+            return self._notation.format(position)
+        text = self._call(self.game.format, position)
+        if not isinstance(text, str) or not text.isprintable():
+            raise self._breach(position, f"format must return one line of text, not {text!r}")
+        # Otherwise a question about this text would be answered for another position.
+        again = self._call(lambda _: self.game.parse(text), position)
+        if again != position or self._pack(again) != self._pack(position):
+            raise GameError(
+                f"The game's format writes {literal(position)} as {text!r}, "
+                f"which its parse reads as {again!r}. They must agree."
+            )
+        return text
+
+    def successors(self, state: Array, text: str) -> list[Successor]:
+        [position] = self._unpack(state[None])
+        found = []
+        for name, move in self._moves(position):
+            child, again = self._play(position, move)
+            packed = self._state(child)
+            found.append(Successor(name, self.format(packed), packed, again))
+        return found
+
+    def draw(self, state: Array) -> str:
+        if not hasattr(self.game, "draw"):
+            return self.format(state)
+        return str(self._call(self.game.draw, *self._unpack(state[None])))
+
+    def _value(self, position: Any) -> int:
+        value = self._call(self.game.value, position)
+        if value is None:
+            return ONGOING
+        if type(value) is not int and not _is_whole(value):
+            raise self._breach(position, f"value must return an int or None, not {value!r}")
+        limit = self.identity.max_value or MAX_VALUE
+        if abs(int(value)) > limit:
+            raise self._breach(position, f"the value {value} is beyond max_value, which is {limit}")
+        return int(value)
+
+    def _moves(self, position: Any) -> list[tuple[str, Any]]:
+        """Sorted by name: the order of a set's items differs from process to process."""
+        try:
+            moves = list(self.game.moves(position))
+            names = list(map(self._move_name, moves))
+        except Exception as error:
+            raise failure(error, self._describe(position)) from error
+        if not moves:
+            raise self._breach(position, "there are no moves, so value must not return None")
+        for name in names:
+            if not isinstance(name, str) or not name or not name.isprintable():
+                raise self._breach(position, f"a move's name must be a line of text, not {name!r}")
+        if len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise self._breach(position, f"two moves have the name {twice!r}")
+        return sorted(zip(names, moves, strict=True), key=lambda pair: _natural_order(pair[0]))
+
+    def _play(self, position: Any, move: Any) -> tuple[Any, bool]:
+        try:
+            child = self.game.play(position, move)
+            again = self._same_player is not None and bool(self._same_player(position, move, child))
+        except Exception as error:
+            raise failure(error, f"{self._describe(position)}, move {move!r}") from error
+        if child is None:
+            raise self._breach(position, f"play must return the position after {move!r}, not None")
+        return child, again
+
+    def _playout(self, position: Any, dice: Dice) -> int:
+        sign = 1
+        for _ in range(PLAYOUT_PLIES):
+            if (value := self._value(position)) != ONGOING:
+                return sign * value
+            moves = self._moves(position)
+            position, again = self._play(position, moves[dice.below(len(moves))][1])
+            sign = sign if again else -sign
+        return 0
+
+    def _stored(self, position: Any) -> bytes:
+        """The packing of a position's stored orientation.
+
+        Step to the least of the listed orientations until one recurs, and take the least of that
+        cycle. A stored position is then its own stored orientation, whether the game lists all
+        its symmetries, some of them, or a normal form.
+        """
+        path = [self._pack(position)]
+        while self._symmetric:
+            others = self._call(lambda position: list(self.game.symmetries(position)), position)
+            packings = [self._pack(other) for other in others]
+            least = min(packings, default=path[-1])
+            if least in path:
+                return min(path[path.index(least) :])
+            if len(path) > LONGEST_ORBIT:
+                raise self._breach(position, "symmetries leads to ever more positions")
+            path.append(least)
+            position = others[packings.index(least)]
+        return path[0]
+
+    def _parse_notation(self, text: str) -> Array:
+        try:
+            position = self._notation.parse(text)
+            packed = self._packer.pack(position)
+            if type(position) is not type(self._start) and not self._understands(position):
+                raise ValueError("the game fails on it")
+        except (ValueError, UnsupportedError) as error:
+            raise InputError(
+                f"Cannot read the position {reprlib.repr(text)}: {error}. "
+                f"The start is written {self.start()}"
+            ) from error
+        state: Array = states_from_bytes([packed])[0]
+        return state
+
+    def _understands(self, position: Any) -> bool:
+        try:
+            return self._value(position) != ONGOING or bool(self._moves(position))
+        except GameError:
+            return False
+
+    def _state(self, position: Any) -> Array:
+        state: Array = states_from_bytes([self._pack(position)])[0]
+        return state
+
+    def _pack(self, position: Any) -> bytes:
+        try:
+            return self._packer.pack(position)
+        except UnsupportedError as error:
+            raise GameError(f"{reprlib.repr(position)} cannot be a position: {error}.") from None
+
+    def _unpack(self, states: Array) -> list[Any]:
+        try:
+            return [self._packer.unpack(blob) for blob in states_to_bytes(states)]
+        except Exception as error:
+            raise GameError(
+                f"The game cannot read a stored position ({error!r}). Have its classes changed? "
+                "Go back to the old rules, or use a new store."
+            ) from error
+
+    def _call(self, method: Callable[[Any], Any], position: Any) -> Any:
+        try:
+            return method(position)
+        except Exception as error:
+            raise failure(error, self._describe(position)) from error
+
+    def _breach(self, position: Any, problem: str) -> GameError:
+        return GameError(f"At position {self._describe(position)}, {problem}.")
+
+    def _describe(self, position: Any) -> str:
+        """Text for an error message, even if the game's own is at fault."""
+        try:
+            return repr(self.game.format(position)) if self._has_text else literal(position)
+        except Exception:
+            return repr(position)
+
+
+def _is_whole(value: Any) -> bool:
+    # False is likelier to mean "not over" than a draw.
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and value % 1 == 0
+
+
+def _default_name(move: Any) -> str:
+    if isinstance(move, enum.Enum):
+        return str(move.name)
+    if isinstance(move, set | frozenset):
+        return f"{{{', '.join(sorted(map(_default_name, move), key=_natural_order))}}}"
+    if isinstance(move, tuple | list):
+        return f"({', '.join(map(_default_name, move))})"
+    name = str(move)
+    if " object at 0x" in name:
+        raise TypeError(f"A move of type {type(move).__name__} has no name. Add move_name(move).")
+    return name
+
+
+@functools.lru_cache(maxsize=2**16)
+def _natural_order(name: str) -> tuple[str, str]:
+    """Puts a2 before a10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name

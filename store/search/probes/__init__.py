@@ -1,0 +1,1 @@
+"""In-memory searches, which keep nothing lasting and give evidence."""

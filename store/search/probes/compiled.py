@@ -1,0 +1,196 @@
+"""Probes: in-memory searches that try to settle positions within a budget of nodes."""
+
+import itertools
+import threading
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...errors import GameError
+from ...rules.interface import Rules
+from ...rules.kernels import branching
+from ...rules.user_code import failure
+from ...values import INFINITY, Array
+from . import alphabeta, frames, recent
+from .alphabeta import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT, next_threshold
+from .table import Table, aligned, copy_entries, narrow_bytes, new_table
+
+__all__ = ["Probed", "Prober", "can_probe", "next_threshold"]
+
+UNLIMITED = 2**62
+FIRST_TABLE_BYTES = 2**21
+GROWTH = 4
+MEMORY_PER_RECENT = 2**22
+MAX_RECENTS = 256
+FULLNESS_TO_GROW = 0.9
+
+
+class Probed(NamedTuple):
+    """For each position: `low <= value <= high`, and the nodes that were searched."""
+
+    lows: Array
+    highs: Array
+    nodes: Array
+
+
+def can_probe(rules: Rules) -> bool:
+    kernels = None if rules.identity.loops else rules.kernels
+    return kernels is not None and kernels.max_plies is not None
+
+
+def _table_sizes(memory: int) -> list[int]:
+    """In bytes, the largest first. Two that follow each other fit in memory together."""
+    sizes = [memory * GROWTH // (GROWTH + 1)]
+    while sizes[-1] // GROWTH >= FIRST_TABLE_BYTES:
+        sizes.append(sizes[-1] // GROWTH)
+    return sizes if len(sizes) > 1 else [memory]
+
+
+class Prober:
+    """Probes one game's positions, from any number of threads, with a table that they share.
+
+    The table starts small and grows with the work done, within `memory` bytes.
+    """
+
+    def __init__(self, rules: Rules, memory: int) -> None:
+        assert rules.kernels is not None
+        game = self._game = rules.kernels
+        assert game.max_plies is not None
+        self._rules = rules
+        self._extreme = rules.identity.extreme
+        self._branch = game.branch
+        capacity = branching.capacity(game.max_moves)
+        self._sizes = frames.Sizes(game.words, capacity, game.max_plies)
+        entries = 0 if self._branch is None else recent.ENTRIES
+        tables = min(max(1, memory // MEMORY_PER_RECENT), MAX_RECENTS)
+        self._recents = itertools.cycle(np.zeros(entries, np.int64) for _ in range(tables))
+        self._thread = threading.local()
+        self._table_sizes = _table_sizes(memory - 8 * entries * tables)
+        self._narrow = game.words == 1 and narrow_bytes(self._extreme) <= self._table_sizes[-1]
+        self._table = self._new_table(self._table_sizes.pop())
+        self._lock = threading.Lock()
+        self._growing = threading.Lock()
+
+    def probe(
+        self,
+        states: Array,
+        alphas: Array,
+        betas: Array,
+        budget: int | None,
+        stop: Array | None = None,
+    ) -> Probed:
+        """Bound positions that are not terminal.
+
+        Each is searched until `low >= beta`, `high <= alpha` or `low == high`; or until it has
+        had `budget` nodes; or until `stop[0]`, a `uint8`, is set.
+        """
+        states = self._game.fit(states)
+        stop = np.zeros(1, np.uint8) if stop is None else stop
+        budget = UNLIMITED if budget is None else min(budget, UNLIMITED)
+        tasks = self._tasks(len(states), alphas, betas)
+        stack = self._stack()
+        done = 0
+        while done < len(states) and not stop[0]:
+            self._grow(stop)
+            allowance = UNLIMITED
+            if self._table_sizes:
+                # Come back to see if the table is full. Each return costs the unfinished part of
+                # the search, so a long one returns ever more seldom, and is sure to end.
+                allowance = max(self._table.entries // 4, int(tasks[done, SPENT]) // 4)
+            done += self._run(stack, states[done:], tasks[done:], budget, allowance, stop)
+        lows, highs = tasks[:, PROVEN_LOW].astype(np.int32), tasks[:, PROVEN_HIGH].astype(np.int32)
+        return Probed(lows, highs, tasks[:, SPENT].copy())
+
+    def order(self, state: Array) -> Array:
+        """The keys of all of a position's children, as a probe would try them; pruned ones last."""
+        states = self._game.fit(state[None])
+        children = self._rules.expand(states)
+        # No move reaches this target, so a test of one node lists them all and searches none.
+        tasks = self._tasks(1, self._extreme, self._extreme + 1)
+        tasks[:, PROVEN_HIGH] = self._extreme + 1
+        stack = self._stack()
+        self._run(stack, states, tasks, 1, 1, np.zeros(1, np.uint8))
+        fields = stack[frames.HEADER :][: branching.STATE * self._sizes.capacity]
+        lows, highs, ranks, _, moves = fields.reshape(branching.STATE, -1).tolist()
+        floor = max(lows)
+        merits = {
+            move: (low == floor == high or high > floor, high if low == high else INFINITY, rank)
+            for low, high, rank, move in zip(lows, highs, ranks, moves, strict=True)
+            if high > -INFINITY
+        }
+        rows = sorted(
+            range(len(children.moves)),
+            key=lambda row: merits.get(children.moves[row], (False, -INFINITY, 0)),
+            reverse=True,
+        )
+        keys: Array = children.keys[rows]
+        return keys
+
+    def _tasks(self, count: int, alphas: Array | int, betas: Array | int) -> Array:
+        tasks = np.zeros((count, SPENT + 1), np.int64)
+        tasks[:, ALPHA], tasks[:, BETA] = alphas, betas
+        tasks[:, PROVEN_LOW], tasks[:, PROVEN_HIGH] = -self._extreme, self._extreme
+        return tasks
+
+    def _stack(self) -> Array:
+        return aligned((self._sizes.plies + 1) * frames.frame_words(self._sizes), np.empty)
+
+    def _recent(self) -> Array:
+        """This thread's table of recent results. Threads share them only if memory is short."""
+        if not hasattr(self._thread, "recent"):
+            with self._lock:
+                self._thread.recent = next(self._recents)
+        table: Array = self._thread.recent
+        return table
+
+    def _new_table(self, size: int) -> Table:
+        return new_table(size, self._sizes.words, self._extreme, self._narrow)
+
+    def _grow(self, stop: Array) -> None:
+        """Move to the next size if the table is full. Other threads do not wait for that."""
+        if not self._growing.acquire(blocking=False):
+            return
+        try:
+            if self._table_sizes and self._table.fullness() >= FULLNESS_TO_GROW:
+                larger = self._new_table(self._table_sizes[-1])
+                copy_entries(self._table, larger, stop)
+                if not stop[0]:
+                    self._table = larger
+                    self._table_sizes.pop()
+        finally:
+            self._growing.release()
+
+    def _run(
+        self,
+        stack: Array,
+        states: Array,
+        tasks: Array,
+        budget: int,
+        allowance: int,
+        stop: Array,
+    ) -> int:
+        """Search on, and return the number of tasks that are finished."""
+        game = self._game
+        narrow: Any = alphabeta.narrow_branching if self._branch else alphabeta.narrow_plain
+        kernels = (None, None, None) if self._branch else (game.moves, game.play, game.value)
+        try:
+            outcome, finished = narrow(
+                self._branch, *kernels, game.params, self._sizes, *self._table,
+                self._recent(), stack, states, tasks, budget, allowance, stop,
+            )  # fmt: skip
+        except Exception as error:
+            raise failure(error, f"{self._rules.format(states[0])!r}, or one after it") from error
+        if outcome < 0:
+            self._blame(outcome, stack[: game.words].view(np.uint64))
+        return int(finished)
+
+    def _blame(self, fault: int, state: Array) -> None:
+        """Raise the error for a game that broke its contract in this position."""
+        rules = self._rules
+        if fault == frames.TOO_LONG:
+            raise GameError(
+                f"Play goes on in position {rules.format(state)!r} after {self._sizes.plies} "
+                "moves. Raise the game's max_plies or, if it has loops, declare them."
+            )
+        rules.values(rules.expand(state[None]).states)
+        raise GameError(f"The rules gave different answers for position {rules.format(state)!r}.")

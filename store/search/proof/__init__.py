@@ -1,0 +1,1 @@
+"""The search that expands only what can still change its root."""

@@ -1,0 +1,153 @@
+"""Proof and disproof numbers for one question, and the leaves that they favour.
+
+The question is whether an *attacker* can force the game to end with at least a threshold. A
+*vertex* is a node with one of the two players to move: `2 * slot + role`. A move back into the path
+being explored counts as the attacker's failure. With transpositions that is only a guess, which is
+enough, since these numbers order the search and never become bounds.
+"""
+
+import heapq
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...db.schema import UNEXPANDED
+from ...graph.layout import LINKED, NONE, Arrays
+from ...native.jit import inline, kernel, lean_kernel
+from ...values import Array
+
+ATTACKER, DEFENDER = 0, 1
+OPEN, PROVEN, DISPROVEN = 0, 1, 2
+
+HOPELESS = 1e30
+CONFIDENCE = 4.0
+"""A leaf's numbers are e to the power of this, times its estimate or the negation."""
+PLY_COST = 0.005
+"""Added at every step down, so that no endless line stays the cheapest."""
+PLY_REGRET = 0.002
+
+VERTEX = np.dtype(
+    [("proof", "f4"), ("disproof", "f4"), ("entered", "i4"), ("left", "i4"), ("chosen", "i4")]
+)
+"""The last three hold the round in which the vertex was last so treated."""
+
+
+class Round(NamedTuple):
+    number: int
+    root: int
+    """A vertex. It counts as open whatever its bounds."""
+    threshold: int
+    vertices: Array
+    estimates: Array
+    """By slot: a guess in [-1, 1] at how the mover stands."""
+
+
+@inline
+def _status(node: Any, role: int, threshold: int) -> int:
+    if role == ATTACKER:
+        if node["low"] >= threshold:
+            return PROVEN
+        return DISPROVEN if min(node["high"], node["low_limit"]) < threshold else OPEN
+    if node["high"] <= -threshold:
+        return PROVEN
+    return DISPROVEN if max(node["low"], node["high_limit"]) > -threshold else OPEN
+
+
+@inline
+def _open_child(nodes: Array, edge: Any, role: int, threshold: int) -> int:
+    """The vertex that an edge leads to, or NONE if the question is answered there."""
+    child_role = role if edge["same_player"] else 1 - role
+    if _status(nodes[edge["child"]], child_role, threshold) != OPEN:
+        return NONE
+    return 2 * int(edge["child"]) + child_role
+
+
+@inline
+def _combine(nodes: Array, edges: Array, r: Round, vertex: int) -> None:
+    """The mover needs one move to work, and the other player needs every move to fail."""
+    node, role = nodes[vertex >> 1], vertex & 1
+    least, total = HOPELESS, 0.0
+    for place in range(node["first"], node["first"] + node["count"]):
+        child = _open_child(nodes, edges[place], role, r.threshold)
+        if child == NONE:
+            continue
+        numbers = r.vertices[child]
+        proof, disproof = np.float64(numbers["proof"]), np.float64(numbers["disproof"])
+        if numbers["left"] != r.number:
+            proof, disproof = np.float64(HOPELESS), np.float64(0.0)
+        least = min(least, proof if role == ATTACKER else disproof)
+        total += disproof if role == ATTACKER else proof
+    least, total = least + PLY_COST, min(total, HOPELESS) + PLY_COST
+    r.vertices[vertex]["proof"] = least if role == ATTACKER else total
+    r.vertices[vertex]["disproof"] = total if role == ATTACKER else least
+
+
+@lean_kernel
+def count_numbers(g: Arrays, r: Round, stack: Array, unlinked: Array) -> tuple[int, int, int]:
+    """Work out the numbers of every open vertex, depth first.
+
+    Returns how many expanded vertices are open; how many slots, written to `unlinked`, need their
+    children loaded before the numbers mean anything; and the slot of the oldest open leaf.
+    """
+    nodes, edges, vertices = g.nodes, g.edges, r.vertices
+    inner, missing, oldest, top = 0, 0, NONE, 0
+    stack[0, 0], stack[0, 1] = r.root, 0
+    vertices[r.root]["entered"] = r.number
+    while top >= 0:
+        vertex = int(stack[top, 0])
+        slot, role = vertex >> 1, vertex & 1
+        node = nodes[slot]
+        if stack[top, 1] < node["count"]:
+            child = _open_child(nodes, edges[node["first"] + stack[top, 1]], role, r.threshold)
+            stack[top, 1] += 1
+            if child != NONE and vertices[child]["entered"] != r.number:
+                vertices[child]["entered"] = r.number
+                top += 1
+                stack[top, 0], stack[top, 1] = child, 0
+            continue
+        if node["kind"] == UNEXPANDED:
+            promise = math.exp(CONFIDENCE * r.estimates[slot] * (1 if role == ATTACKER else -1))
+            vertices[vertex]["proof"], vertices[vertex]["disproof"] = 1 / promise, promise
+            if oldest == NONE or node["id"] < nodes[oldest]["id"]:
+                oldest = slot
+        elif node["flags"] & LINKED:
+            _combine(nodes, edges, r, vertex)
+            inner += 1
+        else:
+            unlinked[missing] = slot
+            missing += 1
+        vertices[vertex]["left"] = r.number
+        top -= 1
+    return inner, missing, oldest
+
+
+@kernel
+def choose_leaves(g: Arrays, r: Round, leaves: Array) -> int:
+    """Fill `leaves` with slots, the most proving first, and return how many there were.
+
+    A move's *regret* is the logarithm of how far the favoured move's number must grow before this
+    one is preferred. Leaves come in the order of the regret along the way to them.
+    """
+    nodes, edges, vertices = g.nodes, g.edges, r.vertices
+    heap = [(0.0, r.root)]
+    found = 0
+    while heap and found < len(leaves):
+        regret, vertex = heapq.heappop(heap)
+        if vertices[vertex]["chosen"] == r.number:
+            continue
+        vertices[vertex]["chosen"] = r.number
+        node, role = nodes[vertex >> 1], vertex & 1
+        if node["kind"] == UNEXPANDED:
+            leaves[found] = vertex >> 1
+            found += 1
+        own = vertices[vertex]["proof"] if role == ATTACKER else vertices[vertex]["disproof"]
+        for place in range(node["first"], node["first"] + node["count"]):
+            child = _open_child(nodes, edges[place], role, r.threshold)
+            if child != NONE and vertices[child]["chosen"] != r.number:
+                number = (
+                    vertices[child]["proof"] if role == ATTACKER else vertices[child]["disproof"]
+                )
+                extra = max(0.0, math.log((number + PLY_COST) / own))
+                heapq.heappush(heap, (regret + extra + PLY_REGRET, child))
+    return found

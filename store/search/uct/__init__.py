@@ -1,0 +1,1 @@
+"""UCT on the stored graph."""

@@ -1,0 +1,1 @@
+"""Where probes and playouts run."""

@@ -1,0 +1,143 @@
+"""Probes and playouts on Dask distributed. Both are safe to run twice, so workers may die."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, wait
+from typing import Any
+
+import numpy as np
+from distributed import Client, KilledWorker, get_worker
+
+from ...errors import Error, InputError
+from ...limits import memory_bytes
+from ...rules import registry
+from ...rules.interface import Rules
+from ...values import Array
+from ..probes.compiled import Probed, Prober
+from .threads import Workers
+
+CONNECT_SECONDS = 10
+CENSUS_SECONDS = 1.0
+TABLE_SHARE = 0.5
+"""Of a worker's memory limit."""
+
+
+class Kit:
+    """A game and its probe table, which a worker's process keeps from task to task."""
+
+    _lock = threading.Lock()
+    _latest: "Kit | None" = None
+
+    def __init__(self, parcel: bytes) -> None:
+        self.digest = hashlib.sha256(parcel).digest()
+        self.rules = registry.from_parcel(parcel)
+        self._prober: Prober | None = None
+
+    @classmethod
+    def of(cls, parcel: bytes) -> "Kit":
+        with cls._lock:
+            if cls._latest is None or cls._latest.digest != hashlib.sha256(parcel).digest():
+                cls._latest = cls(parcel)
+            return cls._latest
+
+    def prober(self, most: int) -> Prober:
+        with self._lock:
+            if self._prober is None:
+                limit = get_worker().memory_manager.memory_limit
+                share = int(limit * TABLE_SHARE) if limit else memory_bytes(None)
+                self._prober = Prober(self.rules, min(most, share))
+            return self._prober
+
+
+def _probe(parcel: bytes, table: int, state: Array, window: Array, budget: int | None) -> Probed:
+    return Kit.of(parcel).prober(table).probe(state[None].copy(), window[:1], window[1:], budget)
+
+
+def _playouts(parcel: bytes, states: Array, seeds: Array) -> Array:
+    # Arrays off the network are read-only, which kernels refuse.
+    return Kit.of(parcel).rules.playouts(states.copy(), seeds.copy())
+
+
+class Cluster(Workers):
+    probe_nodes = 10_000_000
+
+    def __init__(
+        self, rules: Rules, address: str, table: int, prober: Callable[[], Prober]
+    ) -> None:
+        super().__init__(rules, 1, prober)
+        self._table = table
+        self._address = address
+        self._parcel = registry.parcel(rules)
+        try:
+            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot reach the Dask scheduler at {address}: {error}. "
+                "Start one with `dask scheduler`, and give its address."
+            ) from None
+        self._executor = self._client.get_executor(pure=False)
+        self._threads_seen = 0
+        self._next_census = 0.0
+
+    @property
+    def width(self) -> int:
+        if time.monotonic() >= self._next_census:
+            try:
+                self._threads_seen = sum(self._client.nthreads().values())
+            except Exception as error:
+                raise self._lost(error) from None
+            self._next_census = time.monotonic() + CENSUS_SECONDS
+            self.note = (
+                None if self._threads_seen else f"waiting for workers to join {self._address}"
+            )
+        return max(1, self._threads_seen)
+
+    def _lost(self, error: BaseException) -> Error:
+        return Error(
+            f"The Dask cluster at {self._address} failed: {error!r}. Every committed batch is "
+            "kept; run the same command again."
+        )
+
+    def _submit(self, task: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        """A future of the task's result, or of None if its workers kept dying."""
+        outer: Future[Any] = Future()
+
+        def relay(inner: Future[Any]) -> None:
+            try:
+                outer.set_result(inner.result())
+            except (KilledWorker, CancelledError):
+                outer.set_result(None)
+            except Exception as error:
+                outer.set_exception(error if isinstance(error, Error) else self._lost(error))
+
+        try:
+            self._executor.submit(task, self._parcel, *arguments).add_done_callback(relay)
+        except Exception as error:
+            raise self._lost(error) from None
+        return outer
+
+    def probe(
+        self, state: Array, alpha: int, beta: int, budget: int | None, stop: Array
+    ) -> Future[Probed | None]:
+        return self._submit(_probe, self._table, state, np.array([alpha, beta]), budget)
+
+    def playouts(self, states: Array, seeds: Array, stopped: Callable[[], bool]) -> Array | None:
+        parts = np.array_split(np.arange(len(states)), min(self.width, len(states)))
+        results = np.empty(len(states), np.int32)
+        while parts:
+            futures = [self._submit(_playouts, states[part], seeds[part]) for part in parts]
+            while wait(futures, 0.1).not_done:
+                if self.width and stopped():
+                    return None
+            answers = [future.result() for future in futures]
+            for part, answer in zip(parts, answers, strict=True):
+                if answer is not None:
+                    results[part] = answer
+            parts = [part for part, answer in zip(parts, answers, strict=True) if answer is None]
+        return results
+
+    def close(self) -> None:
+        self._client.close()
+        super().close()

@@ -1,0 +1,1 @@
+"""Jobs on a whole store: verifying, copying and exporting it."""

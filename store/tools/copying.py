@@ -1,0 +1,106 @@
+"""Operations on whole stores: copying and upgrading."""
+
+import dataclasses
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from ..db import cloning, lifecycle
+from ..db.database import Database
+from ..db.location import Location
+from ..db.snapshots import Snapshots
+from ..errors import InputError
+from ..rules import registry
+from ..rules.identity import Identity
+from ..rules.interface import Rules
+
+CACHE_BYTES = 256 << 20
+
+
+def copy(
+    source: str | os.PathLike[str],
+    target: str | os.PathLike[str],
+    *,
+    zobrist_seed: int | None = None,
+    game: object = None,
+) -> None:
+    """Copy a store as it stands after its last batch, even while it is being written.
+
+    The target must not exist, and becomes a store only when the copy is whole. With a
+    `zobrist_seed` every position gets a new key, which needs the `game` if it is a user's file.
+    """
+    origin, destination = Location(source), Location(target)
+    record = lifecycle.peek(origin)
+    if record is None:
+        raise origin.missing()
+    identity = Identity.decode(record, origin.label)
+    rules = None
+    if zobrist_seed is not None:
+        rules = _reseeded(identity, game, zobrist_seed)
+        record = dataclasses.replace(identity, seed=rules.identity.seed).encode()
+    elif game is not None:
+        registry.matching(identity, game)
+    with (
+        closing(Snapshots(origin)) as snapshots,
+        _vacant(destination) as new,
+        lifecycle.creating(new, record, identity.extreme),
+        snapshots.snapshot() as old,  # ends first, since it may find itself torn
+    ):
+        new.set_cache(CACHE_BYTES)
+        if rules is None:
+            cloning.clone(old, new)
+        else:
+            from .rekey import REWRITTEN, rekey
+
+            cloning.clone(old, new, REWRITTEN)
+            rekey(old, new, rules)
+
+
+def _reseeded(identity: Identity, game: object, seed: int) -> Rules:
+    rules = registry.matching(identity, game).required_rules()
+    if rules.fixed_keys:
+        raise InputError(
+            f"The keys of {identity.name} stores are fixed, so no seed can change them. "
+            "Copy without --zobrist-seed."
+        )
+    return registry.load(rules, seed)
+
+
+@contextmanager
+def _vacant(location: Location) -> Iterator[Database]:
+    """A locked, empty database. A file made for it is removed if the block fails."""
+    occupied = InputError(
+        f"{location.label} exists already, and a copy never overwrites. Name a new one."
+    )
+    new_file = location.surely_missing()
+    try:
+        if lifecycle.peek(location) is not None:
+            raise occupied
+    except InputError:
+        if location.path is None:
+            raise
+        raise occupied from None
+    with closing(location.connect(write=True, create=True)) as database:
+        database.lock()
+        if database.table_names():
+            raise occupied
+        try:
+            yield database
+        except BaseException:
+            if new_file and location.path is not None:
+                location.path.unlink(missing_ok=True)
+            raise
+
+
+def upgrade(db: str | os.PathLike[str], game: object = None) -> tuple[str, str]:
+    """Bring a store to this release's format, all or nothing. Returns the old and new formats.
+
+    A `game`, if given, must be the store's.
+    """
+    location = Location(db)
+
+    def check(record: str) -> None:
+        if game is not None:
+            registry.matching(Identity.decode(record, location.label), game)
+
+    return lifecycle.upgrade(location, check)

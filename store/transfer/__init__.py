@@ -1,1 +1,0 @@
-"""Taking a store elsewhere: copies and exports."""
