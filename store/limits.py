@@ -1,8 +1,8 @@
 """What a run may use, read from what users write and from the machine."""
 
+import itertools
 import math
 import operator
-import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,9 +13,10 @@ from .errors import InputError
 
 MEMORY_SHARE = 1 / 3
 MIN_MEMORY = 1 << 20
-ASSUMED_MEMORY = 4 << 30
-"""For a system that does not tell."""
-CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+OWN_CGROUPS = Path("/proc/self/cgroup")
+CGROUPS = Path("/sys/fs/cgroup")
+MEMORY_LIMITS = ("{}/memory.max", "{}/memory.high", "memory/{}/memory.limit_in_bytes")
+"""In versions 2 and 1 of control groups."""
 
 NUMBER = r"(\d+\.?\d*|\.\d+)"
 SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "": 1}
@@ -88,16 +89,20 @@ def memory_bytes(size: int | str | None) -> int:
 
 
 def _machine_memory() -> int:
-    total = ASSUMED_MEMORY
-    with suppress(AttributeError, ValueError, OSError):
-        total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    for limit in CGROUP_LIMITS:
-        with suppress(ValueError, OSError):
-            total = min(total, int(Path(limit).read_text()))
-    return total
+    """systemd and Slurm limit a control group above the process's own; Docker limits the top."""
+    import psutil
+
+    sizes, groups = [int(psutil.virtual_memory().total)], []
+    with suppress(OSError):
+        groups = re.findall(r"(?m)^\d+:(?:memory)?:/(.*)", OWN_CGROUPS.read_text(errors="replace"))
+    for group in map(Path, groups):
+        for folder, limit in itertools.product((group, *group.parents), MEMORY_LIMITS):
+            with suppress(ValueError, OSError):
+                sizes.append(int((CGROUPS / limit.format(folder)).read_text()))
+    return min(sizes)
 
 
 def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    import loky
+
+    return int(loky.cpu_count())

@@ -10,8 +10,10 @@ from negastore.errors import InputError
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("encoding", "mark"),
+    [("utf-8", ""), ("utf-8", "\ufeff"), ("utf-16-le", "\ufeff"), ("utf-16-be", "\ufeff")],
+)
 def test_unicode_however_saved(encoding, mark, ending):
     data = f"{mark}café 一{ending}4453{ending}".encode(encoding)
     assert text.decode(data, "f") == "café 一\n4453\n"
@@ -22,10 +24,22 @@ def test_other_encodings(encoding):
     assert text.decode("Größe é 5€".encode(encoding), "f") == "Größe é 5€"
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("ход", "cp1251"), ("黑", "gbk"), ("黒石", "sjis")])
-def test_a_code_page_that_cannot_be_told_is_refused(word, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_may_come_late(encoding):
+    long = "4453\n" * 100_000 + "café\n"
+    assert text.decode(long.encode(encoding), "f") == long
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line", ["4\n", "b2 a1\n" * 9, '{"root":"A","values":{"A":1}}'])
+def test_utf16_without_a_mark_is_refused(line, encoding):
+    with pytest.raises(InputError, match="without a byte order mark"):
+        text.decode(line.encode(encoding), "f")
+
+
+def test_a_code_page_that_cannot_be_read_is_refused():
     with pytest.raises(InputError, match=r"f, line 2.*UTF-8"):
-        text.decode(f"a\n{word}".encode(encoding), "f")
+        text.decode("a\n黒石".encode("sjis"), "f")
 
 
 def test_damaged_utf8_is_not_read_as_a_code_page():

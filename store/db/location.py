@@ -11,13 +11,12 @@ from .database import Database
 from .sqlite import SqliteDatabase
 
 URL_FORMS = "sqlite:///PATH or postgresql://USER:PASSWORD@HOST:PORT/DATABASE?schema=NAME"
-MAX_SCHEMA_BYTES = 63
 
 # Near misses count too: taken for the name of a file, they would show their password in messages.
 _MEANT_AS_URL = re.compile(
     r"\w\w://|^\w\w+:/[^/]*:.*@|^\W*postgres(ql)?(\+\w+)?:|(^|\s)password\s*=", re.IGNORECASE
 )
-_MISPLACED_AT = re.compile(r"://.*:.*@.*@|password=[^&]*@")
+_POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?://([^\0]*)")
 
 
 class Location:
@@ -29,21 +28,15 @@ class Location:
         text = os.fsdecode(where)
         if not _MEANT_AS_URL.search(text):
             self._set_path(text)
-            return
-        # Errors about URLs never repeat them, since they may hold a password.
-        try:
-            url = sa.make_url(text)
-        except (sa.exc.ArgumentError, ValueError):
-            raise InputError(f"The store's URL cannot be read. Write it as {URL_FORMS}.") from None
-        backend = url.get_backend_name()
-        if backend == "sqlite" and not url.host:
-            self._set_path(url.database or "")
-        elif backend in ("postgresql", "postgres"):
-            if _MISPLACED_AT.search(text) or "@" in f"{url.host}{url.database}":
-                raise InputError("The store's URL has a stray '@'. In a password, write it as %40.")
-            self._set_url(url)
-        else:
-            raise InputError(f"This kind of '{backend}' URL cannot hold a store. Use {URL_FORMS}.")
+        elif postgres := _POSTGRES.fullmatch(text):
+            require("psycopg", "postgres")
+            from .postgres_url import read_url
+
+            self.label, self._parameters, self._schema = read_url(postgres[1])
+        elif re.match(r"sqlite(\+\w+)?://(/|$)", text):
+            self._set_path(sa.make_url(text).database or "")
+        else:  # Errors about URLs never repeat them, since they may hold a password.
+            raise InputError(f"The store's URL cannot be read. Write it as {URL_FORMS}.")
 
     def _set_path(self, text: str) -> None:
         if text in ("", ":memory:") or "\0" in text:
@@ -54,17 +47,6 @@ class Location:
             raise InputError(f"{text} is a folder. Name a file for the store.")
         if os.path.exists(self.path) and not os.path.isfile(self.path):
             raise InputError(f"{text} is not an ordinary file. Name a file for the store.")
-
-    def _set_url(self, url: sa.URL) -> None:
-        schema = url.query.get("schema")
-        if isinstance(schema, tuple) or len((schema or "").encode()) > MAX_SCHEMA_BYTES:
-            raise InputError(f"Give one schema, with a name of at most {MAX_SCHEMA_BYTES} bytes.")
-        if schema and ("\0" in schema or schema.startswith("pg_")):
-            raise InputError(f"PostgreSQL allows no schema named {schema!r}. Choose another name.")
-        self._schema = schema
-        self._url = url.difference_update_query(["schema"])
-        shown = url.set(query={"schema": schema} if schema else {})
-        self.label = shown.render_as_string(hide_password=True)
 
     def surely_missing(self) -> bool:
         return self.path is not None and not os.path.exists(self.path)
@@ -79,10 +61,9 @@ class Location:
 
     def connect(self, *, write: bool, create: bool = False) -> Database:
         if self.path is None:
-            require("psycopg", "postgres")
             from .postgres import PostgresDatabase
 
-            return PostgresDatabase(self.label, self._url, self._schema)
+            return PostgresDatabase(self.label, self._parameters, self._schema)
         if not os.path.isdir(self.path.parent):
             raise InputError(f"The folder of {self.label} does not exist.")
         if not create and self.surely_missing():

@@ -59,11 +59,10 @@ COPY_TRAILER = b"\xff\xff"
 
 
 class PostgresDatabase(Database):
-    def __init__(self, label: str, url: sa.URL, schema: str | None) -> None:
-        passwords = (url.password, url.query.get("password"), url.query.get("sslpassword"))
-        self._secrets = [str(password) for password in passwords if password]
+    def __init__(self, label: str, parameters: dict[str, str], schema: str | None) -> None:
+        self._secrets = [text for name, text in parameters.items() if "password" in name and text]
         self._connected = False
-        super().__init__(label, _engine(url))
+        super().__init__(label, _engine(parameters))
         self._connected = True
         try:
             self.schema: str = schema or self.scalar("SELECT current_schema()") or "public"
@@ -228,18 +227,14 @@ class PostgresDatabase(Database):
                 )
 
 
-def _engine(url: sa.URL) -> sa.Engine:
+def _engine(parameters: dict[str, str]) -> sa.Engine:
     fixed = {"application_name": this_process(), "client_encoding": "utf8"}
-    try:
-        return sa.create_engine(
-            url.set(
-                drivername="postgresql+psycopg", query={**CONNECTION_DEFAULTS, **url.query, **fixed}
-            ),
-            poolclass=sa.pool.NullPool,
-            use_native_hstore=False,
-        )
-    except sa.exc.ArgumentError:
-        raise InputError("The host or port option of the store's URL cannot be read.") from None
+    return sa.create_engine(
+        "postgresql+psycopg://",
+        connect_args=CONNECTION_DEFAULTS | parameters | fixed,
+        poolclass=sa.pool.NullPool,
+        use_native_hstore=False,
+    )
 
 
 def _literal(values: Array) -> str:

@@ -23,9 +23,10 @@ DIGEST = "#"
 
 _SWITCH = {"on": True, "true": True, "yes": True, "1": True}
 _SWITCH |= {"off": False, "false": False, "no": False, "0": False}
-_EXPECTED = {bool: "on or off", int: "a whole number", float: "a number"}
+_EXPECTED = {bool: "on or off", int: "a whole number", float: "a number", type(None): "none"}
 _NEXT_OPTION = re.compile(r"\s*[\w-]+\s*=")
 _EMPTY = inspect.Parameter.empty
+_UNIONS = typing.Union, types.UnionType
 
 
 def split(text: str) -> dict[str, str]:
@@ -157,7 +158,7 @@ def _kind(factory: Any, parameter: inspect.Parameter) -> Any:
 
 def _convert(text: str, kind: Any) -> Any:
     origin, members = typing.get_origin(kind) or kind, typing.get_args(kind)
-    if origin in (typing.Union, types.UnionType):
+    if origin in _UNIONS:
         if type(None) in members and text.lower() == "none":
             return None
         for member in members:
@@ -209,8 +210,6 @@ def _choices(kind: Any) -> Mapping[str, Any]:
 
 
 def _expected(kind: Any) -> str:
-    if typing.get_origin(kind) in (typing.Union, types.UnionType):
+    if typing.get_origin(kind) in _UNIONS:
         return " or ".join(map(_expected, typing.get_args(kind)))
-    if kind is type(None):
-        return "none"
     return _EXPECTED.get(kind) or " or ".join(_choices(kind)) or "a list such as 3,4,5"

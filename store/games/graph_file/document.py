@@ -1,5 +1,6 @@
 """Reading a graph file: JSON with a `root`, `moves` and `values`."""
 
+import graphlib
 import json
 import re
 import unicodedata
@@ -11,12 +12,10 @@ from ...errors import InputError
 from ...values import MAX_VALUE
 
 MAX_NAME = 1000
-MAX_DEPTH = 32
 
 _FIELDS = ("root", "moves", "values", "max_value", "same_player")
 _REMARKS = ("$schema", "comment", "description", "name", "title")
-_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
-_TOKEN = re.compile(_STRING + r"|[][{},]|[^][{},:\s\"]+", re.DOTALL)
+_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[][{},]|[^][{},:\s"]+')
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 Place = tuple[str | int, ...]
@@ -37,18 +36,11 @@ class GraphFile:
         return json.dumps(vars(self), sort_keys=True, separators=(",", ":"))
 
     def has_loops(self) -> bool:
-        """Whether anything is left once nodes without parents have been peeled off."""
-        parents = dict.fromkeys([*self.moves, *self.values], 0)
-        for children in self.moves.values():
-            for child in children:
-                parents[child] += 1
-        peeled = [name for name, count in parents.items() if not count]
-        for name in peeled:
-            for child in self.moves.get(name, ()):
-                parents[child] -= 1
-                if not parents[child]:
-                    peeled.append(child)
-        return len(peeled) < len(parents)
+        try:
+            graphlib.TopologicalSorter(self.moves).prepare()
+        except graphlib.CycleError:
+            return True
+        return False
 
 
 class _Number(str):
@@ -71,10 +63,10 @@ def read_graph(text: str, file: str) -> GraphFile:
     return _Reader(text, file).graph()
 
 
+@dataclass
 class _Reader:
-    def __init__(self, text: str, file: str) -> None:
-        self.text = text
-        self.file = file
+    text: str
+    file: str
 
     def graph(self) -> GraphFile:
         fields = self.object(self.document(), ())
@@ -96,11 +88,6 @@ class _Reader:
         return GraphFile(root, moves, values, max_value, same_player)
 
     def document(self) -> Any:
-        depth = 0
-        for bracket in re.sub(_STRING + r'|[^][{}"]+', "", self.text, flags=re.DOTALL):
-            depth += 1 if bracket in "[{" else -1
-            if depth > MAX_DEPTH:
-                raise InputError(f"{self.file} is nested deeper than the limit of {MAX_DEPTH}.")
         try:
             return json.loads(
                 self.text, object_pairs_hook=_Object, parse_int=_Number, parse_float=_Number
@@ -110,6 +97,8 @@ class _Reader:
                 f"{self.file}, line {error.lineno}, column {error.colno}: "
                 f"this is not valid JSON ({error.msg.removesuffix(' at')})."
             ) from error
+        except RecursionError:
+            raise InputError(f"{self.file} is nested deeper than can be read.") from None
 
     def values(self, given: Any, limit: int) -> dict[str, int]:
         return {

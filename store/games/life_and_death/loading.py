@@ -6,11 +6,13 @@ from ...errors import InputError
 from ...rules.identity import Identity
 from ...rules.interface import Successor
 from ...rules.kernels.adapter import CompiledRules
+from ...rules.options import check_known
+from ...text import read_text
 from ...values import Array
 from .framing import Frame, frame, read_region
 from .game import LifeAndDeath
 from .sgf_problems import PLAYERS, Problem, read_problems
-from .sgf_text import MAX_BYTES
+from .sgf_text import ENCODINGS, MAX_BYTES
 
 NAME, VERSION = "tsumego", "1"
 OPTIONS = "problem", "to_play", "target", "region"
@@ -46,21 +48,16 @@ def restore(identity: Identity) -> ProblemRules:
 
 
 def load(path: str, options: dict[str, str], seed: int) -> ProblemRules:
-    for name in sorted(options.keys() - OPTIONS):
-        raise InputError(f"An SGF file has no option {name!r}. It has {', '.join(OPTIONS)}.")
+    check_known(path, options, OPTIONS)
+    text = read_text(path, ENCODINGS, MAX_BYTES)
     try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
-    try:
-        return from_bytes(data, options, seed)
+        return from_text(text, options, seed)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def from_bytes(data: bytes, options: dict[str, str], seed: int) -> ProblemRules:
-    problems = read_problems(data)
+def from_text(text: str, options: dict[str, str], seed: int) -> ProblemRules:
+    problems = read_problems(text)
     number = _number(options.get("problem", "1"), len(problems))
     count = f"This is problem {number} of {len(problems)}; choose another with --problem N."
     try:

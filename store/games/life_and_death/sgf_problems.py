@@ -8,13 +8,17 @@ from typing import NamedTuple, TypeAlias
 
 from ...errors import InputError
 from .board import Board, Point, rectangle
-from .sgf_text import FIRST_IN_WORDS, Tree, parse
+from .sgf_text import Tree, parse
 
 Node: TypeAlias = dict[str, list[bytes]]
 
 COORDINATES = string.ascii_lowercase + string.ascii_uppercase
 DEFAULT_SIZE = 19
 PLAYERS = {"B": "B", "BLACK": "B", "1": "B", "W": "W", "WHITE": "W", "2": "W"}
+FIRST_IN_WORDS = {
+    "B": re.compile(r"(?i)\bblack(?:'s)? (?:to \w+|first|turn|move)|[黑黒][先番]|흑선"),
+    "W": re.compile(r"(?i)\bwhite(?:'s)? (?:to \w+|first|turn|move)|白[先番]|백선"),
+}
 
 
 class Problem(NamedTuple):
@@ -32,8 +36,8 @@ class Problem(NamedTuple):
         board = Board(*_size(self.values("SZ")), {})
         for node in self.nodes:
             black, white, empty = (_points(board, _texts(node, n)) for n in ("AB", "AW", "AE"))
-            for name in board.names(black & white)[:1]:
-                raise InputError(f"It puts both a black and a white stone on {name}. Remove one.")
+            if both := board.names(black & white):
+                raise InputError(f"It puts both a black and a white stone on {both[0]}.")
             for point in empty:
                 board.stones.pop(point, None)
             board.stones.update(dict.fromkeys(black, "B") | dict.fromkeys(white, "W"))
@@ -69,8 +73,8 @@ class Problem(NamedTuple):
         return None
 
 
-def read_problems(data: bytes) -> list[Problem]:
-    return [problem for tree in parse(data) for problem in _problems(tree)]
+def read_problems(text: str) -> list[Problem]:
+    return [problem for tree in parse(text) for problem in _problems(tree)]
 
 
 def _problems(root: Tree) -> Iterator[Problem]:

@@ -1,8 +1,10 @@
 """Problems drawn as text: rows from a corner of the board, with x for Black and o for White."""
 
 import string
+import tempfile
+from pathlib import Path
 
-from negastore.games.life_and_death.loading import from_bytes
+from negastore.games.life_and_death import load
 
 LETTERS = "ABCDEFGHJKLMNOPQRST"
 SIZE = 19
@@ -41,4 +43,7 @@ def sgf(diagram, to_play="B", turn=0, swap=False, extra=""):
 
 
 def rules(text, **options):
-    return from_bytes(text if isinstance(text, bytes) else text.encode(), options, 0)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "problem.sgf")
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return load(str(path), options, 0)

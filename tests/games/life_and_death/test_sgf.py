@@ -33,12 +33,13 @@ SAME_PROBLEM = {
     "comment": f"(;C[White to live (; B[aa\\] is the threat)]{STONES})",
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "UTF-16 with no BOM": CLEAN.encode("utf-16-be"),
+    "Big5": f"(;C[白先 成功]{STONES})".encode("big5"),
+    "EUC-KR": f"(;C[백선]{STONES})".encode("euc-kr"),
     # Each comment ends in a byte that reads as `\` or `]`, or that would swallow the `]`.
     "Shift-JIS": f"(;C[白先 表]{WHITE}GC[評]{BLACK})".encode("shift_jis"),
     "GBK": f"(;C[白先 乗]{WHITE}GC[乚]{BLACK})".encode("gbk"),
     "Latin-1": f"(;PL[W]C[café]{WHITE}{BLACK})".encode("latin-1"),
-    "wrong CA": f"(;CA[UTF-8]PL[W]C[表]{STONES})".encode("shift_jis"),
+    "wrong CA": f"(;CA[UTF-8]C[白先 表]{STONES})".encode("shift_jis"),
     "unknown CA": f"(;CA[rot13]PL[W]C[é]{STONES})".encode("latin-1"),
 }
 
@@ -88,6 +89,8 @@ BAD_FILES = {
     "--to-play": f"(;{STONES}(;B[ba])(;W[ba]))",
     "both colours": f"(;PL[B]{STONES};W[ba])",
     "nest": f"(;{STONES}" + "(;W[ba]" * MAX_NESTING + ")" * (MAX_NESTING + 1),
+    "without a byte order mark": CLEAN.encode("utf-16-be"),
+    "runs into the next property": f"(;PL[W]C[表]{STONES})".encode("shift_jis"),
     "larger than 4 MB": CLEAN + " " * MAX_BYTES,
 }
 
