@@ -1,6 +1,8 @@
 """What negastore is measured against. Each runs as a process, and prints one JSON value."""
 
+import gc
 import json
+import random
 import sqlite3
 import sys
 import time
@@ -93,45 +95,34 @@ def imports() -> None:
         importlib.import_module(name)
 
 
-def look_ups(path: str, count: str) -> dict[str, float]:
-    """The best of three tries each, at random keys' bounds and moves, in one process."""
-    import gc
-    import random
-
-    import negastore
-
-    with closing(sqlite3.connect(path)) as plain, negastore.open(path, readonly=True) as store:
+def sampled_keys(path: str, count: int) -> list[int]:
+    with closing(sqlite3.connect(path)) as plain:
         (nodes,) = plain.execute("SELECT nodes FROM ns_store").fetchone()
-        ids = random.Random(0).sample(range(1, nodes + 1), int(count))
-        signed = [
+        ids = random.Random(0).sample(range(1, nodes + 1), count)
+        return [
             plain.execute("SELECT key FROM ns_node WHERE id = ?", [n]).fetchone()[0] for n in ids
         ]
-        keys = [key % 2**64 for key in signed]
 
-        def ours() -> list[Any]:
-            return [position and position.low for position in store.get_many(keys)]
 
-        def theirs(*queries: str) -> Callable[[], list[Any]]:
-            return lambda: [
-                plain.execute(sql, [key]).fetchall() for key in signed for sql in queries
-            ]
+def best_of_three(work: Callable[[], object]) -> float:
+    tries = []
+    for _ in range(3):
+        gc.collect()
+        began = time.perf_counter()
+        work()
+        tries.append(time.perf_counter() - began)
+    return min(tries)
 
-        node = "SELECT * FROM positions WHERE key = ?"
-        moves = "SELECT * FROM moves JOIN positions ON key = child_key WHERE parent_key = ?"
-        times = {}
-        for name, work in {
-            "get_many": ours,
-            "nodes": theirs(node),
-            "moves": theirs(node, moves),
-        }.items():
-            tries = []
-            for _ in range(3):
-                gc.collect()
-                began = time.perf_counter()
-                work()
-                tries.append(time.perf_counter() - began)
-            times[name] = min(tries)
-    return times
+
+def look_ups(path: str, count: str, what: str) -> float:
+    """Seconds to read random keys' `nodes`, or those and their `moves`, from the views."""
+    keys, queries = sampled_keys(path, int(count)), ["SELECT * FROM positions WHERE key = ?"]
+    if what == "moves":
+        queries.append("SELECT * FROM moves JOIN positions ON key = child_key WHERE parent_key = ?")
+    with closing(sqlite3.connect(path)) as plain:
+        return best_of_three(
+            lambda: [plain.execute(sql, [key]).fetchall() for key in keys for sql in queries]
+        )
 
 
 if __name__ == "__main__":

@@ -8,8 +8,6 @@ import tempfile
 import time
 from typing import Any, NamedTuple
 
-NEGASTORE = [sys.executable, "-m", "negastore.cli"]
-
 
 class Measured(NamedTuple):
     seconds: float
@@ -40,10 +38,6 @@ def measure(command: list[Any], **environment: str) -> Measured:
         return Measured(
             seconds, usage.ru_maxrss * unit / 2**20, output.read(), usage.ru_utime + usage.ru_stime
         )
-
-
-def negastore(*arguments: Any, **environment: str) -> Measured:
-    return measure([*NEGASTORE, *arguments, "--json"], **environment)
 
 
 def peer(name: str, *arguments: Any) -> Measured:

@@ -53,6 +53,9 @@ class Server:
         settings = f"-p {self.port} -h 127.0.0.1 -k {self.folder}" + " -F" * (not self._durable)
         self._run("pg_ctl", "-w", "-l", self.folder / "log", "-o", settings, "start")
 
+    def stop(self):
+        self._run("pg_ctl", "-w", "-t", "600", "stop")
+
     def crash(self):
         """Stop without a checkpoint, so that the next start must recover."""
         self._run("pg_ctl", "-w", "-m", "immediate", "stop", check=False)

@@ -1,0 +1,43 @@
+"""Work that needs the Python API of the release that is measured. Each prints one JSON value."""
+
+import json
+import logging
+import sys
+import time
+
+import negastore
+
+from .peers import best_of_three, sampled_keys
+from .processes import measure
+
+
+def create(db: str, game: str) -> None:
+    negastore.open(db, game).close()
+
+
+def get_many(path: str, count: str) -> float:
+    keys = [key % 2**64 for key in sampled_keys(path, int(count))]
+    with negastore.open(path, readonly=True) as store:
+        return best_of_three(lambda: [found and found.low for found in store.get_many(keys)])
+
+
+def on_dask(stem: str, game: str, threads: str) -> list[float]:
+    """Milliseconds of processor time for each probe: the writer's, and the scheduler's."""
+    from distributed import LocalCluster
+
+    probes, spent = 1000, []
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
+    with LocalCluster(n_workers=1, threads_per_worker=int(threads), **settings) as dask:
+        for batches in (1, 3):  # the difference leaves out starting up
+            began = time.process_time()
+            run = measure([
+                sys.executable, "-m", "negastore.cli", "solve", f"{stem}{batches}", "--game", game,
+                "--scheduler", dask.scheduler_address, "--probe-nodes", 20_000,
+                "--batch-size", probes, "--max-batches", batches, "--json",
+            ])  # fmt: skip
+            spent.append((run.cpu_seconds, time.process_time() - began))
+    return [(after - before) * 1000 / (2 * probes) for before, after in zip(*spent, strict=True)]
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
