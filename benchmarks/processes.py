@@ -22,6 +22,8 @@ class Measured(NamedTuple):
 
 
 def measure(command: list[Any], **environment: str) -> Measured:
+    # pip compiles an installed release to bytecode, so a checkout must be able to keep its own.
+    environment |= {"PYTHONDONTWRITEBYTECODE": ""}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
         process = subprocess.Popen(
