@@ -1,12 +1,24 @@
-"""Places for stores, on both databases."""
+"""Places for stores, on both databases, and the bounds of every test."""
 
 import itertools
 import os
+import signal
 import uuid
 
 import pytest
 
-from tests import postgres
+from tests import bounds, postgres
+
+
+def pytest_configure():
+    # A script's background jobs inherit an ignored SIGINT, and would pass that on to commands.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def bounded(tmp_path_factory):
+    with bounds.watched([tmp_path_factory.getbasetemp(), *postgres.Server.folders]):
+        yield
 
 
 def unavailable(reason):

@@ -8,12 +8,14 @@ import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from typing import ClassVar
 
 
 def find_binaries():
     """Debian keeps the server's programs off the PATH."""
-    found = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb")) or [shutil.which("initdb")]
-    return Path(found[-1]).resolve().parent if found[-1] else None
+    debian = glob.glob("/usr/lib/postgresql/*/bin/initdb")
+    found = shutil.which("initdb") or max(debian, default=None)
+    return Path(found).resolve().parent if found else None
 
 
 def free_port():
@@ -31,12 +33,16 @@ def closed_port():
 
 
 class Server:
+    folders: ClassVar = set()
+    """Of those that have not been removed."""
+
     def __init__(self, binaries, *, durable=False):
         """Unless `durable`, it skips fsync, which matters only if the machine itself crashes."""
         self._binaries = binaries
         self._durable = durable
         self._user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
         self.folder = Path(tempfile.mkdtemp(prefix="negastore-postgres-"))
+        self.folders.add(self.folder)
         if self._user:
             shutil.chown(self.folder, self._user)
         with closed_port() as port:
@@ -63,3 +69,4 @@ class Server:
     def remove(self):
         self.crash()
         shutil.rmtree(self.folder)
+        self.folders.remove(self.folder)

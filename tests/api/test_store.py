@@ -111,7 +111,7 @@ def test_ctrl_c_commits_and_then_raises(new_sqlite):
 
     with negastore.open(new_sqlite(), "connect4") as store:
         with pytest.raises(KeyboardInterrupt):
-            store.solve(strategy="full", progress=interrupt)
+            store.solve(strategy="full", progress=interrupt, max_batches=3)
         assert store.status().nodes >= seen[0]
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
