@@ -4,6 +4,18 @@ This module is the whole public API. Everything else in the package may change.
 """
 
 from .api.batch import Batch
+from .api.results import (
+    Line,
+    LoggedBatch,
+    LoggedRun,
+    Move,
+    Position,
+    Progress,
+    Root,
+    Run,
+    Status,
+    Verification,
+)
 from .api.rows import Rows
 from .api.store import Store, open
 from .api.tsumego import FirstMove, Framing, Solution, tsumego
@@ -15,18 +27,6 @@ from .errors import (
     GameError,
     InputError,
     StorageError,
-)
-from .results import (
-    Line,
-    LoggedBatch,
-    LoggedRun,
-    Move,
-    Position,
-    Progress,
-    Root,
-    Run,
-    Status,
-    Verification,
 )
 from .rules.kernels.game import CompiledGame
 from .rules.listing import catalog

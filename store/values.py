@@ -1,11 +1,22 @@
 """How values and packed positions are held in arrays, for every layer alike."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, NewType, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+
+# A node goes by three numbers, which the type checker keeps apart.
+Keys: TypeAlias = NDArray[np.uint64]
+"""Zobrist keys, which the game gives."""
+Id = NewType("Id", int)
+_Id = NewType("_Id", np.int64)
+Ids: TypeAlias = NDArray[_Id]
+"""Nodes' numbers in one store, for good."""
+_Slot = NewType("_Slot", np.int64)
+Slots: TypeAlias = NDArray[_Slot]
+"""Nodes' places in memory, which last only until the graph next makes room."""
 
 INFINITY = 2**31 - 1
 """An infinite bound. Values lie strictly between this and its negation."""

@@ -10,18 +10,19 @@ import numpy as np
 from ..db import lookup
 from ..db.database import Database
 from ..db.lookup import Row, signed_keys, unsigned
-from ..results import Move, Position, bound
+from ..graph.bounds import clamped, holds, is_final
 from ..rules.identity import Identity
 from ..rules.interface import Rules, Successor
 from ..values import (
+    INFINITY,
     ONGOING,
     Array,
     Asked,
-    as_mean,
     stack_states,
     states_from_bytes,
     states_to_bytes,
 )
+from .results import Move, Position, bound
 
 KEY, LOW, HIGH, FINAL, VALUE, TERMINAL, EXPANDED, BEST_KEY, VISITS, MEAN, STATE = range(11)
 POSITIONS_A_LOOKUP = 500
@@ -92,11 +93,10 @@ class Answers:
 
     def _child(self, edge: Row) -> Row:
         """As much of the child's row as a move shows. The edge vouches for its state."""
-        _, _, key, _, _, low, high, low_limit, high_limit, visits, mean = edge
-        final = low == high or (low_limit is not None and low_limit <= low and high_limit >= high)
-        if visits:
-            least, most = (float(as_mean(end, self._identity.extreme)) for end in (low, high))
-            mean = min(max(mean, least), most)
+        _, _, key, _, _, low, high, low_reach, high_reach, visits, mean = edge
+        fields = {"low": low, "high": high, "low_reach": low_reach, "high_reach": high_reach}
+        final = is_final(fields)
+        mean = float(clamped(mean, low, high, self._identity.extreme)) if visits else None
         return (key, bound(low), bound(high), final, None, False, False, None, visits, mean, None)
 
     def _family(self, asked: Asked) -> Family:
@@ -147,7 +147,11 @@ class Answers:
             return True
         if low == 0:
             return self._rules is not None and not lookup.is_root(database, row[KEY])
-        return self._identity.loops and lookup.is_holding(database, row[KEY])
+        high = math.inf if row[HIGH] is None else row[HIGH]
+        least = lookup.high_reach(database, row[KEY]) if self._identity.loops else None
+        return least is not None and holds(
+            {"low": max(low, -INFINITY), "high": high, "high_reach": least}
+        )
 
     def _best(self, row: Row, moves: list[Move], binding: bool) -> dict[str, Any]:
         low = -math.inf if row[LOW] is None else row[LOW]

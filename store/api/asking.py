@@ -1,11 +1,10 @@
 """From the text that users give to the positions that they mean."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TypeAlias
 
 from ..errors import InputError
-from ..results import Move, Position
 from ..rules.interface import Rules
 from ..text import read_positions
 from ..values import Asked
@@ -40,21 +39,3 @@ def many(rules: Rules, positions: Positions) -> list[Asked]:
         except InputError as error:
             raise InputError(f"{place} {number}: {error}") from None
     return asked
-
-
-def around(
-    start: Position,
-    follow: Callable[[Move], Position],
-    get_many: Callable[[list[int]], list[Position | None]],
-    depth: int,
-    limit: int,
-) -> list[Position]:
-    """A position and those stored within `depth` moves of it, nearest first, up to `limit`."""
-    found, level = {start.key: start}, [start]
-    while level and depth > 0:
-        moves = {m.key: m for position in level for m in position.moves if m.key not in found}
-        stored = [moves[child.key] for child in get_many(list(moves)) if child is not None]
-        level = [follow(move) for move in stored[: limit - len(found)]]
-        found |= {position.key: position for position in level}
-        depth -= 1
-    return list(found.values())

@@ -11,7 +11,7 @@ from ..values import INFINITY, MAX_VALUE
 from .keys import Key, checked_key, key_array
 
 if TYPE_CHECKING:
-    from ..graph.statements import Statements
+    from .statements import Statements
 
 
 class Batch:

@@ -3,15 +3,12 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..results import Line, Move, Position
 from ..rules.interface import Rules
-
-if TYPE_CHECKING:
-    from ..search.probes.compiled import Prober
+from ..search.probes import Prober, Question, prober_for
+from .results import Line, Move, Position
 
 FIRST_BUDGET = 10_000
 MAX_BUDGET = 1 << 22
@@ -65,14 +62,12 @@ class _Finder:
         return next(s.same_player for s in successors if s.move == move.move)
 
     def move(self, position: Position, value: int) -> Move | None:
-        from ..search.probes.compiled import Prober, can_probe
-
         for move in position.moves:
             if move.low == value > -self._rules.identity.extreme:
                 return move
-        if not can_probe(self._rules):
+        prober = self._prober = self._prober or prober_for(self._rules, TABLE_BYTES)
+        if prober is None:
             return None
-        prober = self._prober = self._prober or Prober(self._rules, TABLE_BYTES)
         text = position.position or ""
         state = self._rules.parse(text)
         order = prober.order(state).tolist()
@@ -88,9 +83,9 @@ class _Finder:
                     if time.monotonic() >= self._deadline:
                         return None
                     beta = value if successor.same_player else 1 - value
-                    window = np.array([beta - 1]), np.array([beta])
-                    probed = prober.probe(successor.state[None], *window, budget)
-                    low, high = int(probed.lows[0]), int(probed.highs[0])
+                    asked = successor.state[None], Question.at_least(beta)
+                    found = prober.probe(*asked, budget, np.zeros(1, np.uint8)).evidence
+                    low, high = int(found.low[0]), int(found.high[0])
                     low, high = (low, high) if successor.same_player else (-high, -low)
                 if low >= value:
                     return replace(move, low=value)

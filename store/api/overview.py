@@ -5,8 +5,8 @@ import math
 from ..db import lookup, records, schema
 from ..db.database import Database
 from ..db.lookup import unsigned
-from ..results import LoggedBatch, LoggedRun, Root, Status, bound
 from ..rules.identity import Identity
+from .results import LoggedBatch, LoggedRun, Root, Status, bound
 
 RUNS_SHOWN = 20
 

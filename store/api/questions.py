@@ -13,7 +13,6 @@ from ..db.location import Location
 from ..db.snapshots import Snapshots
 from ..errors import InputError
 from ..limits import memory_bytes, seconds, whole
-from ..results import Line, LoggedBatch, Move, Position, Status, Verification
 from ..rules import registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
@@ -23,6 +22,7 @@ from .answers import Answers, state_of
 from .asking import Positions
 from .keys import Key, checked_key, key_array, key_from_hex
 from .line import best_line
+from .results import Line, LoggedBatch, Move, Position, Status, Verification
 from .rows import Rows
 
 
@@ -122,11 +122,13 @@ class Questions:
 
     def verify(self, *, deep: bool = False, memory: int | str | None = None) -> Verification:
         """Check every node against the rules and its children; `deep` repeats the probes too."""
-        from ..tools.verify import verify
+        from ..tools.verify import Verifier
 
         rules = self._rules if self._identity.has_rules else None
         with self._snapshot(reusable=False) as database:
-            return verify(database, self._identity, rules, memory_bytes(memory), deep=deep)
+            verifier = Verifier(database, self._identity, rules)
+            problems = verifier.problems(memory_bytes(memory), deep=deep)
+        return Verification(not problems, verifier.nodes, verifier.edges, problems)
 
     def export(
         self, file: str | os.PathLike[str], position: str | None = None, *,
@@ -134,11 +136,12 @@ class Questions:
     ) -> int:  # fmt: skip
         """Write all positions as `.csv` or `.parquet`, or those near one as `.dot`; count them."""
         from ..tools import export
+        from . import dot
 
         if export.format_of(file, self._location) == "dot":
             start, plies = self.query(position, key=key), whole(depth, "depth", 0)
-            near = asking.around(start, self._follow, self.get_many, plies, export.MAX_DOT_NODES)
-            return export.write_graph(file, near)
+            near = dot.around(start, self._follow, self.get_many, plies)
+            return dot.write_graph(file, near)
         if position is not None or key is not None:
             raise InputError("A table has every position. Only a .dot file starts from one.")
         with self._snapshot() as database:

@@ -10,19 +10,21 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Literal, Self
 
 from ..db.location import Location
+from ..db.session import Session
 from ..errors import InputError
 from ..limits import Limits, whole
-from ..results import Position, ProgressCallback, Run
+from ..search.budget import Budget
 from ..values import Asked
 from . import asking
 from .asking import Positions
 from .batch import Batch
 from .keys import Key, checked_key
 from .questions import Questions
+from .results import Position, Progress, ProgressCallback, Run, bound
 
 if TYPE_CHECKING:
-    from ..graph.writer import Writer
-    from ..search.engine import Engine
+    from ..graph.graph import Graph
+    from ..search.engine import Engine, Strategy
 
 DEFAULT_EXPLORATION = 2 * math.sqrt(2)
 
@@ -46,8 +48,10 @@ class Store(Questions):
         super().__init__(location, game, may_be_new=not readonly)
         self._readonly = readonly
         self._writing = False
+        record, extreme = self._identity.encode(), self._identity.extreme
+        self._session = Session(location, record, extreme, self._record)
         if not readonly and not lazy:
-            self._writer.connect()
+            self._session.outbox()
 
     def __enter__(self) -> Self:
         return self
@@ -59,9 +63,9 @@ class Store(Questions):
 
     def close(self) -> None:
         super().close()
-        self.__dict__.pop("_engine", None)
-        if (writer := self.__dict__.pop("_writer", None)) is not None:
-            writer.close()
+        for name in ("_engine", "_graph"):
+            self.__dict__.pop(name, None)
+        self._session.close()
 
     # Searching
 
@@ -109,9 +113,10 @@ class Store(Questions):
         self, asked: list[Asked], strategy: str, probe_nodes: int | None, limits: Limits,
         progress: ProgressCallback | None,
     ) -> list[Position]:  # fmt: skip
-        with self._exclusively():
-            run = self._engine.solve(asked, strategy, probe_nodes, limits, progress)
-        return self._after(run, asked)
+        from ..search import strategies
+
+        chosen = strategies.solving(self._rules, strategy, probe_nodes)
+        return self._run(chosen, asked, limits, progress)
 
     def uct(
         self,
@@ -129,13 +134,36 @@ class Store(Questions):
         progress: ProgressCallback | None = None,
     ) -> Position:
         """Run UCT until a position has had `playouts` in all, is proven, or a limit is reached."""
+        from ..search import strategies
+
         limits = Limits.read(max_time, max_batches, batch_size, memory, workers, scheduler)
         asked = [self._ask(position)]
-        with self._exclusively():
-            run = self._engine.uct(asked, playouts, seed, exploration, limits, progress)
-        return self._after(run, asked)[0]
+        return self._run(strategies.uct(playouts, seed, exploration), asked, limits, progress)[0]
 
-    def _after(self, run: Run, asked: list[Asked]) -> list[Position]:
+    def _run(
+        self, strategy: "Strategy", asked: list[Asked], limits: Limits,
+        progress: ProgressCallback | None,
+    ) -> list[Position]:  # fmt: skip
+        if not (progress is None or callable(progress)):
+            raise InputError(f"progress must be a function, not {progress!r}.")
+
+        def watch(run: Budget) -> bool:
+            if progress is None:
+                return True
+            text, (low, high) = asked[min(run.roots_done, len(asked) - 1)].text, run.bounds
+            answer = progress(
+                Progress(
+                    text, bound(low), bound(high), run.roots_done, len(asked), run.nodes,
+                    run.expanded, run.playouts, run.probed, run.batches, run.seconds, run.bytes,
+                    run.note,
+                )
+            )  # fmt: skip
+            return answer is None or bool(answer)
+
+        budget = Budget(limits, self._identity.extreme, watch)
+        with self._exclusively():
+            stopped = self._engine.run(strategy, asked, budget)
+        run = Run(stopped, budget.expanded, budget.batches, round(budget.seconds, 3))
         return [replace(position, run=run) for position in self._answer(asked)]
 
     # A caller's own engine
@@ -143,7 +171,7 @@ class Store(Questions):
     @contextmanager
     def batch(self) -> Iterator[Batch]:
         """Write to an `external` store. All of the block commits when it ends, or none of it."""
-        from ..graph import statements
+        from . import statements
 
         if self._identity.has_rules:
             raise InputError(
@@ -156,38 +184,38 @@ class Store(Questions):
         finally:
             batch._statements = None
         with self._exclusively():
-            statements.commit(self._writer, said)
+            statements.commit(self._session, self._graph, said)
 
     def frontier(self, root: Key, limit: int | None = None) -> list[int]:
         """The keys of unexpanded nodes that can still change `root`, oldest first.
 
         It also brings `final` up to date below `root`, and is empty exactly when that is final.
         """
-        from ..graph import statements
+        from . import statements
 
         key, most = checked_key(root), None if limit is None else whole(limit, "limit", 1)
         with self._exclusively():
-            return statements.open_leaves(self._writer, key, most, loops=self._identity.loops)
+            loops = self._identity.loops
+            return statements.open_leaves(self._session, self._graph, key, most, loops=loops)
 
-    # The writer's modules import Numba, so they are loaded only when it is needed.
+    # These import Numba, so they are loaded only when they are needed.
 
     @cached_property
-    def _writer(self) -> "Writer":
-        from ..graph.writer import Writer
+    def _graph(self) -> "Graph":
+        from ..graph.graph import Graph
 
-        game = self._identity.encode()
-        return Writer(self._location, game, self._identity.extreme, self._record)
+        return Graph(self._session.outbox, self._identity.extreme)
 
     @cached_property
     def _engine(self) -> "Engine":
         from ..search.engine import Engine
 
-        return Engine(self._writer, self._rules)
+        return Engine(self._session, self._graph, self._rules)
 
     def _check_readable(self) -> None:
         super()._check_readable()
-        if self._record is None and not self._writer.exists:
-            self._writer.connect()
+        if self._record is None and not self._session.exists:
+            self._session.outbox()
 
     def _check_writable(self) -> None:
         if self._closed or self._readonly:

@@ -14,17 +14,19 @@ RECORDS_A_PAGE = 200
 BY_NODE = (
     schema.node,
     schema.edge,
-    schema.limits,
+    schema.reach,
     schema.tally,
     schema.edge_tally,
     schema.evidence,
+    schema.scratch,
 )
 """Tables of numbers whose primary key starts with a node's id."""
 
 
 def clone(source: Database, target: Database, skipped: Collection[sa.Table] = ()) -> None:
-    counters = records.counters(source)
-    target.execute(schema.store.update().values(**counters._asdict()))
+    counters, store = records.counters(source), schema.store
+    kept = source.fetch(sa.select(store.c.fingerprint, store.c.evaluator))[0]._asdict()
+    target.execute(store.update().values(**counters._asdict(), **kept))
     for table in schema.metadata.sorted_tables:
         if table is schema.store or table in skipped or not records.has_rows(source, table):
             continue

@@ -14,6 +14,8 @@ from ..values import Array, states_from_bytes
 Columns: TypeAlias = Mapping[str, Array]
 """Rows, as an array for each column. Keys are unsigned, and `state` has a row of words a node."""
 
+KEY_COLUMNS = {"key", "best_key"}
+
 DTYPES: dict[type, str] = {
     sa.BigInteger: "i8",
     sa.Integer: "i4",
@@ -130,8 +132,8 @@ class Database(ABC):
                 columns["state"] = states_from_bytes(columns["state"].tolist())
         except (TypeError, ValueError, OverflowError) as error:
             raise DamageError(f"{self.label} is damaged: {table.name} holds {error}.") from None
-        if "key" in columns:
-            columns["key"] = columns["key"].astype(np.uint64)
+        for name in KEY_COLUMNS & columns.keys():
+            columns[name] = columns[name].astype(np.uint64)
         return columns
 
     def driver_rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
@@ -219,7 +221,8 @@ def replacing(table: sa.Table, names: Sequence[str]) -> str:
 def slices(columns: Columns, rows: int) -> Iterator[dict[str, Array]]:
     """The same rows, so many at a time, which bounds the memory that their encoding takes."""
     for start in range(0, len(next(iter(columns.values()))), rows):
-        part = {name: array[start : start + rows] for name, array in columns.items()}
-        if "key" in part:
-            part["key"] = signed(part["key"])
-        yield part
+        yield {name: _stored(name, a[start : start + rows]) for name, a in columns.items()}
+
+
+def _stored(name: str, values: Array) -> Array:
+    return signed(values) if name in KEY_COLUMNS else values

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from ..values import Array
+from ..values import INFINITY, Array
 from . import schema
 from .database import Database, signed
 
@@ -22,20 +22,22 @@ POSITION = (
     "mean",
 )
 MOVE = ("parent_key", "move", "child_key", "same_player", "visits")
-CHILD = ("low", "high", "low_limit", "high_limit", "child_visits", "mean")
+CHILD = ("low", "high", "low_reach", "high_reach", "child_visits", "mean")
 
 # The view `moves`, with each child's own columns. Joining it to `positions` would find every child
 # a second time, by key, which doubles the time of a large look-up.
-EDGES = """(
+EDGES = f"""(
     SELECT p.key AS parent_key, m.name AS move, c.key AS child_key, e.same_player,
-        coalesce(v.visits, 0) AS visits, c.low, c.high, l.low_limit, l.high_limit,
+        coalesce(v.visits, 0) AS visits, c.low, c.high,
+        coalesce(l.low_reach, {INFINITY}) AS low_reach,
+        coalesce(l.high_reach, -{INFINITY}) AS high_reach,
         coalesce(s.visits, 0) AS child_visits, s.mean
     FROM ns_node p
     JOIN ns_edge e ON e.parent = p.id
     JOIN ns_node c ON c.id = e.child
     LEFT JOIN ns_move_name m ON m.move = e.move
     LEFT JOIN ns_edge_tally v ON v.parent = e.parent AND v.move = e.move
-    LEFT JOIN ns_limits l ON l.id = c.id
+    LEFT JOIN ns_reach l ON l.id = c.id
     LEFT JOIN ns_tally s ON s.id = c.id)"""
 
 Row = tuple[Any, ...]
@@ -70,11 +72,11 @@ def moves(database: Database, keys: list[int]) -> dict[int, list[Row]]:
     return found
 
 
-def is_holding(database: Database, key: int) -> bool:
-    """Whether a node's best move is the one that holds on to endless play."""
-    node, limits = schema.node, schema.limits
-    hold = sa.select(limits.c.hold).join(node, node.c.id == limits.c.id)
-    return bool(database.scalar(hold.where(node.c.key == key, node.c.low < limits.c.high_limit)))
+def high_reach(database: Database, key: int) -> int | None:
+    node, reach = schema.node, schema.reach
+    found = sa.select(reach.c.high_reach).join(node, node.c.id == reach.c.id)
+    least: int | None = database.scalar(found.where(node.c.key == key))
+    return least
 
 
 def is_root(database: Database, key: int) -> bool:

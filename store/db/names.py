@@ -47,18 +47,13 @@ class MoveNames:
         for move in sorted(set(moves.tolist()).difference(self.names)):
             self._add(move, name_of(move))
 
-    def number(self, names: Sequence[str]) -> Array:
-        """The numbers of moves that are known by name. New ones get the next free numbers."""
+    def number(self, names: Sequence[str], *, add: bool = True) -> Array:
+        """The numbers of moves that are known by name. New ones get the next free ones, or -1."""
         known = self.names
         for name in names:
-            if name not in self._numbers:
+            if add and name not in self._numbers:
                 self._add(len(known), name)
-        return np.array([self._numbers[name] for name in names], np.int32)
-
-    def known(self, names: Sequence[str]) -> Array:
-        """The numbers of moves that are known by name, with -1 for those that have none."""
-        numbers = self._numbers if self.names else {}
-        return np.array([numbers.get(name, -1) for name in names], np.int32)
+        return np.array([self._numbers.get(name, -1) for name in names], np.int32)
 
     def save(self) -> None:
         rows, self._new = self._new, []

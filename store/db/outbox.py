@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeAlias
 
 from .database import Database
 from .snapshots import recycled
 
 Write: TypeAlias = Callable[[Database], object]
-Aftermath: TypeAlias = Callable[[Database, float], object]
-"""Is called after a commit, with the seconds that it took."""
+Aftermath: TypeAlias = Callable[[float, int], object]
+"""Is called after a commit, with the seconds that it took and the store's bytes."""
 
 
 class Outbox:
@@ -22,6 +22,8 @@ class Outbox:
         self._thread = ThreadPoolExecutor(1, "negastore-writer")
         self._commit: Future[None] | None = None
         self.label = database.label
+        self.commits = 0
+        """How many are known to have landed."""
 
     @property
     def database(self) -> Database:
@@ -79,23 +81,20 @@ class Outbox:
         self._send(self._database, writes)
         self._database.check_lock()
         self._database.commit()
+        self.commits += 1
         self._database.tidy()
         if after is not None:
-            after(self._database, time.monotonic() - began)
+            after(time.monotonic() - began, self._database.size())
 
-    def discard(self) -> None:
-        """Undo all that is not committed, after letting a commit under way end as it will."""
-        self._writes = []
-        if self._commit is not None:
-            wait([self._commit])
-        self._commit = None
-        self._database.rollback()
-
-    def usable(self) -> bool:
-        """After `discard`: whether the connection can take another batch."""
-        return recycled(self._database)
+    def successor(self) -> "Outbox | None":
+        """Undo all that is not committed, and hand the connection on if it can take a batch."""
+        self._thread.shutdown()  # lets a commit under way end as it will
+        if recycled(self._database):
+            return Outbox(self._database)
+        self._database.close()
+        return None
 
     def close(self) -> None:
-        self.discard()
         self._thread.shutdown()
+        self._database.rollback()
         self._database.close()

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 Table: TypeAlias = sa.Table
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest Alembic revision. Naming it here spares readers the import of Alembic."""
 
 # What a node is.
@@ -36,6 +36,8 @@ store = sa.Table(
     *_required(sa.Text, "game"),  # the game's identity, as JSON
     *_required(sa.Integer, "extreme"),
     *_required(sa.BigInteger, "nodes", "edges", "batches"),
+    sa.Column("fingerprint", sa.Text),  # of the game's rules, as JSON
+    sa.Column("evaluator", sa.Text),  # whose statistics it holds
 )
 
 node = sa.Table(
@@ -61,13 +63,13 @@ edge = sa.Table(
 )
 
 # In games with loops: how far further search could still move a node's bounds, and the child that
-# holds on to endless play. A node without a row has no such limits.
-limits = sa.Table(
-    "ns_limits",
+# holds on to endless play. Without a row, each bound may yet reach the other.
+reach = sa.Table(
+    "ns_reach",
     metadata,
     _key("id"),
     *_required(sa.BigInteger, "hold"),
-    *_required(sa.Integer, "low_limit", "high_limit"),
+    *_required(sa.Integer, "low_reach", "high_reach"),
 )
 
 # UCT statistics. `playouts` and `total` count the descents that ended at the node, and `loops`
@@ -95,8 +97,9 @@ evidence = sa.Table(
     "ns_evidence",
     metadata,
     _key("id"),
-    *_required(sa.Integer, "low", "high"),
-    *_required(sa.Boolean, "by_caller"),
+    *_required(sa.BigInteger, "best_key"),
+    *_required(sa.Integer, "low", "high", "plies"),
+    *_required(sa.SmallInteger, "source"),
 )
 
 root = sa.Table(
@@ -130,15 +133,41 @@ batch = sa.Table(
 )
 
 # Stacks of node ids, in chunks of little-endian 64-bit integers: work that is still to be done.
-queue = sa.Table(
-    "ns_queue",
+stack = sa.Table(
+    "ns_stack",
     metadata,
-    _key("queue", sa.Integer()),
+    _key("stack", sa.Integer()),
     _key("chunk", sa.BigInteger()),
     *_required(sa.LargeBinary, "ids"),
 )
 
-# Not part of a store: where a pass over a graph keeps the marks that do not fit in memory.
+# A pass for finality that is under way, and its marks. Other passes use a temporary file.
+finality_pass = sa.Table(
+    "ns_pass", metadata, _key("root"), *_required(sa.BigInteger, "size"),
+    *_required(sa.SmallInteger, "phase"), *_required(sa.Boolean, "everywhere"),
+)  # fmt: skip
 scratch = sa.Table(
-    "scratch", sa.MetaData(), _key("id"), *_required(sa.Integer, "low", "high", "top", "bottom")
-)
+    "ns_scratch", metadata, _key("id"), *_required(sa.BigInteger, "hold"),
+    *_required(sa.Integer, "low", "high", "top", "bottom"),
+)  # fmt: skip
+
+distance = sa.Table("ns_distance", metadata, _key("id"), *_required(sa.Integer, "distance"))
+prior = sa.Table(
+    "ns_prior", metadata, _key("parent", sa.BigInteger()), _key("move", sa.Integer()),
+    *_required(sa.Double, "prior"),
+)  # fmt: skip
+
+# Readers see a tablebase once it is `whole`. A block holds the packed positions from `first` on.
+tablebase = sa.Table(
+    "ns_tablebase", metadata, _key("number"), *_required(sa.BigInteger, "root", "positions"),
+    *_required(sa.Boolean, "whole"), *_required(sa.Text, "progress"),
+)  # fmt: skip
+block = sa.Table(
+    "ns_block", metadata, _key("tablebase", sa.Integer()), _key("kind", sa.SmallInteger()),
+    _key("number", sa.BigInteger()), *_required(sa.LargeBinary, "first", "data"),
+)  # fmt: skip
+census = sa.Table(
+    "ns_census", metadata, _key("tablebase", sa.Integer()), _key("number", sa.BigInteger()),
+    *_required(sa.BigInteger, "positions"), *_required(sa.Integer, "ply", "low", "high"),
+    sa.Column("distance", sa.Integer), *_required(sa.LargeBinary, "state"),
+)  # fmt: skip

@@ -14,17 +14,17 @@ CHUNK_IDS = 4096
 CACHED_CHUNKS = 32
 
 PENDING = 0
-"""The queue of nodes whose children changed. A root's number is the queue of its full solve."""
+"""The stack of nodes whose children changed. A root's number is the stack of its full solve."""
 
-_table = schema.queue
+_table = schema.stack
 
 
 def stored_chunks(database: Database, number: int) -> int:
-    last = database.scalar(sa.select(sa.func.max(_table.c.chunk)).where(_table.c.queue == number))
+    last = database.scalar(sa.select(sa.func.max(_table.c.chunk)).where(_table.c.stack == number))
     return 0 if last is None else int(last) + 1
 
 
-class Queue:
+class Stack:
     """A stack of node ids. `save` adds to the outbox the writes that update the table."""
 
     def __init__(self, number: int, outbox: Callable[[], Outbox], stored: int = 0) -> None:
@@ -75,7 +75,7 @@ class Queue:
             return top
         database = self._outbox().database
         blob = database.scalar(
-            sa.select(_table.c.ids).where(_table.c.queue == self._number, _table.c.chunk == place)
+            sa.select(_table.c.ids).where(_table.c.stack == self._number, _table.c.chunk == place)
         )
         if not blob or len(blob) % 8:
             raise DamageError(f"{database.label} is damaged: part of its list of work is missing.")
@@ -84,10 +84,10 @@ class Queue:
     def save(self) -> None:
         first = self._unchanged
         if first < self._stored:
-            stale = _table.delete().where(_table.c.queue == self._number, _table.c.chunk >= first)
+            stale = _table.delete().where(_table.c.stack == self._number, _table.c.chunk >= first)
             self._outbox().add(lambda database: database.execute(stale))
         rows = [
-            {"queue": self._number, "chunk": place, "ids": chunk.tobytes()}
+            {"stack": self._number, "chunk": place, "ids": chunk.tobytes()}
             for place, chunk in enumerate(self._chunks[first:], first)
             if chunk is not None
         ]

@@ -5,19 +5,22 @@ import numpy as np
 from ..db import records, schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
 from ..errors import ContradictionError
+from ..evidence import Evidence
 from ..values import INFINITY, Array
-from .graph import Graph
-from .layout import NEW_BOUNDS, NEW_LIMITS, NEW_ROW, reach
-from .propagation import interval_text, recompute
+from .bounds import interval_text, reach
+from .cache import Cache
+from .layout import NEW_BOUNDS, NEW_REACH, NEW_ROW
+from .propagation import recompute
 from .scratch import Scratch
 
 
-def _narrow(graph: Graph, slots: Array, lows: Array, highs: Array) -> Array:
+def _narrow(cache: Cache, slots: Array, lows: Array, highs: Array) -> Array:
     """Narrow the bounds of distinct nodes, and return those that changed."""
-    ws = graph.ws
+    ws = cache.ws
     nodes = ws.records(slots)
     ceiling, floor = reach(nodes)
-    for row in np.flatnonzero((lows > np.minimum(ceiling, highs)) | (highs < floor))[:1]:
+    if (wrong := (lows > np.minimum(ceiling, highs)) | (highs < floor)).any():
+        row = wrong.argmax()
         node = nodes[row]
         apart = lows[row] > min(node["high"], highs[row]) or highs[row] < node["low"]
         raise ContradictionError(
@@ -33,62 +36,63 @@ def _narrow(graph: Graph, slots: Array, lows: Array, highs: Array) -> Array:
     return changed
 
 
-def mark_terminal(graph: Graph, slots: Array, values: Array, *, orphans: bool = False) -> None:
+def mark_terminal(cache: Cache, slots: Array, values: Array, *, orphans: bool = False) -> None:
     """Give distinct, unexpanded nodes their values. `orphans` are new, and have no parents yet."""
     if orphans:
-        nodes = graph.ws.nodes
+        nodes = cache.ws.nodes
         nodes["low"][slots], nodes["high"][slots], nodes["kind"][slots] = values, values, TERMINAL
         return
-    changed = _narrow(graph, slots, values, values)
-    graph.ws.nodes["kind"][slots] = TERMINAL
-    graph.ws.touch(slots, NEW_ROW)
-    recompute(graph, changed, changed=True)
+    changed = _narrow(cache, slots, values, values)
+    cache.ws.nodes["kind"][slots] = TERMINAL
+    cache.ws.touch(slots, NEW_ROW)
+    recompute(cache, changed, changed=True)
 
 
-def tighten(graph: Graph, slots: Array, lows: Array, highs: Array, *, by_caller: bool) -> None:
-    changed = _narrow(graph, slots, lows, highs)
-    ids = graph.ws.nodes["id"][slots]
-    for node, low, high in zip(ids.tolist(), lows.tolist(), highs.tolist(), strict=True):
-        graph.note_evidence(node, low, high, by_caller=by_caller)
-    graph.load_children(changed)  # one of them may account for the new low
-    recompute(graph, changed, changed=True)
+def tighten(cache: Cache, slots: Array, evidence: Evidence, nodes: Array | None) -> None:
+    """Add evidence on distinct nodes. `nodes` are how many positions a probe searched for each."""
+    if nodes is not None:
+        cache.ws.nodes["effort"][slots] = 2 + np.log2(1 + nodes)
+    changed = _narrow(cache, slots, evidence.low, evidence.high)
+    cache.claims.add(cache.ws.nodes["id"][slots], evidence)
+    cache.load_children(changed)  # one of them may account for the new low
+    recompute(cache, changed, changed=True)
 
 
-def retract(graph: Graph, ids: Array) -> None:
-    """Drop some nodes' evidence, and queue all that could have depended on it to start afresh."""
-    graph.spill()  # from here on, the database has every edge and all evidence
-    database = graph.outbox.database
+def retract(cache: Cache, ids: Array) -> None:
+    """Drop some nodes' evidence, and push all that could have depended on it to start afresh."""
+    cache.spill()  # from here on, the database has every edge and all evidence
+    database = cache.outbox.database
     ids = database.select(schema.evidence, "id", ids, "id")["id"]
     if len(ids) == 0:
         return
-    graph.outbox.add(lambda database: records.delete_evidence(database, ids.tolist()))
-    graph.outbox.flush()
-    with Scratch(graph) as scratch:
-        ancestors = scratch.queue()
+    cache.outbox.add(lambda database: records.delete_evidence(database, ids.tolist()))
+    cache.outbox.flush()
+    with Scratch(cache) as scratch:
+        ancestors = scratch.stack()
         ancestors.push(ids)
         for wave in scratch.waves(ancestors):
             slots = scratch.unmarked(wave)
             scratch.mark(slots)
-            children = _reset(graph, slots)
+            children = _reset(cache, slots)
             ancestors.push(database.select(schema.edge, "child", children, "parent")["parent"])
 
 
-def _reset(graph: Graph, slots: Array) -> Array:
+def _reset(cache: Cache, slots: Array) -> Array:
     """Leave nodes only their evidence. Returns the ids of those that lose anything by it."""
-    ws = graph.ws
+    ws = cache.ws
     slots = slots[ws.nodes["kind"][slots] != TERMINAL]
     nodes = ws.records(slots)
-    start = {"low": -graph.extreme, "high": graph.extreme, "best": NO_NODE, "depth": 0}
-    for name, value in {**start, "low_limit": INFINITY, "high_limit": -INFINITY}.items():
+    start = {"low": -cache.extreme, "high": cache.extreme, "best": NO_NODE, "depth": 0, "effort": 0}
+    for name, value in {**start, "low_reach": INFINITY, "high_reach": -INFINITY}.items():
         ws.nodes[name][slots] = value
     ws.nodes["hold"][slots] = NO_NODE
-    kept = graph.outbox.database.select(schema.evidence, "id", nodes["id"])
+    kept = cache.outbox.database.select(schema.evidence, "id", nodes["id"])
     for bound in ("low", "high"):
         ws.nodes[bound][ws.slots_of_ids(kept["id"])] = kept[bound]
     ws.touch(slots, NEW_BOUNDS)
-    limited = (nodes["low_limit"] < INFINITY) | (nodes["high_limit"] > -INFINITY)
-    ws.touch(slots[limited], NEW_LIMITS)
-    graph.pending.push(nodes["id"][nodes["kind"] == EXPANDED])
+    reached = (nodes["low_reach"] < INFINITY) | (nodes["high_reach"] > -INFINITY)
+    ws.touch(slots[reached], NEW_REACH)
+    cache.pending.push(nodes["id"][nodes["kind"] == EXPANDED])
     now = ws.records(slots)
-    looser = limited | (now["low"] != nodes["low"]) | (now["high"] != nodes["high"])
+    looser = reached | (now["low"] != nodes["low"]) | (now["high"] != nodes["high"])
     return np.compress(looser, nodes["id"])

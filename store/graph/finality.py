@@ -2,47 +2,48 @@
 
 Propagation runs on scratch bounds in which every unexpanded node has its own swapped: as if it
 turned out as well as it can for whoever hopes to end the game through it. What the scratch bounds
-then reach is a limit on the real ones, for good, and is stored. A bound at its limit is final.
+then reach bounds the real ones for good, and is stored as their *reach*.
 """
 
 import numpy as np
 
 from ..db import records, schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
-from ..db.stack import Queue
+from ..db.stack import Stack
+from ..errors import StoppedError, TornError
 from ..values import Array, seen_by_parent
-from .graph import Graph, StoppedError
-from .layout import NEW_LIMITS, holds, is_final, reach
+from .bounds import holds, is_final, reach
+from .cache import Cache
+from .layout import NEW_REACH
 from .propagation import OUTLOOK, cascade
 from .scratch import Scratch
 
 
-def find_limits(graph: Graph, root: int, *, everywhere: bool = False) -> int:
-    """Store the limits of the open nodes below a root, and return how many were looked at.
+def find_reach(cache: Cache, root: int, *, everywhere: bool = False) -> int:
+    """Store the reach of the open nodes below a root, and return how many were looked at.
 
     No cascade may be pending. `everywhere` is for a root below which all is expanded: it takes in
     the nodes that lie only below final ones, too.
     """
-    with Scratch(graph) as scratch:
-        work, region = scratch.queue(), scratch.queue()
+    with Scratch(cache) as scratch:
+        work, region = scratch.stack(), scratch.stack()
         size = _mark_region(scratch, root, everywhere, work, region)
         if everywhere and not scratch.spilled:
-            _shorten_wins(graph)
+            _shorten_wins(cache)
         scratch.propagate(work, OUTLOOK)
         try:
             for slots in scratch.waves(region):
-                _store_limits(graph, graph.load_children(slots))
-        except StoppedError as stop:
-            stop.torn = True  # limits hold only all together
-            raise
+                _store_reach(cache, cache.load_children(slots))
+        except StoppedError:
+            raise TornError from None  # a reach holds only together with the others
     return size
 
 
-def _mark_region(scratch: Scratch, root: int, everywhere: bool, work: Queue, region: Queue) -> int:
-    graph, unvisited, size = scratch.graph, scratch.queue(), 0
+def _mark_region(scratch: Scratch, root: int, everywhere: bool, work: Stack, region: Stack) -> int:
+    cache, unvisited, size = scratch.cache, scratch.stack(), 0
 
     def enter(slots: Array) -> None:
-        nodes = graph.ws.records(slots)
+        nodes = cache.ws.records(slots)
         wanted = nodes["kind"] != TERMINAL if everywhere else ~is_final(nodes)
         slots, nodes = slots[wanted], nodes[wanted]
         expanded = nodes["kind"] == EXPANDED
@@ -52,39 +53,39 @@ def _mark_region(scratch: Scratch, root: int, everywhere: bool, work: Queue, reg
             high=np.where(expanded, nodes["high"], nodes["low"]),
         )
         unvisited.push(nodes["id"][expanded])
-        for queue in (work, region):
-            queue.push(nodes["id"][expanded & ~is_final(nodes)])
+        for stack in (work, region):
+            stack.push(nodes["id"][expanded & ~is_final(nodes)])
 
-    enter(np.array([graph.slot(root)]))
+    enter(np.array([cache.slot(root)]))
     for slots in scratch.waves(unvisited):
         size += len(slots)
-        graph.load_children(slots)
-        enter(scratch.unmarked(graph.ws.fan(slots).children))
+        cache.load_children(slots)
+        enter(scratch.unmarked(cache.ws.fan(slots).children))
     return size
 
 
-def _shorten_wins(graph: Graph) -> None:
+def _shorten_wins(cache: Cache) -> None:
     """Derive the marked nodes' bounds again, breadth first from the terminal ones.
 
     They come out the same. But best moves found while a graph grew can take hundreds of plies
     to win, and those found now come close to the shortest way.
     """
-    ws, nodes = graph.ws, graph.ws.nodes[: graph.ws.count]
+    ws, nodes = cache.ws, cache.ws.nodes[: cache.ws.count]
     marked = ws.scratch["marked"][: ws.count]
-    if not records.has_rows(graph.outbox.database, schema.evidence):
+    if not records.has_rows(cache.outbox.database, schema.evidence):
         slots = np.flatnonzero(marked & (nodes["kind"] == EXPANDED))
-        for name, value in (("low", -graph.extreme), ("high", graph.extreme), ("best", NO_NODE)):
+        for name, value in (("low", -cache.extreme), ("high", cache.extreme), ("best", NO_NODE)):
             nodes[name][slots] = value
-        cascade(graph, np.flatnonzero(nodes["kind"] == TERMINAL), changed=True)
+        cascade(cache, np.flatnonzero(nodes["kind"] == TERMINAL), changed=True)
 
 
-def _store_limits(graph: Graph, slots: Array) -> None:
-    ws = graph.ws
+def _store_reach(cache: Cache, slots: Array) -> None:
+    ws = cache.ws
     nodes, marks = ws.records(slots), ws.scratch.take(slots)
     ceiling, floor = reach(nodes)
     tighter = (marks["low"] < ceiling) | (marks["high"] > floor)
     slots, nodes, marks = slots[tighter], nodes[tighter], marks[tighter]
-    nodes["low_limit"], nodes["high_limit"] = marks["low"], marks["high"]
+    nodes["low_reach"], nodes["high_reach"] = marks["low"], marks["high"]
 
     # The stored `high` can mislead a mover who is content with endless play; the scratch one holds.
     fan = ws.fan(slots)
@@ -97,6 +98,6 @@ def _store_limits(graph: Graph, slots: Array) -> None:
     nodes["hold"][fan.rows[holding]] = children["id"][holding]
     nodes["hold"][~holds(nodes)] = NO_NODE
 
-    for name in ("low_limit", "high_limit", "hold"):
+    for name in ("low_reach", "high_reach", "hold"):
         ws.nodes[name][slots] = nodes[name]
-    ws.touch(slots, NEW_LIMITS)
+    ws.touch(slots, NEW_REACH)

@@ -9,37 +9,37 @@ import numpy as np
 
 from ..db.schema import UNEXPANDED
 from ..values import INFINITY, Array, distinct
-from .graph import Graph
-from .layout import reach
+from .bounds import reach
+from .cache import Cache
 from .scratch import Scratch
 
 EMPTY = {"low": INFINITY, "top": -INFINITY, "bottom": INFINITY, "high": -INFINITY}
 
 
-def frontier(graph: Graph, root: int, limit: int | None) -> Array:
+def frontier(cache: Cache, root: int, limit: int | None) -> Array:
     """The ids of the oldest such nodes: taking those first is fair, even in an infinite game."""
     found = np.empty(0, np.int64)
-    with Scratch(graph) as scratch:
-        queue = scratch.queue()
+    with Scratch(cache) as scratch:
+        stack = scratch.stack()
         everything = np.array([[-INFINITY], [INFINITY]], np.int64)
-        queue.push(_widen(scratch, np.array([graph.slot(root)]), everything, everything))
-        for slots in scratch.waves(queue):
-            nodes = graph.ws.records(slots)
+        stack.push(_widen(scratch, np.array([cache.slot(root)]), everything, everything))
+        for slots in scratch.waves(stack):
+            nodes = cache.ws.records(slots)
             found = distinct(np.append(found, nodes["id"][nodes["kind"] == UNEXPANDED]))[:limit]
-            parents = graph.load_children(slots)
-            fan = graph.ws.fan(parents)
-            marks = graph.ws.scratch.take(parents[fan.rows])
+            parents = cache.load_children(slots)
+            fan = cache.ws.fan(parents)
+            marks = cache.ws.scratch.take(parents[fan.rows])
             rise = np.array([marks["low"], marks["top"]], np.int64)
             fall = np.array([marks["bottom"], marks["high"]], np.int64)
             child_rise = np.where(fan.same_player, rise, -fall[::-1])
             child_fall = np.where(fan.same_player, fall, -rise[::-1])
-            queue.push(_widen(scratch, fan.children, child_rise, child_fall))
+            stack.push(_widen(scratch, fan.children, child_rise, child_fall))
     return found
 
 
 def _widen(scratch: Scratch, slots: Array, rise: Array, fall: Array) -> Array:
     """Add windows to nodes, and return the ids of those for which more matters than did."""
-    ws = scratch.graph.ws
+    ws = scratch.cache.ws
     nodes = ws.records(slots)
     ceiling, floor = reach(nodes)
     windows = {

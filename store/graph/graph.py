@@ -1,299 +1,248 @@
-"""The stored graph as searches see it: a working set that loads and saves itself in bulk."""
+"""The stored graph, as named operations on many nodes at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 
-from ..db import records, schema
-from ..db.database import Columns, DamageError, Database
-from ..db.names import MoveNames
-from ..db.outbox import Aftermath, Outbox
-from ..db.schema import EXPANDED, NO_NODE
-from ..db.stack import PENDING, Queue, stored_chunks
-from ..values import Array, distinct
-from . import rows
-from .layout import ALL_PARENTS, LINKED, NEW_BOUNDS, NEW_EDGES, NEW_ROW, NONE
-from .working_set import WorkingSet
+from ..db import records
+from ..db.outbox import Outbox
+from ..db.schema import NO_NODE
+from ..errors import StorageError
+from ..evidence import Evidence
+from ..values import Array, Id, Ids, Keys, Slots, distinct
+from . import evidence, finality, propagation, tallies
+from .audit import Audit
+from .cache import Cache
+from .frontier import frontier
+from .layout import NEW_ROW
+from .nodes import Nodes
+from .sweep import Sweep
+from .view import View
+from .working_set import Fan
 
-MIN_WAVE, MAX_WAVE = 8, 2048
-WAVES_IN_MEMORY = 8
+__all__ = ["Fan", "Graph", "Nodes"]
 
-
-class StoppedError(Exception):
-    """Unwinds a search that has been told to stop, or has reached a limit."""
-
-    def __init__(self, reason: str) -> None:
-        self.reason = reason
-        self.torn = False
-        """Whether the batch was left half-made, and must be undone."""
-
-
-class Overlay(Protocol):
-    """Something that keeps its own data by slot, and so must follow loading and clearing."""
-
-    def admit(self, ids: Array) -> None: ...
-    def evict(self) -> None: ...
+DEFAULT_MEMORY = 256 << 20
 
 
 class Graph:
-    """Every method but `make_room` and `spill` leaves slots valid.
+    """Every look-up returns a copy. Slots stay valid unless a method says that it *makes room*.
 
-    After any error the graph may hold what the database lacks: discard the outbox's writes, and
-    make a new `Graph`.
+    Changes gather in memory, and in the open transaction, until `commit`. After an error, they
+    are dropped with the session's outbox.
     """
 
-    def __init__(self, outbox: Outbox, extreme: int, memory: int) -> None:
-        self.outbox = outbox
+    def __init__(self, outbox: Callable[[], Outbox], extreme: int) -> None:
         self.extreme = extreme
-        self.memory = memory
-        self.ws = WorkingSet()
-        self.overlay: Overlay | None = None
-        self.names = MoveNames(outbox)
-        self.tick: Callable[[], None] = lambda: None
-        """Called now and then during long passes, which it may end with a `StoppedError`."""
+        self._outbox = outbox
+        self._held: Cache | None = None
 
-        database = outbox.database
-        self.committed = records.counters(database)
-        self.nodes, self.edges, _ = self.committed
-        self._saved_nodes, self._saved_edges = self.nodes, self.edges
-        self._bounds_changed = 0
-        self._complete = self.nodes == 0
-        """Whether the whole graph is in memory, so that the database need not be asked."""
-        self._has_limits = self._has_tallies = False
-        self._look_for_side_tables(database)
-        self._queues: dict[int, Queue] = {}
-        self._evidence: dict[int, tuple[int, int, bool]] = {}
-        self._fan_out = 8.0
-        self.pending = self.queue(PENDING)
+    @property
+    def _cache(self) -> Cache:
+        outbox = self._outbox()
+        if self._held is None or self._held.outbox is not outbox:
+            self._held = Cache(outbox, self.extreme, DEFAULT_MEMORY)
+        return self._held
 
-    def _look_for_side_tables(self, database: Database) -> None:
-        self._has_limits = self._has_limits or records.has_rows(database, schema.limits)
-        self._has_tallies = self._has_tallies or records.has_rows(database, schema.tally)
-        self.ws.tallied = self._has_tallies
+    # Memory
 
-    def queue(self, number: int) -> Queue:
-        if number not in self._queues:
-            stored = stored_chunks(self.outbox.database, number)
-            self._queues[number] = Queue(number, lambda: self.outbox, stored)
-        return self._queues[number]
+    @contextmanager
+    def allowed(self, memory: int, database_cache: int, tick: Callable[[], None]) -> Iterator[None]:
+        """`tick` is called now and then during long passes, and may raise to end them."""
+        cache = self._cache
+        cache.outbox.database.set_cache(database_cache)
+        cache.memory, cache.tick = memory, tick
+        try:
+            yield
+        finally:
+            cache.tick = lambda: None
 
     @property
     def wave(self) -> int:
-        """How many nodes to work on at once, so that their children take little of the memory."""
-        child_bytes = 400 + 4 * self.ws.states.strides[0]
-        fits = self.memory / (WAVES_IN_MEMORY * self._fan_out * child_bytes)
-        return int(min(max(fits, MIN_WAVE), MAX_WAVE))
+        return self._cache.wave
 
-    # Loading
+    @property
+    def crowded(self) -> bool:
+        return self._cache.crowded
 
-    def damage(self, what: str) -> DamageError:
-        return DamageError(f"{self.outbox.label} is damaged: {what}.")
+    @property
+    def fullness(self) -> float:
+        return self._cache.ws.bytes / self._cache.memory
 
-    def _admit(self, columns: Columns) -> None:
-        ids, ws, database = columns["id"], self.ws, self.outbox.database
-        if len(ids) == 0:
-            return
-        _, new = ws.claim(columns["key"])
-        if new.stop - new.start != len(ids):
-            raise self.damage("two nodes have the same key")
-        ws.fill(new, ids, columns["state"])
-        rows.scatter(ws.nodes, new, columns, rows.MUTABLE)
-        if self._has_limits:
-            found = database.select(schema.limits, "id", ids[columns["kind"] == EXPANDED])
-            rows.scatter(ws.nodes, ws.slots_of_ids(found["id"]), found, rows.LIMITS)
-        if self._has_tallies:
-            found = database.select(schema.tally, "id", ids)
-            rows.scatter(ws.tallies, ws.slots_of_ids(found["id"]), found, rows.TALLY)
-        if self.overlay is not None:
-            self.overlay.admit(ids)
+    @property
+    def loaded(self) -> tuple[object, int]:
+        """Something that is replaced whenever room is made, and the number of slots in use."""
+        return self._cache.ws.era, self._cache.ws.count
 
-    def find(self, keys: Array) -> Array:
-        """The slots of keys, with NONE for those that are not stored."""
-        slots = self.ws.slots_of_keys(keys)
-        if self._complete or not (absent := slots == NONE).any():
-            return slots
-        self._admit(self.outbox.database.select(schema.node, "key", keys[absent]))
-        return self.ws.slots_of_keys(keys)
+    def make_room(self, *, surely: bool = False) -> None:
+        if surely or self._cache.crowded:
+            self._cache.spill()
 
-    def load(self, ids: Array) -> Array:
-        slots = self.ws.slots_of_ids(ids)
-        if (absent := slots == NONE).any():
-            self._admit(self.outbox.database.select(schema.node, "id", ids[absent]))
-            slots = self.ws.slots_of_ids(ids)
-            if (slots == NONE).any():
-                raise self.damage(f"node {ids[slots == NONE][0]} is missing")
-        return slots
-
-    def slot(self, node: int) -> int:
-        return int(self.load(np.array([node]))[0])
-
-    def record(self, node: int) -> np.void:
-        """A copy of one node, by id."""
-        slot = self.slot(node)  # loading may replace the array, so it comes first
-        record: np.void = self.ws.nodes[slot].copy()
-        return record
-
-    def everything(self) -> Iterator[Array]:
-        """The slots of all nodes, a wave at a time, from the newest to the oldest."""
-        last = self.nodes
-        while last > 0:
-            self.tick()
+    def waves(self, ids: Ids) -> Iterator[Slots]:
+        """Makes room."""
+        for start in range(0, len(ids), wave := self.wave):
             self.make_room()
-            first = max(0, last - self.wave)
-            yield self.load(np.arange(first + 1, last + 1))
-            last = first
+            yield self.load(ids[start : start + wave])
 
-    def load_children(self, slots: Array) -> Array:
-        """Link those of the nodes that are expanded, and return them."""
-        nodes = self.ws.nodes
-        expanded: Array = slots[nodes["kind"][slots] == EXPANDED]
-        parents = distinct(expanded[nodes["flags"][expanded] & LINKED == 0]).astype(np.int64)
-        if len(parents) == 0:
-            return expanded
-        ids, ws, database = nodes["id"][parents], self.ws, self.outbox.database
-        edges = database.select(schema.edge, "parent", ids)
-        for node in np.setdiff1d(ids, edges["parent"])[:1]:
-            key = nodes["key"][self.slot(node)]
-            raise self.damage(f"the expanded node {key:016x} has no edges")
-        children = self.load(edges["child"])
-        owners = ws.slots_of_ids(edges["parent"])
-        ws.link(owners, edges["move"], edges["same_player"], children, merge=False)
-        self._note_fan_out(len(children), len(parents))
-        if self._has_tallies:
-            found = database.select(schema.edge_tally, "parent", ids)
-            places = rows.edge_places(ws, parents, ws.slots_of_ids(found["parent"]), found["move"])
-            if (places == NONE).any():
-                raise self.damage("it counts visits of an edge that is missing")
-            rows.scatter(ws.edge_tallies, places, found, rows.EDGE_TALLY)
-        return expanded
+    # Reading
 
-    def _note_fan_out(self, edges: int, parents: int) -> None:
-        self._fan_out = max(0.9 * self._fan_out, edges / parents)
+    def __len__(self) -> int:
+        return self._cache.nodes
 
-    def unlinked_parents(self, slots: Array) -> Array:
-        """The ids of those parents of some nodes whose edges are not in memory."""
-        nodes = self.ws.nodes
-        slots = slots[nodes["flags"][slots] & ALL_PARENTS == 0]
-        if len(slots) == 0:
-            return np.empty(0, np.int64)
-        edges = self.outbox.database.select(schema.edge, "child", nodes["id"][slots], "parent")
-        ids = distinct(edges["parent"])
-        here = self.ws.slots_of_ids(ids)
-        return np.compress((here == NONE) | (nodes["flags"][here] & LINKED == 0), ids)
+    def find(self, keys: Keys) -> Slots:
+        """NONE for a key that is not stored."""
+        return self._cache.find(keys)
+
+    def load(self, ids: Ids | Id) -> Slots:
+        return self._cache.load(np.atleast_1d(ids))
+
+    def nodes(self, slots: Slots) -> Nodes:
+        return Nodes(self._cache.ws.records(slots))
+
+    def node(self, node: Id) -> Nodes:
+        slots = self.load(node)
+        return Nodes(self._cache.ws.records(slots)[0])
+
+    def bounds_in_memory(self, node: Id) -> tuple[int, int] | None:
+        """Never waits for the database, but raises the error of a commit that has failed."""
+        self._cache.outbox.check()
+        ws = self._cache.ws
+        slot = ws.slots_of_ids(np.array([node]))[0]
+        return None if slot < 0 else (int(ws.nodes["low"][slot]), int(ws.nodes["high"][slot]))
+
+    def states(self, slots: Slots) -> Array:
+        return self._cache.ws.states.take(slots, axis=0)
+
+    def leaves(self, slots: Slots) -> Slots:
+        """Those of the nodes that are neither expanded nor terminal, once each."""
+        return self._cache.leaves(slots)
+
+    def load_edges(self, slots: Slots) -> None:
+        self._cache.load_children(slots)
+
+    def edges(self, slots: Slots) -> Fan:
+        """The edges of some nodes, whose children are loaded."""
+        self._cache.load_children(slots)
+        return self._cache.ws.fan(slots)
+
+    def moves(self, fan: Fan) -> Array:
+        moves: Array = self._cache.ws.edges["move"][fan.edges]
+        return moves
+
+    def move_names(self) -> dict[int, str]:
+        return self._cache.names.names
+
+    def visits(self, slots: Slots) -> tuple[Array, Array]:
+        """UCT's visits and unclamped means."""
+        found = self._cache.ws.tallies
+        return found["visits"][slots], found["mean"][slots]
+
+    def edge_visits(self, fan: Fan) -> Array:
+        visits: Array = self._cache.ws.edge_tallies["visits"][fan.edges]
+        return visits
+
+    def view(self, *, visiting: bool = False) -> View:
+        self._cache.ws.tallied |= visiting
+        return self._cache.ws.arrays
+
+    def frontier(self, root: Id, limit: int | None) -> Ids:
+        """The oldest unexpanded nodes that can still change a root. Makes room."""
+        return frontier(self._cache, root, limit)
+
+    def audit(self) -> Audit:
+        return Audit(self._cache)
+
+    def damage(self, what: str) -> StorageError:
+        return self._cache.damage(what)
 
     # Growing
 
-    def add(self, keys: Array, states: Array) -> tuple[Array, Array]:
+    def add(self, keys: Keys, states: Array) -> tuple[Slots, Slots]:
         """The slots of some positions, and those among them that are new to the store."""
-        if not self._complete:
-            self.find(keys)
-        ws = self.ws
-        slots, new = ws.claim(keys)
-        fresh = np.arange(new.start, new.stop)
-        source = np.empty(len(fresh), np.int64)
-        places = np.flatnonzero(slots >= new.start)[::-1]
-        source[slots[places] - new.start] = places  # of equal keys, the first gives the state
-        ws.fill(new, np.arange(self.nodes + 1, self.nodes + 1 + len(fresh)), states[source])
-        nodes = ws.nodes[new]
-        nodes["low"], nodes["high"], nodes["flags"] = -self.extreme, self.extreme, ALL_PARENTS
-        ws.touch(fresh, NEW_ROW)
-        self.nodes += len(fresh)
-        return slots, fresh
+        return self._cache.add(keys, states)
+
+    def add_roots(self, ids: Sequence[Id], texts: list[str]) -> None:
+        outbox = self._cache.outbox
+        if new := records.new_roots(outbox.database, list(ids), texts):
+            outbox.add(partial(records.add_roots, new=new))
+            outbox.flush()
+
+    def number_moves(self, names: Sequence[str], *, add: bool = True) -> Array:
+        """New names get numbers too; or, without `add`, NONE."""
+        return self._cache.names.number(names, add=add)
+
+    def name_moves(self, moves: Array, name_of: Callable[[int], str]) -> None:
+        self._cache.names.learn(distinct(moves), name_of)
 
     def link(
-        self, parents: Array, counts: Array, moves: Array, same_player: Array, children: Array,
+        self, parents: Slots, counts: Array, moves: Array, same_player: Array, children: Slots,
         *, merge: bool,
     ) -> None:  # fmt: skip
-        """Give unexpanded nodes their edges. The caller then has their bounds recomputed."""
-        owners = np.repeat(parents, counts)
-        self.edges += self.ws.link(owners, moves, same_player, children, merge=merge)
-        self.ws.nodes["kind"][parents] = EXPANDED
-        self.ws.touch(parents, NEW_ROW | NEW_EDGES)
-        self._note_fan_out(len(moves), max(len(parents), 1))
+        """Expand distinct leaves. With `merge`, moves that have one effect share an edge."""
+        self._cache.link(parents, counts, moves, same_player, children, merge=merge)
+        propagation.recompute(self._cache, parents)
 
-    def note_evidence(self, node: int, low: int, high: int, *, by_caller: bool) -> None:
-        old_low, old_high, _ = self._evidence.get(node, (low, high, by_caller))
-        self._evidence[node] = (max(low, old_low), min(high, old_high), by_caller)
+    def sweep(self, root: Id) -> Sweep:
+        return Sweep(self._cache, root)
+
+    # Bounds. Changes spread at once through the nodes in memory, and leave the rest pending.
+
+    def mark_terminal(self, slots: Slots, values: Array, *, orphans: bool = False) -> None:
+        evidence.mark_terminal(self._cache, slots, values, orphans=orphans)
+
+    def tighten(self, slots: Slots, found: Evidence, nodes: Array | None = None) -> None:
+        evidence.tighten(self._cache, slots, found, nodes)
+
+    def retract(self, ids: Ids) -> None:
+        """Makes room."""
+        evidence.retract(self._cache, ids)
+
+    def shun(self, parent: Slots, hasty: Slots) -> None:
+        """Have a lost node choose again, knowing that some of its children end at the next move."""
+        ws = self._cache.ws
+        ws.nodes["depth"][hasty], ws.nodes["effort"][hasty] = 1, 0
+        ws.touch(hasty, NEW_ROW)
+        propagation.recompute(self._cache, parent)
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._cache.pending)
+
+    def propagate(self, *, thorough: bool = False) -> None:
+        """Do a wave of what is pending. Makes room."""
+        propagation.advance(self._cache, thorough=thorough)
+
+    def find_reach(self, root: Id, *, everywhere: bool = False) -> int:
+        """Bring `final` up to date below a root, and return the size of the pass. Makes room."""
+        return finality.find_reach(self._cache, root, everywhere=everywhere)
+
+    def back_up(self, descents: tallies.Descents, results: Array) -> None:
+        tallies.back_up(self._cache, descents, results)
+
+    def abandon_descents(self) -> None:
+        ws = self._cache.ws
+        ws.tallies["in_flight"][: ws.count] = 0
+        ws.edge_tallies["in_flight"][: ws.edge_count] = 0
 
     # Saving
 
     @property
+    def batches(self) -> int:
+        return self._cache.committed.batches
+
+    @property
     def unsaved_rows(self) -> int:
-        return self.ws.touched_count + self.edges - self._saved_edges
+        return self._cache.unsaved_rows
 
     @property
     def changed(self) -> bool:
-        """Whether there is anything to commit."""
-        queues = any(queue.changed for queue in self._queues.values())
-        return bool(self.ws.touched_count or self._evidence or queues or self.outbox.uncommitted)
-
-    @property
-    def crowded(self) -> bool:
-        queued = sum(queue.unsaved_bytes for queue in self._queues.values())
-        return self.ws.bytes + queued > self.memory or self.ws.full
-
-    def make_room(self) -> None:
-        if self.crowded:
-            self.spill()
-
-    def spill(self) -> None:
-        """Move all changes into the open transaction, and empty the working set."""
-        self._stage()
-        if self.overlay is not None:
-            self.overlay.evict()
-        self.ws = WorkingSet()
-        self._complete = False
-        self.outbox.flush()
-        self._look_for_side_tables(self.outbox.database)
-
-    def _stage(self) -> None:
-        slots, flags = self.ws.take_touched()
-        self._bounds_changed += int(np.count_nonzero(flags & NEW_BOUNDS))
-        for write in rows.node_writes(self.ws, slots, flags, self._saved_nodes):
-            self.outbox.add(write)
-        for write in rows.edge_writes(self.ws, slots, flags):
-            self.outbox.add(write)
-        self._saved_nodes, self._saved_edges = self.nodes, self.edges
-        if self._evidence:
-            self.outbox.add(partial(_merge_evidence, self._evidence))
-            self._evidence = {}
-        self.names.save()
-        for queue in self._queues.values():
-            queue.save()
-
-    def forget_queue(self, number: int) -> None:
-        self._queues.pop(number).save()
+        return self._cache.changed
 
     def commit(
         self, kind: str, token: str, root: int = NO_NODE, *, background: bool = False,
-        after: Aftermath | None = None,
+        after: Callable[[float, int], object] | None = None,
     ) -> None:  # fmt: skip
-        """End the batch. Its entry in the log shows the bounds of `root`."""
-        low, high = -self.extreme, self.extreme
-        if root != NO_NODE:
-            slot = self.slot(root)
-            low, high = self.ws.nodes[["low", "high"]][slot].tolist()
-        self.outbox.join()  # so that only one batch's copies exist at a time
-        self._stage()
-        before = self.committed
-        self.committed = records.Counters(self.nodes, self.edges, before.batches + 1)
-        record = records.BatchRecord(
-            self.committed.batches, kind, token, self.nodes - before.nodes,
-            self.edges - before.edges, self._bounds_changed, self.nodes, root, low, high,
-        )  # fmt: skip
-        self._bounds_changed = 0
-        self.outbox.add_first(partial(records.log_batch, batch=record, edges=self.edges))
-        self.outbox.commit(background=background, after=after)
-
-
-def _merge_evidence(new: dict[int, tuple[int, int, bool]], database: Database) -> None:
-    ids = np.array(sorted(new))
-    low, high, by_caller = np.array([new[node] for node in ids.tolist()], np.int32).T
-    old = database.select(schema.evidence, "id", ids)
-    places = np.searchsorted(ids, old["id"])
-    low[places] = np.maximum(low[places], old["low"])
-    high[places] = np.minimum(high[places], old["high"])
-    columns = {"id": ids, "low": low, "high": high, "by_caller": by_caller.astype(bool)}
-    database.upsert(schema.evidence, columns)
+        """End the batch. `after` gets the seconds that writing took, and the store's bytes."""
+        self._cache.commit(kind, token, root, background=background, after=after)

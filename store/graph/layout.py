@@ -1,8 +1,4 @@
-"""The records of the working set, and the few rules that all its kernels share.
-
-A *slot* is a node's place in these arrays. It lasts only until the working set is next cleared,
-whereas an *id* is the node's number in the database, for good.
-"""
+"""The records of the working set."""
 
 from typing import Any, NamedTuple
 
@@ -22,12 +18,13 @@ NODE = np.dtype(
         ("count", "i4"),
         ("parents", "i4"),  # the latest edge that leads here, or NONE
         ("flags", "u2"),
-        ("depth", "i2"),  # plies to the end along best moves, when `best` was chosen
+        ("depth", "i2"),  # plies of stored best moves from here, when `best` was chosen
         ("kind", "i1"),
+        ("effort", "i1"),  # log2 of the probe that `depth` ends in; kept only in memory
         ("sweep", "i4"),  # the number of the root whose full solve last reached it
-        ("low_limit", "i4"),  # no search can raise `low` above this
-        ("high_limit", "i4"),  # nor lower `high` below this
-        ("hold", "i8"),  # the id of the child that keeps `high_limit` through endless play
+        ("low_reach", "i4"),  # no search can raise `low` above this
+        ("high_reach", "i4"),  # nor lower `high` below this
+        ("hold", "i8"),  # the id of the child that keeps `high_reach` through endless play
     ],
     align=True,
 )
@@ -51,9 +48,10 @@ EDGE_TALLY = np.dtype(
     [("visits", "i8"), ("loops", "i8"), ("in_flight", "i4"), ("unsaved", "?")], align=True
 )
 
-# Each pass over the graph gives these four numbers a meaning of its own.
+# Each pass over the graph gives these numbers a meaning of its own.
 SCRATCH = np.dtype(
     [
+        ("hold", "i8"),
         ("low", "i4"),
         ("high", "i4"),
         ("top", "i4"),
@@ -71,9 +69,9 @@ MAX_DEPTH = 2**15 - 1
 NEW_ROW = 1
 NEW_BOUNDS = 2
 NEW_EDGES = 4
-NEW_LIMITS = 8
+NEW_REACH = 8
 NEW_TALLY = 16
-UNSAVED = NEW_ROW | NEW_BOUNDS | NEW_EDGES | NEW_LIMITS | NEW_TALLY
+UNSAVED = NEW_ROW | NEW_BOUNDS | NEW_EDGES | NEW_REACH | NEW_TALLY
 LINKED = 32
 """Its edges and children are in the working set."""
 ALL_PARENTS = 64
@@ -104,23 +102,3 @@ def touch(node: Any, slot: int, flags: int, touched: Array, touched_count: Array
 
 
 seen = inline(seen_by_parent)
-
-
-def reach(nodes: Any) -> tuple[Array, Array]:
-    """The greatest `low` and the least `high` that any further search could give these nodes."""
-    return (
-        np.minimum(nodes["low_limit"], nodes["high"]),
-        np.maximum(nodes["high_limit"], nodes["low"]),
-    )
-
-
-def is_final(nodes: Any) -> Array:
-    ceiling, floor = reach(nodes)
-    final: Array = (ceiling <= nodes["low"]) & (floor >= nodes["high"])
-    return final
-
-
-def holds(nodes: Any) -> Array:
-    """Whether the mover is better off with endless play, so that `hold` is the child to go to."""
-    content: Array = nodes["low"] < np.minimum(0, np.minimum(nodes["high_limit"], nodes["high"]))
-    return content

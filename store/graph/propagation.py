@@ -7,11 +7,12 @@ highs only fall, so this ends, and the order does not matter.
 import numpy as np
 
 from ..db.schema import NO_NODE
-from ..db.stack import Queue
+from ..db.stack import Stack
 from ..errors import ContradictionError
 from ..native.jit import inline, lean_kernel
 from ..values import INFINITY, Array, distinct
-from .graph import Graph
+from .bounds import interval_text
+from .cache import Cache
 from .layout import (
     ALL_PARENTS,
     MAX_DEPTH,
@@ -28,7 +29,7 @@ from .layout import (
 # Which bounds are propagated.
 STORED = 0
 OUTLOOK = 1
-"""Scratch bounds, which stop at the limits that earlier passes found."""
+"""Scratch bounds, which stop at the reach that earlier passes found."""
 GROUNDED = 2
 """Scratch bounds, which stop at the stored ones."""
 GROUNDED_BY_BEST = 3
@@ -49,10 +50,11 @@ def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
         edge_low, edge_high = seen(child["low"], child["high"], edge["same_player"])
         high = max(high, edge_high)
         # Among equal moves a winner hurries, and anyone else resists.
+        rank = child["depth"] + child["effort"]
         if edge_low > 0:
-            rank = -child["depth"]
-        else:
-            rank = child["depth"] if edge_low == edge_high or child["depth"] else MAX_DEPTH
+            rank = -rank
+        elif edge_low < edge_high and rank == 0:
+            rank = MAX_DEPTH
         if best == NONE or edge_low > low or (edge_low == low and rank > best_rank):
             low, best, best_rank = edge_low, edge["child"], rank
 
@@ -62,6 +64,7 @@ def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
     unexplained = node["best"] == NO_NODE and low > -extreme
     if low > node["low"] or (low == node["low"] and (unexplained or high == -extreme)):
         depth = min(nodes[best]["depth"] + 1, MAX_DEPTH)
+        node["effort"] = nodes[best]["effort"]
         if node["best"] != nodes[best]["id"] or node["depth"] != depth:
             node["best"], node["depth"] = nodes[best]["id"], depth
             touch(node, slot, NEW_ROW, g.touched, g.touched_count)
@@ -69,7 +72,7 @@ def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
     low = max(low, node["low"])
     if low == node["low"] and high == node["high"]:
         return UNCHANGED
-    if low > min(high, node["low_limit"]) or high < node["high_limit"]:
+    if low > min(high, node["low_reach"]) or high < node["high_reach"]:
         return CONTRADICTED
     node["low"], node["high"] = low, high
     touch(node, slot, NEW_BOUNDS, g.touched, g.touched_count)
@@ -94,8 +97,8 @@ def _update_scratch(g: Arrays, slot: int, mode: int) -> int:
             low = max(low, edge_low)
         high = max(high, edge_high)
     if mode == OUTLOOK:
-        low = min(low, min(node["high"], node["low_limit"]))
-        high = max(high, max(node["low"], node["high_limit"]))
+        low = min(low, min(node["high"], node["low_reach"]))
+        high = max(high, max(node["low"], node["high_reach"]))
     else:
         low, high = min(low, node["low"]), max(high, node["high"])
     if low <= own["low"] and high >= own["high"]:
@@ -151,7 +154,7 @@ def _cascade(
     return found, NONE
 
 
-def cascade(graph: Graph, slots: Array, mode: int = STORED, *, changed: bool = False) -> Array:
+def cascade(cache: Cache, slots: Array, mode: int = STORED, *, changed: bool = False) -> Array:
     """Propagate from distinct nodes as far as the working set reaches.
 
     `changed` says that their own bounds have changed, and not just their children's. Returns the
@@ -159,10 +162,10 @@ def cascade(graph: Graph, slots: Array, mode: int = STORED, *, changed: bool = F
     """
     if len(slots) == 0:
         return slots
-    ws = graph.ws
+    ws = cache.ws
     ring, orphans = np.empty((2, ws.count), np.int32)
     found, conflict = _cascade(
-        ws.arrays, slots.astype(np.int64), len(slots) * changed, mode, graph.extreme, ring, orphans
+        ws.arrays, slots.astype(np.int64), len(slots) * changed, mode, cache.extreme, ring, orphans
     )
     if conflict != NONE:
         node = ws.nodes[conflict]
@@ -173,30 +176,26 @@ def cascade(graph: Graph, slots: Array, mode: int = STORED, *, changed: bool = F
     return orphans[:found].copy()
 
 
-def interval_text(low: int, high: int) -> str:
-    return f"[{'-inf' if low == -INFINITY else low}, {'inf' if high == INFINITY else high}]"
+def push_parents(cache: Cache, slots: Array, stack: Stack) -> None:
+    """Push the parents that a cascade could not reach."""
+    for start in range(0, len(slots), cache.wave):
+        stack.push(cache.unlinked_parents(slots[start : start + cache.wave]))
 
 
-def queue_parents(graph: Graph, slots: Array, queue: Queue) -> None:
-    """Queue the parents that a cascade could not reach."""
-    for start in range(0, len(slots), graph.wave):
-        queue.push(graph.unlinked_parents(slots[start : start + graph.wave]))
+def recompute(cache: Cache, slots: Array, *, changed: bool = False) -> None:
+    """Propagate stored bounds in memory, and leave the rest to `cache.pending`."""
+    push_parents(cache, cascade(cache, slots, changed=changed), cache.pending)
 
 
-def recompute(graph: Graph, slots: Array, *, changed: bool = False) -> None:
-    """Propagate stored bounds in memory, and leave the rest to `graph.pending`."""
-    queue_parents(graph, cascade(graph, slots, changed=changed), graph.pending)
-
-
-def advance(graph: Graph, *, thorough: bool = False) -> None:
+def advance(cache: Cache, *, thorough: bool = False) -> None:
     """Do one wave of the pending work.
 
     Children can tell a node whose value and best move are known nothing new. Only a `thorough`
     wave looks all the same, to find contradictions.
     """
-    graph.make_room()
-    slots = graph.load(distinct(graph.pending.pop(graph.wave)))
+    cache.make_room()
+    slots = cache.load(distinct(cache.pending.pop(cache.wave)))
     if not thorough:
-        nodes = graph.ws.records(slots)
+        nodes = cache.ws.records(slots)
         slots = slots[(nodes["low"] < nodes["high"]) | (nodes["best"] == NO_NODE)]
-    recompute(graph, graph.load_children(slots))
+    recompute(cache, cache.load_children(slots))

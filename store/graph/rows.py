@@ -9,11 +9,11 @@ from ..db import schema
 from ..db.database import Columns, signed
 from ..db.outbox import Write
 from ..values import Array
-from .layout import NEW_BOUNDS, NEW_EDGES, NEW_LIMITS, NEW_ROW, NEW_TALLY
+from .layout import NEW_BOUNDS, NEW_EDGES, NEW_REACH, NEW_ROW, NEW_TALLY
 from .working_set import WorkingSet
 
 MUTABLE = ("best", "low", "high", "sweep", "kind", "depth")
-LIMITS = ("hold", "low_limit", "high_limit")
+REACH = ("hold", "low_reach", "high_reach")
 TALLY = ("visits", "playouts", "total", "mean")
 EDGE_TALLY = ("visits", "loops")
 
@@ -42,8 +42,8 @@ def node_writes(ws: WorkingSet, slots: Array, flags: Array, saved_nodes: int) ->
         yield methodcaller("insert", schema.node, columns)
     if len(part := slots[~new & (flags & (NEW_ROW | NEW_BOUNDS) != 0)]):
         yield methodcaller("update", schema.node, gather(nodes, part, ("id", *MUTABLE)))
-    if len(part := slots[flags & NEW_LIMITS != 0]):
-        yield methodcaller("upsert", schema.limits, gather(nodes, part, ("id", *LIMITS)))
+    if len(part := slots[flags & NEW_REACH != 0]):
+        yield methodcaller("upsert", schema.reach, gather(nodes, part, ("id", *REACH)))
     if len(part := slots[flags & NEW_TALLY != 0]):
         columns = {"id": nodes["id"][part], **gather(ws.tallies, part, TALLY)}
         yield methodcaller("upsert", schema.tally, columns)

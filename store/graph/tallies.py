@@ -1,13 +1,14 @@
 """UCT statistics on a graph: backing results up, and what a mean means."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..native.jit import inline, lean_kernel
-from ..values import Array, as_mean
-from .graph import Graph
+from ..values import Array
+from .cache import Cache
 from .layout import NEW_TALLY, Arrays, touch
+from .view import mean_of
 
 STEP = np.dtype([("edge", "i4"), ("previous", "i4"), ("looped", "?")], align=True)
 DESCENT = np.dtype([("slot", "i4"), ("step", "i4"), ("ended", "?"), ("looped", "?")], align=True)
@@ -22,20 +23,6 @@ class Descents(NamedTuple):
     """Every STEP taken, each after the one that it follows."""
 
 
-inline(as_mean)  # kernels use it too
-
-
-@inline
-def clamped_mean(node: Any, tally: Any, extreme: int) -> float:
-    """Means are kept unclamped, so that they follow the bounds, even when evidence is retracted."""
-    mean: float = tally["mean"]
-    if node["low"] > -extreme:
-        mean = max(mean, as_mean(node["low"], extreme))
-    if node["high"] < extreme:
-        mean = min(mean, as_mean(node["high"], extreme))
-    return mean
-
-
 @inline
 def _average(g: Arrays, slot: int, extreme: int) -> None:
     """Recompute a mean from the node's own playouts and its children's means."""
@@ -46,7 +33,7 @@ def _average(g: Arrays, slot: int, extreme: int) -> None:
         weight = edge_tallies[place]["visits"] - edge_tallies[place]["loops"]
         if weight:
             child = edges[place]["child"]
-            mean = clamped_mean(nodes[child], tallies[child], extreme)
+            mean = mean_of(g, child, extreme)
             total += weight * (mean if edges[place]["same_player"] else -mean)
     tally["mean"] = total / tally["visits"]
     touch(node, slot, NEW_TALLY, g.touched, g.touched_count)
@@ -80,10 +67,10 @@ def _back_up(g: Arrays, heads: Array, steps: Array, results: Array, extreme: int
             _average(g, parent, extreme)
 
 
-def back_up(graph: Graph, descents: Descents, results: Array) -> None:
+def back_up(cache: Cache, descents: Descents, results: Array) -> None:
     """Count descents. `results` are means, as the last node's mover sees them."""
-    graph.ws.tallied = True
+    cache.ws.tallied = True
     heads = descents.heads
     # A node's mean is recomputed from its children, also where a descent ends at it.
-    graph.load_children(heads["slot"][graph.ws.tallies["visits"][heads["slot"]] > 0])
-    _back_up(graph.ws.arrays, heads, descents.steps, results, graph.extreme)
+    cache.load_children(heads["slot"][cache.ws.tallies["visits"][heads["slot"]] > 0])
+    _back_up(cache.ws.arrays, heads, descents.steps, results, cache.extreme)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..native.jit import kernel
-from ..values import INFINITY, Array
+from ..values import INFINITY, Array, Slots
 from . import layout
 from .layout import LINKED, NONE, UNSAVED, Arrays
 
@@ -19,7 +19,7 @@ RECYCLED_SIZES = range(1 << 19, 1 << 25)
 
 # Beside its record and state, a node takes room in two hash tables, the list of touched slots,
 # the scratch marks and the searches' own arrays.
-NODE_BYTES = layout.NODE.itemsize + 72
+NODE_BYTES = layout.NODE.itemsize + 80
 SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -27,11 +27,12 @@ class Fan(NamedTuple):
     """All edges of some linked nodes, grouped by parent."""
 
     edges: Array
+    """Their places, which last as long as slots do."""
     rows: Array
     """For each edge, its parent's place among the nodes."""
     starts: Array
     """For each node, the place of its first edge."""
-    children: Array
+    children: Slots
     same_player: Array
 
     def greatest(self, values: Array) -> Array:
@@ -96,6 +97,8 @@ def _grown(array: Array, used: int, capacity: int) -> Array:
 
 class WorkingSet:
     def __init__(self) -> None:
+        self.era = object()
+        """Stands for these slots, without keeping their arrays alive."""
         self.count = 0
         self.edge_count = 0
         self.tallied = False
@@ -171,8 +174,8 @@ class WorkingSet:
         self.states[new, : states.shape[1]] = states
         nodes = self.nodes[new]
         nodes["parents"] = NONE
-        nodes["low_limit"] = INFINITY
-        nodes["high_limit"] = -INFINITY
+        nodes["low_reach"] = INFINITY
+        nodes["high_reach"] = -INFINITY
 
     def link(
         self, parents: Array, moves: Array, same_player: Array, children: Array, *, merge: bool

@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from ..db.schema import UNEXPANDED
 from ..errors import CollisionError
-from ..graph.evidence import mark_terminal
 from ..graph.graph import Graph
-from ..graph.propagation import recompute
 from ..rules.interface import Rules
-from ..values import ONGOING, Array, distinct, widen
+from ..values import ONGOING, Array, Keys, Slots, widen
 
 
 def impostors(rules: Rules, stored: Array, states: Array) -> Array:
@@ -21,16 +18,16 @@ def impostors(rules: Rules, stored: Array, states: Array) -> Array:
     return rows
 
 
-def store_positions(graph: Graph, rules: Rules, keys: Array, states: Array) -> Array:
+def store_positions(graph: Graph, rules: Rules, keys: Keys, states: Array) -> Slots:
     """The slots of positions in their stored orientation, which are added if they are new."""
     slots, fresh = graph.add(keys, states)
-    held = graph.ws.states
-    for row in impostors(rules, held.take(slots, axis=0), states)[:1]:
-        raise collision(rules, int(keys[row]), held[slots[row]], states[row])
+    held = graph.states(slots)
+    if len(rows := impostors(rules, held, states)):
+        raise collision(rules, int(keys[rows[0]]), held[rows[0]], states[rows[0]])
     if len(fresh):
-        values = rules.values(held[fresh[0] : fresh[-1] + 1])
+        values = rules.values(graph.states(fresh))
         over = values != ONGOING
-        mark_terminal(graph, fresh[over], values[over], orphans=True)
+        graph.mark_terminal(fresh[over], values[over], orphans=True)
     return slots
 
 
@@ -47,18 +44,17 @@ def collision(rules: Rules, key: int, first: Array, second: Array) -> CollisionE
     )
 
 
-def expand(graph: Graph, rules: Rules, slots: Array) -> int:
+def expand(graph: Graph, rules: Rules, slots: Slots) -> int:
     """Expand those of the nodes that are unexpanded, propagate in memory, and say how many."""
-    slots = distinct(slots[graph.ws.nodes["kind"][slots] == UNEXPANDED]).astype(np.int64)
+    slots = graph.leaves(slots)
     if len(slots) == 0:
         return 0
-    found = rules.expand(graph.ws.states.take(slots, axis=0))
+    found = rules.expand(graph.states(slots))
     children = store_positions(graph, rules, found.keys, found.states)
     if found.names is None:
         moves = found.moves
-        graph.names.learn(distinct(moves), rules.move_name)
+        graph.name_moves(moves, rules.move_name)
     else:
-        moves = graph.names.number(found.names)[found.moves]
+        moves = graph.number_moves(found.names)[found.moves]
     graph.link(slots, found.counts, moves, found.same_player, children, merge=True)
-    recompute(graph, slots)
     return len(slots)

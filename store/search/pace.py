@@ -1,6 +1,6 @@
 """When a batch is over, and how much work one step may take on."""
 
-import time
+from time import monotonic
 
 BATCH_SECONDS = 2.0
 FIRST_BATCH_SECONDS = 0.25
@@ -24,28 +24,28 @@ class Pace:
         self._rows = FIRST_BATCH_ROWS
         self._next_rows = MIN_BATCH_ROWS
         self._stride = FIRST_STEP if timed_steps else None
-        self._began = self._step_began = time.monotonic()
+        self._began = self._step_began = monotonic()
         self._work = 0
         self._ended = False
 
     def restart(self) -> None:
         self._seconds, self._rows = BATCH_SECONDS, min(2 * self._rows, self._next_rows)
-        self._began, self._work, self._ended = time.monotonic(), 0, False
+        self._began, self._work, self._ended = monotonic(), 0, False
 
     def wrote(self, rows: int, seconds: float) -> None:
         self._next_rows = max(MIN_BATCH_ROWS, int(rows * WRITE_SECONDS / max(seconds, 0.1)))
 
     def overdue(self) -> bool:
-        return time.monotonic() - self._began >= BATCH_SECONDS
+        return monotonic() - self._began >= BATCH_SECONDS
 
     def due(self, rows: int) -> bool:
         if self._batch_size is not None:
             return self._ended or self._work >= self._batch_size
-        elapsed = time.monotonic() - self._began
+        elapsed = monotonic() - self._began
         return rows >= self._rows or elapsed >= (self._seconds if self._work else BATCH_SECONDS)
 
     def step(self, most: int) -> int:
-        self._step_began = time.monotonic()
+        self._step_began = monotonic()
         if self._batch_size is not None:
             most = min(most, self._batch_size - self._work)
         return min(most, self._stride or most)
@@ -54,5 +54,5 @@ class Pace:
         self._work += work
         self._ended |= ends_batch
         if self._stride is not None and work:
-            affordable = work * STEP_SECONDS / max(time.monotonic() - self._step_began, 1e-6)
+            affordable = work * STEP_SECONDS / max(monotonic() - self._step_began, 1e-6)
             self._stride = max(1, min(2 * self._stride, int(affordable)))

@@ -1,7 +1,6 @@
 """Positions as CSV or Parquet, and the graph near one as Graphviz DOT."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -13,14 +12,12 @@ from ..db.database import Database
 from ..db.location import Location
 from ..db.lookup import unsigned
 from ..errors import Error, InputError, require
-from ..results import Position
 from ..rules.interface import Rules
 from ..values import states_from_bytes
 from .spreadsheet import write_csv
 
 FORMATS = ("csv", "parquet", "dot")
 ROWS_A_PAGE = 20_000
-MAX_DOT_NODES = 500
 
 COLUMNS = {
     "position": "string",
@@ -51,7 +48,7 @@ def format_of(file: File, store: Location) -> str:
 
 
 @contextmanager
-def _whole(file: File) -> Iterator[Path]:
+def whole_file(file: File) -> Iterator[Path]:
     """A temporary name, so that a file of the real name is never half-written."""
     target = Path(file)
     if not target.parent.is_dir() or target.is_dir():
@@ -83,7 +80,7 @@ def _pages(database: Database, rules: Rules | None) -> Iterator[list[tuple[Any, 
 
 def write_table(file: File, database: Database, rules: Rules | None) -> int:
     write = _write_csv if Path(file).suffix.lower() == ".csv" else _write_parquet
-    with _whole(file) as partial:
+    with whole_file(file) as partial:
         write(partial, _pages(database, rules))
     return records.counters(database).nodes
 
@@ -99,29 +96,3 @@ def _write_parquet(path: Path, pages: Iterator[list[tuple[Any, ...]]]) -> None:
     with path.open("wb") as output, parquet.ParquetWriter(output, layout) as writer:
         for page in pages:
             writer.write_table(arrow.table(list(zip(*page, strict=True)), schema=layout))
-
-
-def _quoted(*lines: str) -> str:
-    """A DOT string. Graphviz reads entities and backslash codes inside labels, too."""
-    escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("&"): "&amp;"}
-    plain = (re.sub(r"[\x00-\x1f\x7f]", " ", line).translate(escapes) for line in lines)
-    return '"' + "\\n".join(plain) + '"'
-
-
-def write_graph(file: File, positions: list[Position]) -> int:
-    """Final nodes have a solid outline, and best moves a bold arrow."""
-    keys = {position.key for position in positions}
-    lines = ["digraph negastore {", "  node [shape=box];"]
-    for position in positions:
-        name = f"{position.key:016x}" if position.position is None else position.position or "start"
-        label = _quoted(name, f"[{position.low}, {position.high}]")
-        style = "solid" if position.final else "dashed"
-        lines.append(f'  "{position.key:016x}" [label={label}, style={style}];')
-        for move in position.moves:
-            if move.key in keys:
-                bold = ", style=bold" * (move.move == position.best_move)
-                arrow = f'"{position.key:016x}" -> "{move.key:016x}"'
-                lines.append(f"  {arrow} [label={_quoted(move.move)}{bold}];")
-    with _whole(file) as partial:
-        partial.write_text("\n".join([*lines, "}", ""]), encoding="utf-8")
-    return len(positions)

@@ -6,69 +6,72 @@ another one now, so states are turned, and moves are derived again.
 
 import numpy as np
 
-from ..db import schema
+from ..db import records, schema
 from ..db.database import Database, DuplicateError
 from ..db.names import MoveNames
 from ..db.outbox import Outbox
 from ..errors import CollisionError, InputError
-from ..graph import rows
-from ..graph.graph import Graph
+from ..evidence import NO_KEY
 from ..rules.interface import Rules
 from ..values import Array, distinct
 
-REWRITTEN = (schema.node, schema.edge, schema.edge_tally)
-MEMORY = 64 << 20
+REWRITTEN = (schema.node, schema.edge, schema.edge_tally, schema.evidence)
+NODES_A_PAGE = 1000
 
 
 def rekey(source: Database, target: Database, rules: Rules) -> None:
     """`rules` have the new seed, and `target` has every table but the REWRITTEN."""
-    graph, outbox = Graph(Outbox(source), rules.identity.extreme, MEMORY), Outbox(target)
-    names = MoveNames(outbox)
-    for first in range(1, graph.nodes + 1, wave := graph.wave):
-        graph.make_room()
-        slots = graph.load(np.arange(first, min(first + wave, graph.nodes + 1)))
-        keys, states = rules.identify(graph.ws.states[slots])
-        columns = rows.gather(graph.ws.nodes, slots, ("id", *rows.MUTABLE))
+    names = MoveNames(outbox := Outbox(target))
+    for first in range(1, records.counters(source).nodes + 1, NODES_A_PAGE):
+        nodes, edges, tallies, evidence = (
+            source.scan(table, table.primary_key.columns.keys()[0], first, first + NODES_A_PAGE - 1)
+            for table in REWRITTEN
+        )
+        nodes["key"], nodes["state"] = rules.identify(nodes["state"])
         try:
-            target.insert(schema.node, {**columns, "key": keys, "state": states})
+            target.insert(schema.node, nodes)
         except DuplicateError:
             raise CollisionError(
                 f"With the seed {rules.identity.seed}, two stored positions have the same key. "
                 "Try another seed."
             ) from None
-        if len(parents := graph.load_children(slots)):
-            _write_edges(graph, target, names, rules, parents)
+        evidence["best_key"][:] = NO_KEY  # only a hint, and a probe finds it again
+        target.insert(schema.evidence, evidence)
+        if len(edges["move"]):
+            old, counted = ((t["parent"] - first) << 32 | t["move"] for t in (edges, tallies))
+            edges["move"] = _moves(source, names, rules, nodes, edges)
+            tallies["move"] = edges["move"][np.searchsorted(old, counted)]
+            target.insert(schema.edge, edges)
+            target.insert(schema.edge_tally, tallies)
     names.save()
     outbox.flush()
 
 
-def _write_edges(
-    graph: Graph, target: Database, names: MoveNames, rules: Rules, parents: Array
-) -> None:
-    ws = graph.ws
-    fan = ws.fan(parents)
-    legal = rules.expand(rules.identify(ws.states[parents])[1])
+def _moves(
+    source: Database, names: MoveNames, rules: Rules, nodes: dict[str, Array],
+    edges: dict[str, Array],
+) -> Array:  # fmt: skip
+    """For each edge, the least move that has its effect: the same parent, child and turn."""
+    parents = distinct(edges["parent"])
+    legal = rules.expand(nodes["state"][np.searchsorted(nodes["id"], parents)])
     if legal.names is None:
         moves = legal.moves
         names.learn(distinct(moves), rules.move_name)
     else:
         moves = names.number(legal.names)[legal.moves]
 
-    # Each edge gets the least move that has its effect: the same parent, child and turn.
-    child_keys = rules.identify(ws.states[fan.children])[0]
+    children = source.select(schema.node, "id", edges["child"], "id", "state")
+    by_id = np.argsort(children["id"])
+    places = by_id[np.searchsorted(children["id"][by_id], edges["child"])]
+    child_keys = rules.identify(children["state"])[0][places]
     keys = distinct(np.concatenate([legal.keys, child_keys]))
     owners = np.repeat(np.arange(len(parents)), legal.counts)
     effects = owners << 33 | np.searchsorted(keys, legal.keys) << 1 | legal.same_player
-    stored = fan.rows << 33 | np.searchsorted(keys, child_keys) << 1 | fan.same_player
+    rows = np.searchsorted(parents, edges["parent"])
+    stored = rows << 33 | np.searchsorted(keys, child_keys) << 1 | edges["same_player"]
     order = np.lexsort((moves, effects))
     match = order[np.minimum(np.searchsorted(effects[order], stored), len(order) - 1)]
     if (effects[match] != stored).any():
         raise InputError("The store's moves are not those of its rules. Run `negastore verify`.")
-
-    keyed = {"parent": ws.nodes["id"][parents[fan.rows]], "move": moves[match]}
-    children = {"child": ws.nodes["id"][fan.children], "same_player": fan.same_player}
-    target.insert(schema.edge, keyed | children)
-    tallies = keyed | rows.gather(ws.edge_tallies, fan.edges, rows.EDGE_TALLY)
-    target.insert(
-        schema.edge_tally, {n: column[tallies["visits"] > 0] for n, column in tallies.items()}
-    )
+    renumbered: Array = moves[match]
+    return renumbered

@@ -10,7 +10,7 @@ import pytest
 
 import negastore
 from negastore import ContradictionError, InputError
-from negastore.graph.graph import Graph
+from negastore.graph.cache import Cache
 from tests.reference import random_model
 
 ROOT, A, B, C = 2**64 - 1, 0, 2**63, 2**63 - 1
@@ -165,8 +165,8 @@ def test_an_engine_that_follows_the_frontier_and_retracts_its_mistakes(
     new_sqlite, forgetful, monkeypatch
 ):
     if forgetful:
-        monkeypatch.setattr(Graph, "crowded", property(lambda graph: graph.ws.count > 8))
-        monkeypatch.setattr(Graph, "wave", 2)
+        monkeypatch.setattr(Cache, "crowded", property(lambda cache: cache.ws.count > 8))
+        monkeypatch.setattr(Cache, "wave", 2)
     for seed in range(8 if forgetful else 30):
         chance, model = random.Random(seed), random_model(300 + seed, 25)
         keys = {name: chance.getrandbits(64) for name in [*model.moves, *model.values]}
@@ -198,3 +198,17 @@ def test_an_engine_that_follows_the_frontier_and_retracts_its_mistakes(
             assert store.get(keys["n0"]).final
             assert bounds(store, keys["n0"]) == truth["n0"]
             assert store.verify().problems == []
+
+
+@pytest.mark.parametrize(("evidence", "final"), [((-2, 1), False), ((1, 3), True)])
+def test_the_manuals_example_of_finality(new_sqlite, evidence, final):
+    a, b, one, two, u = range(1, 6)
+    with negastore.open(new_sqlite(), "external:max_value=3") as store:
+        with store.batch() as batch:
+            batch.expand(a, {"one": one, "B": b, "U": u})
+            batch.expand(b, {"two": two, "A": a})
+            batch.terminal(one, 1)
+            batch.terminal(two, 2)
+            batch.tighten(u, *evidence)
+        assert store.frontier(a) == ([] if final else [u])
+        assert (store.get(a).low, store.get(a).high, store.get(a).final) == (-1, 2, final)

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 import negastore
-from negastore.search import run
+from negastore.search import budget
 from tests.faults import stores
 from tests.faults.injection import disk_error, faults
 from tests.faults.jobs import job, root_bounds
@@ -79,7 +79,7 @@ def test_a_failure_at_every_step_of_creation(new_db):
 )
 def test_a_stop_at_every_chance(new_sqlite, tmp_path, monkeypatch, game, search, settings, result):
     """Ctrl-C reaches a run through its progress callback, also within a pass for finality."""
-    monkeypatch.setattr(run, "PROGRESS_SECONDS", 0)
+    monkeypatch.setattr(budget, "PROGRESS_SECONDS", 0)
     with negastore.open(
         db := new_sqlite(), game or stores.LOOPS.write(tmp_path / "a.json")
     ) as store:

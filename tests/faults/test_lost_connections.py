@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 import negastore
-from negastore.graph import writer
+from negastore.db import session
 from tests import postgres
 from tests.conftest import unavailable
 from tests.faults import proxy, stores
@@ -29,7 +29,7 @@ def server():
 
 @pytest.fixture
 def db(server, monkeypatch):
-    monkeypatch.setattr(writer, "RECONNECT_PAUSE", 0.01)
+    monkeypatch.setattr(session, "RECONNECT_PAUSE", 0.01)
     return f"{server.url}?schema=s{uuid.uuid4().hex}"
 
 
@@ -109,7 +109,7 @@ def test_a_run_outlasts_a_crash_of_the_server(server, db, new_sqlite, workers):
 
 
 def test_reconnecting_gives_up_and_the_store_can_resume_later(server, db, monkeypatch):
-    monkeypatch.setattr(writer, "RECONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(session, "RECONNECT_SECONDS", 0.1)
     settings = {"strategy": "full", "batch_size": 200, "workers": 1}
     with negastore.open(db, CONNECT4) as store:
         try:

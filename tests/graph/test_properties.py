@@ -3,7 +3,7 @@
 import pytest
 
 import negastore
-from negastore.graph.graph import Graph
+from negastore.graph.cache import Cache
 from tests.reference import random_model, stored_nodes
 
 SEEDS = range(30)
@@ -18,8 +18,8 @@ def seeds(db):
 @pytest.fixture
 def forgetful(monkeypatch):
     """A working set so small that it is cleared at nearly every step, with waves of three."""
-    monkeypatch.setattr(Graph, "crowded", property(lambda graph: graph.ws.count > 10))
-    monkeypatch.setattr(Graph, "wave", 3)
+    monkeypatch.setattr(Cache, "crowded", property(lambda cache: cache.ws.count > 10))
+    monkeypatch.setattr(Cache, "wave", 3)
 
 
 def assert_sound(model, truth, nodes):

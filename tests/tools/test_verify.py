@@ -35,7 +35,7 @@ FORGERIES = {
     "a bound": (["UPDATE ns_node SET low = -1, high = -1 WHERE id = {b}"], "do not give"),
     "a loop of bounds": (
         [
-            "DELETE FROM ns_limits",
+            "DELETE FROM ns_reach",
             "UPDATE ns_node SET low = 1, high = 1, best = {y} WHERE id = {x}",
             "UPDATE ns_node SET low = -1, high = -1 WHERE id = {y}",
             "UPDATE ns_node SET low = -1, high = -1 WHERE id = {n0}",
@@ -56,7 +56,7 @@ FORGERIES = {
         "on its terminal value",
     ),
     "a best move that cycles": (["UPDATE ns_node SET best = {b} WHERE id = {a}"], "round a loop"),
-    "evidence": (["INSERT INTO ns_evidence VALUES ({x}, -1, 1, FALSE)"], "cannot be probed"),
+    "evidence": (["INSERT INTO ns_evidence VALUES ({x}, 0, -1, 1, 0, 0)"], "cannot be probed"),
     "a missing node": (["DELETE FROM ns_node WHERE id = {y}"], "is missing"),
     "a missing batch": (["DELETE FROM ns_batch WHERE number = 1"], "has gaps"),
 }
@@ -73,7 +73,7 @@ def test_a_forgery_is_named(db, tmp_path, name):
 @pytest.mark.parametrize(("node", "complaint"), [("n0", "held to be final"), ("x", "finality")])
 def test_a_wrong_final_flag(db, tmp_path, node, complaint):
     ids = solved(db, tmp_path, batch_size=1, max_batches=1)
-    stores.execute(db, f"INSERT INTO ns_limits VALUES ({ids[node]}, 0, -1, 1)")
+    stores.execute(db, f"INSERT INTO ns_reach VALUES ({ids[node]}, 0, -1, 1)")
     with negastore.open(db, readonly=True) as store:
         assert store.query(node).final
         assert complaint in " ".join(store.verify().problems)
@@ -101,7 +101,7 @@ def test_only_a_deep_check_refutes_a_probed_bound(db):
         store.uct(playouts=0)  # stores the root and no more
     stores.execute(
         db,
-        "INSERT INTO ns_evidence VALUES (1, 1, 1, FALSE)",
+        "INSERT INTO ns_evidence VALUES (1, 0, 1, 1, 0, 0)",
         "UPDATE ns_node SET low = 1 WHERE id = 1",
     )
     assert stores.problems(db) == []

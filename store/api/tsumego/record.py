@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...games.life_and_death.board import COLOUR_NAMES, OPPONENT, Board, Point
 from ...games.life_and_death.sgf_problems import COORDINATES, Node
 from ...games.life_and_death.sgf_text import Tree
-from ...results import Move
+from ..results import Move
 from ..store import Store
 from .solution import FATES, FirstMove, Solution, fate
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from ...results import Move, Position, Result, Run
+from ..results import Move, Position, Result, Run
 
 Fate: TypeAlias = Literal["dead", "ko", "loop", "seki", "alive"]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import InputError
 from ...limits import Limits
-from ...results import Position, ProgressCallback
+from ..results import Position, ProgressCallback
 from ..store import open as open_store
 from .solution import FATES, FirstMove, Framing, Solution, fate
 

@@ -1,21 +1,21 @@
-"""Probes: in-memory searches that try to settle positions within a budget of nodes."""
+"""Probes of compiled games without loops, by `alphabeta`."""
 
 import itertools
 import threading
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ...errors import GameError
+from ...evidence import Evidence, Source
 from ...rules.interface import Rules
 from ...rules.kernels import branching
 from ...rules.user_code import failure
-from ...values import INFINITY, Array
+from ...values import INFINITY, Array, Keys
 from . import alphabeta, frames, recent
-from .alphabeta import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT, next_threshold
+from .alphabeta import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT
+from .prober import Probed, Prober, Question
 from .table import Table, aligned, copy_entries, narrow_bytes, new_table
-
-__all__ = ["Probed", "Prober", "can_probe", "next_threshold"]
 
 UNLIMITED = 2**62
 FIRST_TABLE_BYTES = 2**21
@@ -23,19 +23,6 @@ GROWTH = 4
 MEMORY_PER_RECENT = 2**22
 MAX_RECENTS = 256
 FULLNESS_TO_GROW = 0.9
-
-
-class Probed(NamedTuple):
-    """For each position: `low <= value <= high`, and the nodes that were searched."""
-
-    lows: Array
-    highs: Array
-    nodes: Array
-
-
-def can_probe(rules: Rules) -> bool:
-    kernels = None if rules.identity.loops else rules.kernels
-    return kernels is not None and kernels.max_plies is not None
 
 
 def _table_sizes(memory: int) -> list[int]:
@@ -46,8 +33,8 @@ def _table_sizes(memory: int) -> list[int]:
     return sizes if len(sizes) > 1 else [memory]
 
 
-class Prober:
-    """Probes one game's positions, from any number of threads, with a table that they share.
+class CompiledProber(Prober):
+    """Any number of threads may probe at once, and share the table.
 
     The table starts small and grows with the work done, within `memory` bytes.
     """
@@ -72,22 +59,11 @@ class Prober:
         self._growing = threading.Lock()
 
     def probe(
-        self,
-        states: Array,
-        alphas: Array,
-        betas: Array,
-        budget: int | None,
-        stop: Array | None = None,
+        self, states: Array, question: Question, allowance: int | None, stop: Array
     ) -> Probed:
-        """Bound positions that are not terminal.
-
-        Each is searched until `low >= beta`, `high <= alpha` or `low == high`; or until it has
-        had `budget` nodes; or until `stop[0]`, a `uint8`, is set.
-        """
         states = self._game.fit(states)
-        stop = np.zeros(1, np.uint8) if stop is None else stop
-        budget = UNLIMITED if budget is None else min(budget, UNLIMITED)
-        tasks = self._tasks(len(states), alphas, betas)
+        each = UNLIMITED if allowance is None else min(allowance, UNLIMITED)
+        tasks = self._tasks(len(states), *question)
         stack = self._stack()
         done = 0
         while done < len(states) and not stop[0]:
@@ -97,12 +73,11 @@ class Prober:
                 # Come back to see if the table is full. Each return costs the unfinished part of
                 # the search, so a long one returns ever more seldom, and is sure to end.
                 allowance = max(self._table.entries // 4, int(tasks[done, SPENT]) // 4)
-            done += self._run(stack, states[done:], tasks[done:], budget, allowance, stop)
-        lows, highs = tasks[:, PROVEN_LOW].astype(np.int32), tasks[:, PROVEN_HIGH].astype(np.int32)
-        return Probed(lows, highs, tasks[:, SPENT].copy())
+            done += self._run(stack, states[done:], tasks[done:], each, allowance, stop)
+        evidence = Evidence(Source.PROBE, tasks[:, PROVEN_LOW], tasks[:, PROVEN_HIGH])
+        return Probed(evidence, tasks[:, SPENT].copy())
 
-    def order(self, state: Array) -> Array:
-        """The keys of all of a position's children, as a probe would try them; pruned ones last."""
+    def order(self, state: Array) -> Keys:
         states = self._game.fit(state[None])
         children = self._rules.expand(states)
         # No move reaches this target, so a test of one node lists them all and searches none.
@@ -110,21 +85,18 @@ class Prober:
         tasks[:, PROVEN_HIGH] = self._extreme + 1
         stack = self._stack()
         self._run(stack, states, tasks, 1, 1, np.zeros(1, np.uint8))
-        fields = stack[frames.HEADER :][: branching.STATE * self._sizes.capacity]
-        lows, highs, ranks, _, moves = fields.reshape(branching.STATE, -1).tolist()
-        floor = max(lows)
+        listed = frames.listed(stack, self._sizes)
+        floor = max(low for low, *_ in listed)
         merits = {
             move: (low == floor == high or high > floor, high if low == high else INFINITY, rank)
-            for low, high, rank, move in zip(lows, highs, ranks, moves, strict=True)
-            if high > -INFINITY
+            for low, high, rank, move in listed
         }
         rows = sorted(
             range(len(children.moves)),
-            key=lambda row: merits.get(children.moves[row], (False, -INFINITY, 0)),
+            key=lambda row: merits.get(int(children.moves[row]), (False, -INFINITY, 0)),
             reverse=True,
         )
-        keys: Array = children.keys[rows]
-        return keys
+        return children.keys[rows]
 
     def _tasks(self, count: int, alphas: Array | int, betas: Array | int) -> Array:
         tasks = np.zeros((count, SPENT + 1), np.int64)
@@ -161,13 +133,7 @@ class Prober:
             self._growing.release()
 
     def _run(
-        self,
-        stack: Array,
-        states: Array,
-        tasks: Array,
-        budget: int,
-        allowance: int,
-        stop: Array,
+        self, stack: Array, states: Array, tasks: Array, each: int, allowance: int, stop: Array
     ) -> int:
         """Search on, and return the number of tasks that are finished."""
         game = self._game
@@ -176,7 +142,7 @@ class Prober:
         try:
             outcome, finished = narrow(
                 self._branch, *kernels, game.params, self._sizes, *self._table,
-                self._recent(), stack, states, tasks, budget, allowance, stop,
+                self._recent(), stack, states, tasks, each, allowance, stop,
             )  # fmt: skip
         except Exception as error:
             raise failure(error, f"{self._rules.format(states[0])!r}, or one after it") from error

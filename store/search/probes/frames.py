@@ -1,7 +1,7 @@
 """The stack of an alpha-beta search, which has a frame for each ply.
 
 A frame is a header and then fields with room for `capacity` children: first those that
-`games.branching` describes, then the search's own. States and tags take `words` words a child.
+`branching` describes, then the search's own. States and tags take `words` words a child.
 """
 
 from typing import Any, NamedTuple
@@ -31,50 +31,90 @@ class Sizes(NamedTuple):
 SIZES = types.NamedUniTuple(types.int64, len(Sizes._fields), Sizes)
 
 
+class Frame(NamedTuple):
+    """One position under test. The functions below are all that know where its parts are."""
+
+    at: Any
+    sizes: Sizes
+
+
 @inline
 def frame_words(sizes: Sizes) -> int:
     return HEADER + (STATE + 2 * sizes.words + 2) * sizes.capacity
 
 
 @inline
-def field(frame: Any, sizes: Sizes, number: int) -> Any:
-    return advance(frame, HEADER + number * sizes.capacity)
+def field(frame: Frame, number: int) -> Any:
+    """A word for each child."""
+    return advance(frame.at, HEADER + number * frame.sizes.capacity)
 
 
 @inline
-def state_of(frame: Any, sizes: Sizes, child: int) -> Any:
-    return advance(field(frame, sizes, STATE), child * sizes.words)
+def state_of(frame: Frame, child: int) -> Any:
+    return advance(field(frame, STATE), child * frame.sizes.words)
 
 
 @inline
-def tag_of(frame: Any, sizes: Sizes, child: int) -> Any:
-    return advance(field(frame, sizes, STATE + sizes.words), child * sizes.words)
+def tag_of(frame: Frame, child: int) -> Any:
+    return advance(field(frame, STATE + frame.sizes.words), child * frame.sizes.words)
 
 
 @inline
-def hashes_of(frame: Any, sizes: Sizes) -> Any:
-    return field(frame, sizes, STATE + 2 * sizes.words)
+def hashes_of(frame: Frame) -> Any:
+    return field(frame, STATE + 2 * frame.sizes.words)
 
 
 @inline
-def queue_of(frame: Any, sizes: Sizes) -> Any:
-    return field(frame, sizes, STATE + 2 * sizes.words + 1)
+def queue_of(frame: Frame) -> Any:
+    return field(frame, STATE + 2 * frame.sizes.words + 1)
 
 
 @inline
-def fill_frame(
-    legal: Any, play: Any, value: Any, params: Array, sizes: Sizes, extreme: int, state: Any,
-    target: int, frame: Any,
+def keeps_turn(frame: Frame, child: int) -> Any:
+    return field(frame, SAME)[child]
+
+
+@inline
+def is_late(frame: Frame) -> Any:
+    return frame.at[LATE]
+
+
+@inline
+def call(frame: Frame, target: int, best: int, child: int, nodes: int) -> Frame:
+    """Put a test aside, and give the frame for its child's."""
+    header = frame.at
+    header[TARGET], header[BEST], header[CHILD], header[NODES] = target, best, child, nodes
+    return Frame(advance(header, frame_words(frame.sizes)), frame.sizes)
+
+
+@inline
+def go_back(frame: Frame) -> tuple[Frame, int, int, int, int]:
+    """What was given to the `call` that made this frame."""
+    header = advance(frame.at, -frame_words(frame.sizes))
+    return Frame(header, frame.sizes), header[TARGET], header[BEST], header[CHILD], header[NODES]
+
+
+@inline
+def list_by_branch(branch: Any, params: Any, state: Any, target: int, frame: Frame) -> None:
+    frame.at[LATE] = branch(params, state[0], target, field(frame, LOW))
+
+
+@inline
+def list_by_moves(
+    legal: Any, play: Any, value: Any, params: Array, extreme: int, state: Any, target: int,
+    frame: Frame,
 ) -> int:  # fmt: skip
     """Do a `branch` kernel's work with a game's `moves`, `play` and `value`. Returns any fault."""
-    parent = carray(recast(state, np.uint64), sizes.words)
-    moves = carray(recast(queue_of(frame, sizes), np.int32), 2 * sizes.capacity)
+    words, capacity = frame.sizes.words, frame.sizes.capacity
+    parent = carray(recast(state, np.uint64), words)
+    moves = carray(recast(queue_of(frame), np.int32), 2 * capacity)
     count = legal(params, parent, moves)
-    lows, highs = field(frame, sizes, LOW), field(frame, sizes, HIGH)
-    for child in range(sizes.capacity):
+    frame.at[LATE] = False
+    lows, highs = field(frame, LOW), field(frame, HIGH)
+    for child in range(capacity):
         lows[child] = highs[child] = -INFINITY
     for child in range(count):
-        after = carray(recast(state_of(frame, sizes, child), np.uint64), sizes.words)
+        after = carray(recast(state_of(frame, child), np.uint64), words)
         same = play(params, parent, np.int64(moves[child]), after)
         lows[child], highs[child] = -extreme, extreme
         result = value(params, after)
@@ -82,11 +122,18 @@ def fill_frame(
             if not -min(extreme, MAX_VALUE) <= result <= min(extreme, MAX_VALUE):
                 return BAD_VALUE
             lows[child] = highs[child] = result if same else -result
-        field(frame, sizes, RANK)[child] = count - child
-        field(frame, sizes, SAME)[child] = same
-        field(frame, sizes, MOVE)[child] = moves[child]
-        for word in range(sizes.words):
-            tag_of(frame, sizes, child)[word] = after[word]
+        field(frame, RANK)[child] = count - child
+        field(frame, SAME)[child] = same
+        field(frame, MOVE)[child] = moves[child]
+        for word in range(words):
+            tag_of(frame, child)[word] = after[word]
         if lows[child] >= target:
             break
     return 0 if count > 0 else NO_MOVES
+
+
+def listed(stack: Array, sizes: Sizes) -> list[list[int]]:
+    """The low, high, rank and move of each child in a stack's first frame."""
+    fields = stack[HEADER:][: STATE * sizes.capacity].reshape(STATE, -1)
+    rows: list[list[int]] = fields[[LOW, HIGH, RANK, MOVE]].T[fields[HIGH] > -INFINITY].tolist()
+    return rows

@@ -1,16 +1,15 @@
-"""Proof search without probes: rounds of proof-number search over the stored graph.
+"""Rounds of proof-number search over the stored graph.
 
 It takes turns at two questions: can the root's `low` rise, and can its `high` fall? A round counts
 the numbers of the whole open graph, so it expands a share of that graph to pay for them.
 """
 
+from typing import Any
+
 import numpy as np
 
-from ...db.schema import NO_NODE, TERMINAL, UNEXPANDED
-from ...graph.frontier import frontier
-from ...graph.layout import is_final, reach
-from ...values import Array, distinct, seen_by_parent
-from ..run import Run
+from ...values import Id, Ids, seen_by_parent
+from ..job import Job
 from . import numbers
 from .numbers import ATTACKER, DEFENDER, HOPELESS, Round
 
@@ -28,136 +27,125 @@ ROOM_NEEDED = 0.7
 """The open graph must fit in this share of the working set, to leave room to grow."""
 
 
-class Proof:
-    """The proof of one root."""
-
-    def __init__(self, run: Run, root: int) -> None:
-        self.run, self.graph, self.root = run, run.graph, root
+class ByNumbers:
+    def __init__(self, job: Job, root: Id) -> None:
+        self.job, self.graph, self.root = job, job.graph, root
         self._rounds = self._turns = 0
-        self._ws: object = None
+        self._era: object = None
         self._vertices = np.zeros(0, numbers.VERTEX)
         self._estimates = np.zeros(0, np.float32)
         self._estimated = 0
         self._pass_size = MIN_PASS
         self._since_pass = 0
         self._fits = True
+        self._stuck = False
 
-    def prove(self) -> None:
-        stuck = False
-        while questions := self._questions():
-            self.run.allow()
-            self._turns += 1
-            leaves, quota, hopeless = self._choose(*questions[self._turns % len(questions)])
-            if len(leaves):
-                stuck = False
-                self._expand(leaves, quota)
-            elif stuck:
-                raise self.graph.damage("an open node has no open moves. Run `negastore verify`")
-            share = PASS_SHARE_IF_HOPELESS if hopeless else PASS_SHARE
-            due = self.run.rules.identity.loops and self._since_pass >= share * self._pass_size
-            if due or len(leaves) == 0:
-                self._pass_size, self._since_pass = max(MIN_PASS, self.run.find_limits()), 0
-                stuck = len(leaves) == 0 and self._questions() == questions
+    def close(self) -> None:
+        self._era = None
+
+    def step(self) -> None:
+        self._turns += 1
+        questions = self._questions()
+        leaves, quota, hopeless = self._choose(*questions[self._turns % len(questions)])
+        if len(leaves):
+            self._stuck = False
+            self._expand(leaves, quota)
+        elif self._stuck:
+            raise self.graph.damage("an open node has no open moves. Run `negastore verify`")
+        share = PASS_SHARE_IF_HOPELESS if hopeless else PASS_SHARE
+        due = self.job.rules.identity.loops and self._since_pass >= share * self._pass_size
+        if due or len(leaves) == 0:
+            self._pass_size, self._since_pass = max(MIN_PASS, self.job.find_reach()), 0
+            self._stuck = len(leaves) == 0 and self._questions() == questions
 
     def _questions(self) -> list[tuple[int, int]]:
         """The root's role and the threshold, for each question that is still open."""
-        self.run.settle()
-        root = self.graph.record(self.root)
-        low, high = int(root["low"]), int(root["high"])
-        if low == high:
-            named = root["best"] != NO_NODE or root["kind"] == TERMINAL
-            return [] if named else [(ATTACKER, low)]
-        ceiling, floor = reach(root)
-        rise = [(ATTACKER, low + 1)] if low < ceiling else []
-        fall = [(DEFENDER, 1 - high)] if floor < high else []
-        return rise + fall
+        root = self.graph.node(self.root)
+        low, high, (ceiling, floor) = int(root.low), int(root.high), root.reach
+        if low == high:  # only a best move is still wanted
+            return [(ATTACKER, low)]
+        return [(ATTACKER, low + 1)] * bool(low < ceiling) + [(DEFENDER, 1 - high)] * bool(
+            floor < high
+        )
 
-    def _choose(self, role: int, threshold: int) -> tuple[Array, int, bool]:
-        """Leaves' ids, the expansions that would pay for this round, and whether loops block it."""
+    def _choose(self, role: int, threshold: int) -> tuple[Ids, int, bool]:
+        """Leaves, the expansions that would pay for this round, and whether loops block it."""
         graph = self.graph
         counted = self._count(role, threshold) if self._fits else None
         if counted is None and self._fits:
-            graph.spill()
+            graph.make_room(surely=True)
             counted = self._count(role, threshold)
-            self._fits = counted is not None and graph.ws.bytes < ROOM_NEEDED * graph.memory
+            self._fits = counted is not None and graph.fullness < ROOM_NEEDED
         if counted is None:
-            self.run.note = "short of memory, so searching breadth first"
+            self.job.budget.note = "short of memory, so searching breadth first"
             return self._oldest_leaves(), 0, False
         current, inner, oldest = counted
         leaves = np.empty(max(MIN_LEAVES, int(inner * LEAVES_SHARE)), np.int64)
-        chosen = leaves[: numbers.choose_leaves(graph.ws.arrays, current, leaves)]
+        chosen: Any = leaves[: numbers.choose_leaves(graph.view(), current, leaves)]
         if self._turns % FAIR_TURN == 0 and len(chosen):
             chosen = np.append(chosen, oldest)
         hopeless = current.vertices["proof"][current.root] >= HOPELESS / 2
-        return graph.ws.nodes["id"][chosen], int(inner * LEAVES_SHARE), bool(hopeless)
+        return graph.nodes(chosen).id, int(inner * LEAVES_SHARE), bool(hopeless)
 
     def _count(self, role: int, threshold: int) -> tuple[Round, int, int] | None:
         """Load the open graph and count its numbers. None if it does not fit in memory."""
         graph = self.graph
         while not graph.crowded:
-            slot = graph.slot(self.root)
-            self._follow_working_set()
+            root = 2 * int(graph.load(self.root)[0]) + role
+            count = self._follow_slots()
             self._rounds += 1
-            current = Round(
-                self._rounds, 2 * slot + role, threshold, self._vertices, self._estimates
-            )
-            stack = np.empty((2 * graph.ws.count, 2), np.int32)
-            unlinked = np.empty(2 * graph.ws.count, np.int32)
-            inner, missing, oldest = numbers.count_numbers(
-                graph.ws.arrays, current, stack, unlinked
-            )
+            current = Round(self._rounds, root, threshold, self._vertices, self._estimates)
+            stack, unlinked = np.empty((2 * count, 2), np.int32), np.empty(2 * count, "i8")
+            inner, missing, oldest = numbers.count_numbers(graph.view(), current, stack, unlinked)
             if not missing:
                 return current, inner, oldest
             for start in range(0, missing, wave := graph.wave):
-                graph.tick()
+                self.job.budget.heed_signals()
                 if not graph.crowded:
-                    graph.load_children(unlinked[start : min(start + wave, missing)])
+                    graph.load_edges(unlinked[start : min(start + wave, missing)])
         return None
 
-    def _follow_working_set(self) -> None:
-        """Keep the arrays by slot as long as the working set, with estimates for its new nodes."""
-        ws = self.graph.ws
-        if ws is not self._ws:
-            self._ws, self._estimated, self._estimates = ws, 0, np.zeros(0, np.float32)
-        if len(self._estimates) < ws.count:
+    def _follow_slots(self) -> int:
+        """Keep the arrays by slot long enough, with estimates for new leaves. Says how long."""
+        graph = self.graph
+        era, count = graph.loaded
+        if era is not self._era:
+            self._era, self._estimated, self._estimates = era, 0, np.zeros(0, np.float32)
+        if len(self._estimates) < count:
             known = self._estimates[: self._estimated]
-            self._estimates = np.zeros(len(ws.nodes), np.float32)
+            self._estimates = np.zeros(2 * count, np.float32)
             self._estimates[: len(known)] = known
-            self._vertices = np.zeros(2 * len(ws.nodes), numbers.VERTEX)
-        new = self._estimated + np.flatnonzero(
-            ws.nodes["kind"][self._estimated : ws.count] == UNEXPANDED
-        )
-        if len(new):
-            guesses = self.run.rules.estimates(ws.states.take(new, axis=0))
-            if ws.tallied:
-                guesses = np.where(ws.tallies["visits"][new] > 0, ws.tallies["mean"][new], guesses)
-            self._estimates[new] = guesses
-        self._estimated = ws.count
+            self._vertices = np.zeros(4 * count, numbers.VERTEX)
+        if len(new := graph.leaves(np.arange(self._estimated, count, dtype="i8"))):
+            visits, means = graph.visits(new)
+            guesses = self.job.rules.estimates(graph.states(new))
+            self._estimates[new] = np.where(visits > 0, means, guesses)
+        self._estimated = count
+        return count
 
-    def _oldest_leaves(self) -> Array:
+    def _oldest_leaves(self) -> Ids:
         """The slower way for an open graph that outgrows memory: breadth first, in large rounds."""
         graph, target = self.graph, self.root
-        slots = np.array([graph.slot(self.root)])
-        if is_final(root := graph.ws.records(slots))[0]:  # only a best move is still wanted
-            fan = graph.ws.fan(graph.load_children(slots))
-            children = graph.ws.records(fan.children)
-            _, high = seen_by_parent(children["low"], children["high"], fan.same_player)
-            target = int(children["id"][high >= root["low"]][0])
-        return frontier(graph, target, max(graph.wave, min(graph.nodes // 16, graph.memory // 128)))
+        if (root := graph.node(target)).final:  # only a best move is still wanted
+            fan = graph.edges(graph.load(target))
+            children = graph.nodes(fan.children)
+            _, high = seen_by_parent(children.low, children.high, fan.same_player)
+            target = Id(int(children.id[high >= root.low][0]))
+        most = min(len(graph) // 16, self.job.budget.limits.memory // 256)
+        return graph.frontier(target, max(graph.wave, most))
 
-    def _expand(self, ids: Array, quota: int) -> None:
+    def _expand(self, ids: Ids, quota: int) -> None:
         """Expand leaves. If they are too few to pay for the round, go on to their children."""
-        graph, run = self.graph, self.run
+        graph, job = self.graph, self.job
         while len(ids):
-            count = run.allow(graph.wave)
+            count = job.allow(graph.wave)
             slots, ids = graph.load(ids[:count]), ids[count:]
-            done = run.expand(slots)
+            done = job.expand(slots)
             self._since_pass += done
             quota -= done
             if quota > len(ids):
-                parents = graph.load_children(slots[~is_final(graph.ws.records(slots))])
-                children = graph.ws.records(distinct(graph.ws.fan(parents).children))
-                ids = np.append(ids, children["id"][children["kind"] == UNEXPANDED])[:quota]
-            run.settle()
-            if len(ids) and not self._questions():
+                children = graph.edges(slots[~graph.nodes(slots).final]).children
+                ids = np.append(ids, graph.nodes(graph.leaves(children)).id)[:quota]
+            job.settle()
+            if len(ids) and graph.node(self.root).solved:
                 return

@@ -8,17 +8,26 @@ enough, since these numbers order the search and never become bounds.
 
 import heapq
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...db.schema import UNEXPANDED
-from ...graph.layout import LINKED, NONE, Arrays
+from ...graph.view import (
+    NONE,
+    View,
+    bounds_of,
+    edges_of,
+    ends_of,
+    id_of,
+    is_leaf,
+    is_linked,
+    keeps_turn,
+    reach_of,
+)
 from ...native.jit import inline, kernel, lean_kernel
 from ...values import Array
 
 ATTACKER, DEFENDER = 0, 1
-OPEN, PROVEN, DISPROVEN = 0, 1, 2
 
 HOPELESS = 1e30
 CONFIDENCE = 4.0
@@ -44,32 +53,23 @@ class Round(NamedTuple):
 
 
 @inline
-def _status(node: Any, role: int, threshold: int) -> int:
-    if role == ATTACKER:
-        if node["low"] >= threshold:
-            return PROVEN
-        return DISPROVEN if min(node["high"], node["low_limit"]) < threshold else OPEN
-    if node["high"] <= -threshold:
-        return PROVEN
-    return DISPROVEN if max(node["low"], node["high_limit"]) > -threshold else OPEN
-
-
-@inline
-def _open_child(nodes: Array, edge: Any, role: int, threshold: int) -> int:
+def _open_child(g: View, edge: int, role: int, threshold: int) -> int:
     """The vertex that an edge leads to, or NONE if the question is answered there."""
-    child_role = role if edge["same_player"] else 1 - role
-    if _status(nodes[edge["child"]], child_role, threshold) != OPEN:
-        return NONE
-    return 2 * int(edge["child"]) + child_role
+    child = int(ends_of(g, edge)[1])
+    (low, high), (ceiling, floor) = bounds_of(g, child), reach_of(g, child)
+    if (role == ATTACKER) == keeps_turn(g, edge):
+        return 2 * child + ATTACKER if low < threshold <= ceiling else NONE
+    return 2 * child + DEFENDER if floor <= -threshold < high else NONE
 
 
 @inline
-def _combine(nodes: Array, edges: Array, r: Round, vertex: int) -> None:
+def _combine(g: View, r: Round, vertex: int) -> None:
     """The mover needs one move to work, and the other player needs every move to fail."""
-    node, role = nodes[vertex >> 1], vertex & 1
+    role = vertex & 1
     least, total = HOPELESS, 0.0
-    for place in range(node["first"], node["first"] + node["count"]):
-        child = _open_child(nodes, edges[place], role, r.threshold)
+    first, end = edges_of(g, vertex >> 1)
+    for edge in range(first, end):
+        child = _open_child(g, edge, role, r.threshold)
         if child == NONE:
             continue
         numbers = r.vertices[child]
@@ -84,35 +84,35 @@ def _combine(nodes: Array, edges: Array, r: Round, vertex: int) -> None:
 
 
 @lean_kernel
-def count_numbers(g: Arrays, r: Round, stack: Array, unlinked: Array) -> tuple[int, int, int]:
+def count_numbers(g: View, r: Round, stack: Array, unlinked: Array) -> tuple[int, int, int]:
     """Work out the numbers of every open vertex, depth first.
 
     Returns how many expanded vertices are open; how many slots, written to `unlinked`, need their
     children loaded before the numbers mean anything; and the slot of the oldest open leaf.
     """
-    nodes, edges, vertices = g.nodes, g.edges, r.vertices
+    vertices = r.vertices
     inner, missing, oldest, top = 0, 0, NONE, 0
     stack[0, 0], stack[0, 1] = r.root, 0
     vertices[r.root]["entered"] = r.number
     while top >= 0:
         vertex = int(stack[top, 0])
         slot, role = vertex >> 1, vertex & 1
-        node = nodes[slot]
-        if stack[top, 1] < node["count"]:
-            child = _open_child(nodes, edges[node["first"] + stack[top, 1]], role, r.threshold)
+        first, end = edges_of(g, slot)
+        if first + stack[top, 1] < end:
+            child = _open_child(g, first + stack[top, 1], role, r.threshold)
             stack[top, 1] += 1
             if child != NONE and vertices[child]["entered"] != r.number:
                 vertices[child]["entered"] = r.number
                 top += 1
                 stack[top, 0], stack[top, 1] = child, 0
             continue
-        if node["kind"] == UNEXPANDED:
+        if is_leaf(g, slot):
             promise = math.exp(CONFIDENCE * r.estimates[slot] * (1 if role == ATTACKER else -1))
             vertices[vertex]["proof"], vertices[vertex]["disproof"] = 1 / promise, promise
-            if oldest == NONE or node["id"] < nodes[oldest]["id"]:
+            if oldest == NONE or id_of(g, slot) < id_of(g, oldest):
                 oldest = slot
-        elif node["flags"] & LINKED:
-            _combine(nodes, edges, r, vertex)
+        elif is_linked(g, slot):
+            _combine(g, r, vertex)
             inner += 1
         else:
             unlinked[missing] = slot
@@ -123,13 +123,13 @@ def count_numbers(g: Arrays, r: Round, stack: Array, unlinked: Array) -> tuple[i
 
 
 @kernel
-def choose_leaves(g: Arrays, r: Round, leaves: Array) -> int:
+def choose_leaves(g: View, r: Round, leaves: Array) -> int:
     """Fill `leaves` with slots, the most proving first, and return how many there were.
 
     A move's *regret* is the logarithm of how far the favoured move's number must grow before this
     one is preferred. Leaves come in the order of the regret along the way to them.
     """
-    nodes, edges, vertices = g.nodes, g.edges, r.vertices
+    vertices = r.vertices
     heap = [(0.0, r.root)]
     found = 0
     while heap and found < len(leaves):
@@ -137,13 +137,14 @@ def choose_leaves(g: Arrays, r: Round, leaves: Array) -> int:
         if vertices[vertex]["chosen"] == r.number:
             continue
         vertices[vertex]["chosen"] = r.number
-        node, role = nodes[vertex >> 1], vertex & 1
-        if node["kind"] == UNEXPANDED:
+        role = vertex & 1
+        if is_leaf(g, vertex >> 1):
             leaves[found] = vertex >> 1
             found += 1
         own = vertices[vertex]["proof"] if role == ATTACKER else vertices[vertex]["disproof"]
-        for place in range(node["first"], node["first"] + node["count"]):
-            child = _open_child(nodes, edges[place], role, r.threshold)
+        first, end = edges_of(g, vertex >> 1)
+        for edge in range(first, end):
+            child = _open_child(g, edge, role, r.threshold)
             if child != NONE and vertices[child]["chosen"] != r.number:
                 number = (
                     vertices[child]["proof"] if role == ATTACKER else vertices[child]["disproof"]

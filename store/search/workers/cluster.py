@@ -15,8 +15,9 @@ from ...limits import memory_bytes
 from ...rules import registry
 from ...rules.interface import Rules
 from ...values import Array
-from ..probes.compiled import Probed, Prober
-from .threads import Workers
+from ..budget import Budget
+from ..probes import Probed, Prober, Question, prober_for
+from .threads import Probe, Workers
 
 CONNECT_SECONDS = 10
 CENSUS_SECONDS = 1.0
@@ -47,12 +48,15 @@ class Kit:
             if self._prober is None:
                 limit = get_worker().memory_manager.memory_limit
                 share = int(limit * TABLE_SHARE) if limit else memory_bytes(None)
-                self._prober = Prober(self.rules, min(most, share))
+                self._prober = prober_for(self.rules, min(most, share))
+            assert self._prober is not None
             return self._prober
 
 
-def _probe(parcel: bytes, table: int, state: Array, window: Array, budget: int | None) -> Probed:
-    return Kit.of(parcel).prober(table).probe(state[None].copy(), window[:1], window[1:], budget)
+def _probe(
+    parcel: bytes, table: int, states: Array, question: Question, allowance: int | None
+) -> Probed:
+    return Kit.of(parcel).prober(table).probe(states.copy(), question, allowance, np.zeros(1, "u1"))
 
 
 def _playouts(parcel: bytes, states: Array, seeds: Array) -> Array:
@@ -61,14 +65,15 @@ def _playouts(parcel: bytes, states: Array, seeds: Array) -> Array:
 
 
 class Cluster(Workers):
-    probe_nodes = 10_000_000
+    allowance = 10_000_000
 
     def __init__(
-        self, rules: Rules, address: str, table: int, prober: Callable[[], Prober]
+        self, rules: Rules, budget: Budget, table: int, prober: Callable[[], Prober | None]
     ) -> None:
         super().__init__(rules, 1, prober)
         self._table = table
-        self._address = address
+        self._address = address = budget.limits.scheduler
+        self._budget = budget
         self._parcel = registry.parcel(rules)
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -89,7 +94,7 @@ class Cluster(Workers):
             except Exception as error:
                 raise self._lost(error) from None
             self._next_census = time.monotonic() + CENSUS_SECONDS
-            self.note = (
+            self._budget.note = (
                 None if self._threads_seen else f"waiting for workers to join {self._address}"
             )
         return max(1, self._threads_seen)
@@ -118,19 +123,18 @@ class Cluster(Workers):
             raise self._lost(error) from None
         return outer
 
-    def probe(
-        self, state: Array, alpha: int, beta: int, budget: int | None, stop: Array
-    ) -> Future[Probed | None]:
-        return self._submit(_probe, self._table, state, np.array([alpha, beta]), budget)
+    def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
+        future = self._submit(_probe, self._table, states, question, allowance)
+        return Probe(future, np.zeros(1, np.uint8))
 
-    def playouts(self, states: Array, seeds: Array, stopped: Callable[[], bool]) -> Array | None:
+    def playouts(self, states: Array, seeds: Array, tick: Callable[[], None]) -> Array:
         parts = np.array_split(np.arange(len(states)), min(self.width, len(states)))
         results = np.empty(len(states), np.int32)
         while parts:
             futures = [self._submit(_playouts, states[part], seeds[part]) for part in parts]
             while wait(futures, 0.1).not_done:
-                if self.width and stopped():
-                    return None
+                if self.width:
+                    tick()
             answers = [future.result() for future in futures]
             for part, answer in zip(parts, answers, strict=True):
                 if answer is not None:

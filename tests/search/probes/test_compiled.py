@@ -3,6 +3,7 @@
 import functools
 import threading
 import tracemalloc
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
@@ -15,7 +16,9 @@ from negastore.rules.identity import Identity
 from negastore.rules.kernels.adapter import CompiledRules
 from negastore.rules.kernels.game import CompiledGame
 from negastore.rules.registry import load
-from negastore.search.probes.compiled import Prober, can_probe, next_threshold
+from negastore.search.probes import Question, can_probe
+from negastore.search.probes.compiled import CompiledProber as Prober
+from negastore.search.probes.prober import next_threshold
 from negastore.values import INFINITY, MAX_VALUE, ONGOING
 from tests.games.naive_stones import Naive
 from tests.shared import DATA, needs_data
@@ -29,9 +32,13 @@ GAMES = [
 ]
 
 
-def solve(prober, states, budget=None, stop=None):
-    widest = np.full(len(states), INFINITY)
-    return prober.probe(states, -widest, widest, budget, stop)
+Found = namedtuple("Found", "lows highs nodes")
+
+
+def solve(prober, states, budget=None, stop=None, window=(-INFINITY, INFINITY)):
+    stop = np.zeros(1, np.uint8) if stop is None else stop
+    evidence, nodes = prober.probe(states, Question(*window), budget, stop)
+    return Found(evidence.low, evidence.high, nodes)
 
 
 def plain(rules):
@@ -80,7 +87,7 @@ def test_a_probe_ends_once_the_value_is_outside_its_window():
     states, values = solved(naive)
     alphas = random.integers(-5, 5, len(states))
     betas = alphas + random.integers(0, 4, len(states))
-    lows, highs, _ = probed = Prober(naive.rules(), MEGABYTE).probe(states, alphas, betas, None)
+    lows, highs, _ = probed = solve(Prober(naive.rules(), MEGABYTE), states, window=(alphas, betas))
     assert_sound(probed, values)
     assert ((lows >= betas) | (highs <= alphas) | (lows == highs)).all()
     assert (lows < highs).any()

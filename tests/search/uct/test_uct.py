@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import negastore
-from negastore.graph.graph import Graph
+from negastore.graph.cache import Cache
 from negastore.rules.interface import PLAYOUT_PLIES
 from negastore.rules.zobrist import splitmix
 from negastore.search.uct.search import MIN_VISITS_TO_EXPAND
@@ -92,7 +92,7 @@ def test_statistics_depend_on_neither_runs_workers_nor_memory(new_db, game, monk
         assert (root.run.batches, store.uct(**settings).run.batches) == (6, 0)
         unbroken = statistics(store)
     broken = new_db()
-    monkeypatch.setattr(Graph, "crowded", property(lambda graph: graph.ws.count > 1000))
+    monkeypatch.setattr(Cache, "crowded", property(lambda cache: cache.ws.count > 1000))
     for _ in range(3):
         with negastore.open(broken, game) as store:
             store.uct(**settings, workers=3, max_batches=2)

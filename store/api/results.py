@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from .values import INFINITY
+from ..values import INFINITY
 
 Bound: TypeAlias = int | float
 """A whole number, or an infinity."""
-
-Stopped: TypeAlias = Literal["done", "limit", "signal"]
 
 
 def bound(value: int) -> Bound:
@@ -46,7 +44,7 @@ class Result:
 class Run(Result):
     """What one call of a search did."""
 
-    stopped: Stopped
+    stopped: Literal["done", "limit", "signal"]
     """`signal` also when the progress callback ended it."""
     expanded: int
     batches: int

@@ -8,19 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..db import records
-from ..db.database import ConnectionLostError
-from ..db.schema import EXPANDED, TERMINAL, UNEXPANDED
+from ..db.session import Session
 from ..errors import ContradictionError, InputError
-from ..values import Array, distinct
-from . import evidence, finality, propagation
-from .frontier import frontier
-from .graph import Graph
-from .layout import NONE, is_final
-from .tallies import DESCENT, STEP, Descents, back_up
-from .writer import Writer
+from ..evidence import Evidence, Source
+from ..graph.graph import Graph
+from ..graph.tallies import DESCENT, STEP, Descents
+from ..graph.view import NONE
+from ..values import Array, Id, Slots, distinct
 
-ATTEMPTS = 3
 Item = TypeVar("Item")
 
 
@@ -46,58 +41,46 @@ def _contradiction(reason: str) -> ContradictionError:
     return ContradictionError(f"{reason} The batch was undone.")
 
 
-def _transact(writer: Writer, kind: str, work: Callable[[Graph], Item]) -> Item:
+def _transact(session: Session, graph: Graph, kind: str, work: Callable[[], Item]) -> Item:
     """Commit some work as one batch, exactly once, even if the connection is lost on the way."""
-    token, number = uuid.uuid4().hex[:16], 0
-    outcome: list[Item] = []
-    for attempt in range(1, ATTEMPTS + 1):
-        try:
-            graph = writer.graph
-            if outcome and records.landed(graph.outbox.database, number, token):
-                break
-            number = graph.committed.batches + 1
-            outcome = [work(graph)]
+    token = uuid.uuid4().hex[:16]
+    tries: list[tuple[int, Item]] = []
+
+    def attempt() -> Item:
+        if not (tries and session.has_batch(tries[-1][0], token)):
+            tries.append((graph.batches + 1, work()))
             if graph.changed:
                 graph.commit(kind, token)
-            break
-        except ConnectionLostError:
-            writer.close()
-            if attempt == ATTEMPTS:
-                raise
-            writer.reconnect()
-        except BaseException:
-            writer.reset()
-            raise
-    return outcome[0]
+        return tries[-1][1]
+
+    return session.persist(attempt)
 
 
-def commit(writer: Writer, said: Statements) -> None:
+def commit(session: Session, graph: Graph, said: Statements) -> None:
     if said.refusal is not None:
         raise said.refusal
-    _transact(writer, "external", lambda graph: _apply(graph, said))
+    _transact(session, graph, "external", lambda: _apply(graph, said))
 
 
-def open_leaves(writer: Writer, root: int, limit: int | None, *, loops: bool) -> list[int]:
+def open_leaves(
+    session: Session, graph: Graph, root: int, limit: int | None, *, loops: bool
+) -> list[int]:
     """Bring `final` up to date below a key, and list the keys that can still change it."""
 
-    def work(graph: Graph) -> list[int]:
+    def work() -> list[int]:
         _settle(graph)
         slots = graph.find(np.array([root], np.uint64))
         if slots[0] == NONE:
             return [root]
-        node = int(graph.ws.nodes["id"][slots[0]])
+        node = Id(int(graph.nodes(slots).id[0]))
         if loops:
-            finality.find_limits(graph, node)
-        ids = frontier(graph, node, limit)
-        if len(ids) == 0 and not is_final(graph.record(node)):
-            finality.find_limits(graph, node)  # there is a loop after all
-        keys: list[int] = []
-        for part in _waves(graph, ids.tolist()):
-            slots = graph.load(np.array(part))
-            keys += graph.ws.nodes["key"][slots].tolist()
-        return keys
+            graph.find_reach(node)
+        ids = graph.frontier(node, limit)
+        if len(ids) == 0 and not graph.node(node).final:
+            graph.find_reach(node)  # there is a loop after all
+        return [key for slots in graph.waves(ids) for key in graph.nodes(slots).key.tolist()]
 
-    return _transact(writer, "frontier", work)
+    return _transact(session, graph, "frontier", work)
 
 
 def _waves(graph: Graph, items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -107,22 +90,20 @@ def _waves(graph: Graph, items: Iterable[Item]) -> Iterator[list[Item]]:
         yield part
 
 
-def _slots(graph: Graph, keys: list[int]) -> Array:
+def _slots(graph: Graph, keys: list[int]) -> Slots:
     return graph.add(np.array(keys, np.uint64), np.zeros((len(keys), 1), np.uint64))[0]
 
 
 def _settle(graph: Graph) -> None:
     while graph.pending:
-        propagation.advance(graph, thorough=True)
+        graph.propagate(thorough=True)
 
 
 def _apply(graph: Graph, said: Statements) -> None:
     if said.retractions:
-        ids = []
-        for keys in _waves(graph, sorted(said.retractions)):
-            slots = _slots(graph, keys)
-            ids.append(graph.ws.nodes["id"][slots])
-        evidence.retract(graph, np.concatenate(ids))
+        waves = _waves(graph, sorted(said.retractions))
+        ids = [graph.nodes(_slots(graph, keys)).id for keys in waves]
+        graph.retract(np.concatenate(ids))
         _settle(graph)
     for keys in _waves(graph, said.expansions):
         _expand(graph, keys, [said.expansions[key] for key in keys])
@@ -132,35 +113,33 @@ def _apply(graph: Graph, said: Statements) -> None:
         lows, highs = np.array([said.evidence[key] for key in keys], np.int32).T
         slots = _slots(graph, keys)
         says = (lows > -graph.extreme) | (highs < graph.extreme)
-        evidence.tighten(graph, slots[says], lows[says], highs[says], by_caller=True)
+        graph.tighten(slots[says], Evidence(Source.CALLER, lows[says], highs[says]))
     _settle(graph)
     for playouts in _waves(graph, said.playouts):
         descents = _trace(graph, [path for path, _ in playouts])
-        back_up(graph, descents, np.array([result for _, result in playouts]))
+        graph.back_up(descents, np.array([result for _, result in playouts]))
 
 
 def _expand(graph: Graph, keys: list[int], moves: list[dict[str, tuple[int, bool]]]) -> None:
-    ws, parents = graph.ws, _slots(graph, keys)
+    parents = _slots(graph, keys)
     counts = np.array([len(some) for some in moves])
-    numbers = graph.names.number([name for some in moves for name in some])
+    numbers = graph.number_moves([name for some in moves for name in some])
     children = _slots(graph, [child for some in moves for child, _ in some.values()])
     same_player = np.array([same for some in moves for _, same in some.values()])
-    kinds, rows = ws.nodes["kind"][parents], np.repeat(np.arange(len(keys)), counts)
-    for row in np.flatnonzero(kinds == TERMINAL)[:1]:
-        raise _contradiction(f"Node {keys[row]:016x} is terminal, so it cannot have moves.")
+    nodes, rows = graph.nodes(parents), np.repeat(np.arange(len(keys)), counts)
+    if nodes.terminal.any():
+        key = keys[nodes.terminal.argmax()]
+        raise _contradiction(f"Node {key:016x} is terminal, so it cannot have moves.")
 
-    old = np.flatnonzero(kinds == EXPANDED)
-    fan = ws.fan(graph.load_children(parents[old]))
-    again = kinds[rows] == EXPANDED
+    fan, again = graph.edges(parents), nodes.expanded[rows]
     told = (rows[again], numbers[again], children[again], same_player[again])
-    held = (old[fan.rows], ws.edges["move"][fan.edges], fan.children, fan.same_player)
-    for row, *_ in _tuples(told) ^ _tuples(held):
-        raise _contradiction(f"Node {keys[row]:016x} is expanded already, with other moves.")
+    held = (fan.rows, graph.moves(fan), fan.children, fan.same_player)
+    if differences := _tuples(told) ^ _tuples(held):
+        key = keys[min(differences)[0]]
+        raise _contradiction(f"Node {key:016x} is expanded already, with other moves.")
 
-    new = kinds == UNEXPANDED
     edges = numbers[~again], same_player[~again], children[~again]
-    graph.link(parents[new], counts[new], *edges, merge=False)
-    propagation.recompute(graph, parents[new])
+    graph.link(parents[nodes.leaf], counts[nodes.leaf], *edges, merge=False)
 
 
 def _tuples(columns: tuple[Array, ...]) -> set[tuple[int, ...]]:
@@ -169,18 +148,18 @@ def _tuples(columns: tuple[Array, ...]) -> set[tuple[int, ...]]:
 
 def _end(graph: Graph, keys: list[int], values: Array) -> None:
     slots = _slots(graph, keys)
-    nodes = graph.ws.records(slots)
-    for row in np.flatnonzero(nodes["kind"] == EXPANDED)[:1]:
-        raise _contradiction(f"Node {keys[row]:016x} has moves, so it cannot be terminal.")
-    news = (nodes["kind"] == UNEXPANDED) | (nodes["low"] != values)
-    evidence.mark_terminal(graph, slots[news], values[news])
+    nodes = graph.nodes(slots)
+    if nodes.expanded.any():
+        key = keys[nodes.expanded.argmax()]
+        raise _contradiction(f"Node {key:016x} has moves, so it cannot be terminal.")
+    news = nodes.leaf | (nodes.low != values)
+    graph.mark_terminal(slots[news], values[news])
 
 
 def _trace(graph: Graph, paths: list[list[int]]) -> Descents:
     """Paths as steps along edges. One that meets itself stops there, as a descent would."""
     slots = _slots(graph, [key for path in paths for key in path])
-    parents = graph.load_children(distinct(slots))
-    fan = graph.ws.fan(parents)
+    fan = graph.edges(parents := distinct(slots))
     pairs = zip(parents[fan.rows].tolist(), fan.children.tolist(), strict=True)
     edge_between = dict(reversed(list(zip(pairs, fan.edges.tolist(), strict=True))))
     heads, steps, unread = [], [], iter(slots.tolist())

@@ -1,0 +1,275 @@
+"""The part of the stored graph that is in memory, which loads and saves itself in bulk."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Protocol
+
+import numpy as np
+
+from ..db import records, schema
+from ..db.database import Columns, DamageError, Database
+from ..db.names import MoveNames
+from ..db.outbox import Aftermath, Outbox
+from ..db.schema import EXPANDED, NO_NODE, UNEXPANDED
+from ..db.stack import PENDING, Stack, stored_chunks
+from ..values import Array, distinct
+from . import rows
+from .claims import Claims
+from .layout import ALL_PARENTS, LINKED, NEW_BOUNDS, NEW_EDGES, NEW_ROW, NONE
+from .working_set import WorkingSet
+
+MIN_WAVE, MAX_WAVE = 8, 2048
+WAVES_IN_MEMORY = 8
+
+
+class Overlay(Protocol):
+    """Something that keeps its own data by slot, and so must follow loading and clearing."""
+
+    def admit(self, ids: Array) -> None: ...
+    def evict(self) -> None: ...
+
+
+class Cache:
+    """Every method but `make_room` and `spill` leaves slots valid.
+
+    After any error it may hold what the database lacks, so it lasts only as long as its outbox.
+    """
+
+    def __init__(self, outbox: Outbox, extreme: int, memory: int) -> None:
+        self.outbox = outbox
+        self.extreme = extreme
+        self.memory = memory
+        self.ws = WorkingSet()
+        self.overlay: Overlay | None = None
+        self.names = MoveNames(outbox)
+        self.tick: Callable[[], None] = lambda: None
+        """Called now and then during long passes, which it may end with a `StoppedError`."""
+
+        database = outbox.database
+        self.committed = records.counters(database)
+        self.nodes, self.edges, _ = self.committed
+        self._saved_nodes, self._saved_edges = self.nodes, self.edges
+        self._bounds_changed = 0
+        self._complete = self.nodes == 0
+        """Whether the whole graph is in memory, so that the database need not be asked."""
+        self._has_reach = self._has_tallies = False
+        self._look_for_side_tables(database)
+        self._stacks: dict[int, Stack] = {}
+        self.claims = Claims(outbox)
+        self._fan_out = 8.0
+        self.pending = self.stack(PENDING)
+
+    def _look_for_side_tables(self, database: Database) -> None:
+        self._has_reach = self._has_reach or records.has_rows(database, schema.reach)
+        self._has_tallies = self._has_tallies or records.has_rows(database, schema.tally)
+        self.ws.tallied = self._has_tallies
+
+    def stack(self, number: int) -> Stack:
+        if number not in self._stacks:
+            stored = stored_chunks(self.outbox.database, number)
+            self._stacks[number] = Stack(number, lambda: self.outbox, stored)
+        return self._stacks[number]
+
+    @cached_property
+    def swept(self) -> set[int]:
+        """The numbers of the roots whose full solves have ended."""
+        return records.swept_numbers(self.outbox.database)
+
+    @property
+    def wave(self) -> int:
+        """How many nodes to work on at once, so that their children take little of the memory."""
+        child_bytes = 400 + 4 * self.ws.states.strides[0]
+        fits = self.memory / (WAVES_IN_MEMORY * self._fan_out * child_bytes)
+        return int(min(max(fits, MIN_WAVE), MAX_WAVE))
+
+    # Loading
+
+    def damage(self, what: str) -> DamageError:
+        return DamageError(f"{self.outbox.label} is damaged: {what}.")
+
+    def _admit(self, columns: Columns) -> None:
+        ids, ws, database = columns["id"], self.ws, self.outbox.database
+        if len(ids) == 0:
+            return
+        _, new = ws.claim(columns["key"])
+        if new.stop - new.start != len(ids):
+            raise self.damage("two nodes have the same key")
+        ws.fill(new, ids, columns["state"])
+        rows.scatter(ws.nodes, new, columns, rows.MUTABLE)
+        if self._has_reach:
+            found = database.select(schema.reach, "id", ids[columns["kind"] == EXPANDED])
+            rows.scatter(ws.nodes, ws.slots_of_ids(found["id"]), found, rows.REACH)
+        if self._has_tallies:
+            found = database.select(schema.tally, "id", ids)
+            rows.scatter(ws.tallies, ws.slots_of_ids(found["id"]), found, rows.TALLY)
+        if self.overlay is not None:
+            self.overlay.admit(ids)
+
+    def find(self, keys: Array) -> Array:
+        """The slots of keys, with NONE for those that are not stored."""
+        slots = self.ws.slots_of_keys(keys)
+        if self._complete or not (absent := slots == NONE).any():
+            return slots
+        self._admit(self.outbox.database.select(schema.node, "key", keys[absent]))
+        return self.ws.slots_of_keys(keys)
+
+    def load(self, ids: Array) -> Array:
+        slots = self.ws.slots_of_ids(ids)
+        if (absent := slots == NONE).any():
+            self._admit(self.outbox.database.select(schema.node, "id", ids[absent]))
+            slots = self.ws.slots_of_ids(ids)
+            if (slots == NONE).any():
+                raise self.damage(f"node {ids[slots == NONE][0]} is missing")
+        return slots
+
+    def slot(self, node: int) -> int:
+        return int(self.load(np.array([node]))[0])
+
+    def everything(self) -> Iterator[Array]:
+        """The slots of all nodes, a wave at a time, from the newest to the oldest."""
+        last = self.nodes
+        while last > 0:
+            self.tick()
+            self.make_room()
+            first = max(0, last - self.wave)
+            yield self.load(np.arange(first + 1, last + 1))
+            last = first
+
+    def leaves(self, slots: Array) -> Array:
+        return distinct(slots[self.ws.nodes["kind"][slots] == UNEXPANDED]).astype(np.int64)
+
+    def load_children(self, slots: Array) -> Array:
+        """Link those of the nodes that are expanded, and return them."""
+        nodes = self.ws.nodes
+        expanded: Array = slots[nodes["kind"][slots] == EXPANDED]
+        parents = distinct(expanded[nodes["flags"][expanded] & LINKED == 0]).astype(np.int64)
+        if len(parents) == 0:
+            return expanded
+        ids, ws, database = nodes["id"][parents], self.ws, self.outbox.database
+        edges = database.select(schema.edge, "parent", ids)
+        if len(bare := np.setdiff1d(ids, edges["parent"])):
+            key = nodes["key"][self.slot(bare[0])]
+            raise self.damage(f"the expanded node {key:016x} has no edges")
+        children = self.load(edges["child"])
+        owners = ws.slots_of_ids(edges["parent"])
+        ws.link(owners, edges["move"], edges["same_player"], children, merge=False)
+        self._note_fan_out(len(children), len(parents))
+        if self._has_tallies:
+            found = database.select(schema.edge_tally, "parent", ids)
+            places = rows.edge_places(ws, parents, ws.slots_of_ids(found["parent"]), found["move"])
+            if (places == NONE).any():
+                raise self.damage("it counts visits of an edge that is missing")
+            rows.scatter(ws.edge_tallies, places, found, rows.EDGE_TALLY)
+        return expanded
+
+    def _note_fan_out(self, edges: int, parents: int) -> None:
+        self._fan_out = max(0.9 * self._fan_out, edges / parents)
+
+    def unlinked_parents(self, slots: Array) -> Array:
+        """The ids of those parents of some nodes whose edges are not in memory."""
+        nodes = self.ws.nodes
+        slots = slots[nodes["flags"][slots] & ALL_PARENTS == 0]
+        if len(slots) == 0:
+            return np.empty(0, np.int64)
+        edges = self.outbox.database.select(schema.edge, "child", nodes["id"][slots], "parent")
+        ids = distinct(edges["parent"])
+        here = self.ws.slots_of_ids(ids)
+        return np.compress((here == NONE) | (nodes["flags"][here] & LINKED == 0), ids)
+
+    # Growing
+
+    def add(self, keys: Array, states: Array) -> tuple[Array, Array]:
+        """The slots of some positions, and those among them that are new to the store."""
+        if not self._complete:
+            self.find(keys)
+        ws = self.ws
+        slots, new = ws.claim(keys)
+        fresh = np.arange(new.start, new.stop)
+        source = np.empty(len(fresh), np.int64)
+        places = np.flatnonzero(slots >= new.start)[::-1]
+        source[slots[places] - new.start] = places  # of equal keys, the first gives the state
+        ws.fill(new, np.arange(self.nodes + 1, self.nodes + 1 + len(fresh)), states[source])
+        nodes = ws.nodes[new]
+        nodes["low"], nodes["high"], nodes["flags"] = -self.extreme, self.extreme, ALL_PARENTS
+        ws.touch(fresh, NEW_ROW)
+        self.nodes += len(fresh)
+        return slots, fresh
+
+    def link(
+        self, parents: Array, counts: Array, moves: Array, same_player: Array, children: Array,
+        *, merge: bool,
+    ) -> None:  # fmt: skip
+        """Give unexpanded nodes their edges. The caller then has their bounds recomputed."""
+        owners = np.repeat(parents, counts)
+        self.edges += self.ws.link(owners, moves, same_player, children, merge=merge)
+        self.ws.nodes["kind"][parents] = EXPANDED
+        self.ws.touch(parents, NEW_ROW | NEW_EDGES)
+        self._note_fan_out(len(moves), max(len(parents), 1))
+
+    # Saving
+
+    @property
+    def unsaved_rows(self) -> int:
+        return self.ws.touched_count + self.edges - self._saved_edges
+
+    @property
+    def changed(self) -> bool:
+        """Whether there is anything to commit."""
+        stacks = any(stack.changed for stack in self._stacks.values())
+        unsaved = self.ws.touched_count or self.claims.unsaved or stacks
+        return bool(unsaved or self.outbox.uncommitted)
+
+    @property
+    def crowded(self) -> bool:
+        queued = sum(stack.unsaved_bytes for stack in self._stacks.values())
+        return self.ws.bytes + queued > self.memory or self.ws.full
+
+    def make_room(self) -> None:
+        if self.crowded:
+            self.spill()
+
+    def spill(self) -> None:
+        """Move all changes into the open transaction, and empty the working set."""
+        self._stage()
+        if self.overlay is not None:
+            self.overlay.evict()
+        self.ws = WorkingSet()
+        self._complete = False
+        self.outbox.flush()
+        self._look_for_side_tables(self.outbox.database)
+
+    def _stage(self) -> None:
+        slots, flags = self.ws.take_touched()
+        self._bounds_changed += int(np.count_nonzero(flags & NEW_BOUNDS))
+        for write in rows.node_writes(self.ws, slots, flags, self._saved_nodes):
+            self.outbox.add(write)
+        for write in rows.edge_writes(self.ws, slots, flags):
+            self.outbox.add(write)
+        self._saved_nodes, self._saved_edges = self.nodes, self.edges
+        self.claims.save()
+        self.names.save()
+        for stack in self._stacks.values():
+            stack.save()
+
+    def forget_stack(self, number: int) -> None:
+        self._stacks.pop(number).save()
+
+    def commit(
+        self, kind: str, token: str, root: int, *, background: bool, after: Aftermath | None
+    ) -> None:
+        """End the batch. Its entry in the log shows the bounds of `root`."""
+        low, high = -self.extreme, self.extreme
+        if root != NO_NODE:
+            slot = self.slot(root)
+            low, high = self.ws.nodes[["low", "high"]][slot].tolist()
+        self.outbox.join()  # so that only one batch's copies exist at a time
+        self._stage()
+        before = self.committed
+        self.committed = records.Counters(self.nodes, self.edges, before.batches + 1)
+        record = records.BatchRecord(
+            self.committed.batches, kind, token, self.nodes - before.nodes,
+            self.edges - before.edges, self._bounds_changed, self.nodes, root, low, high,
+        )  # fmt: skip
+        self._bounds_changed = 0
+        self.outbox.add_first(partial(records.log_batch, batch=record, edges=self.edges))
+        self.outbox.commit(background=background, after=after)

@@ -1,0 +1,105 @@
+"""Checks of a wave of nodes against their children. Each yields a sentence for a few faults."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..db import schema
+from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
+from ..values import Array, distinct, seen_by_parent
+from .bounds import holds, interval_text, reach
+from .cache import Cache
+from .working_set import Fan
+
+SHOWN = 3
+TOLERANCE = 1e-9
+
+
+def faults(cache: Cache, slots: Array, what: str) -> Iterator[str]:
+    for node in cache.ws.records(distinct(slots)[:SHOWN]):
+        bounds = interval_text(node["low"], node["high"])
+        yield f"Node {node['key']:016x}, stored with {bounds}, {what}."
+
+
+def given_bounds(cache: Cache, slots: Array) -> tuple[Array, Array]:
+    """What nodes are known to be worth without their children: by terminal values or evidence."""
+    nodes = cache.ws.records(slots)
+    low, high = np.full(len(slots), -cache.extreme), np.full(len(slots), cache.extreme)
+    evidence = cache.outbox.database.select(schema.evidence, "id", nodes["id"])
+    order = np.argsort(nodes["id"])
+    places = order[np.searchsorted(nodes["id"][order], evidence["id"])]
+    low[places] = np.maximum(evidence["low"], -cache.extreme)
+    high[places] = np.minimum(evidence["high"], cache.extreme)
+    terminal = nodes["kind"] == TERMINAL
+    low[terminal] = np.maximum(low, nodes["low"])[terminal]
+    high[terminal] = np.minimum(high, nodes["low"])[terminal]
+    return low, high
+
+
+def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
+    """Bounds, reaches and best moves that do not follow from the children's.
+
+    In a graph without loops, bounds that pass everywhere are right, by induction. Reaches that
+    pass everywhere are right in any graph: propagation stays within any bounds that it cannot
+    widen.
+    """
+    ws, nodes = cache.ws, cache.ws.records(slots)
+    expanded = nodes["kind"] == EXPANDED
+    unknown = ~np.isin(nodes["kind"], (UNEXPANDED, EXPANDED, TERMINAL))
+    yield from faults(cache, slots[unknown], "is of no known kind")
+    low, high = given_bounds(cache, slots)
+    given_low = low.copy()
+    fan = ws.fan(cache.load_children(slots))
+    children = ws.records(fan.children)
+    edge_low, edge_high = seen_by_parent(children["low"], children["high"], fan.same_player)
+    low[expanded] = np.maximum(low[expanded], fan.greatest(edge_low))
+    high[expanded] = np.minimum(high[expanded], fan.greatest(edge_high))
+    forged = (nodes["low"] > np.minimum(low, nodes["high"])) | (nodes["high"] < high) | (low > high)
+    yield from faults(cache, slots[forged], "has bounds that its children and evidence do not give")
+    if settled:
+        stale = ~forged & ((nodes["low"] < low) | (nodes["high"] > high))
+        yield from faults(cache, slots[stale], "has looser bounds than its children give")
+
+    ceiling, floor = nodes["high"].copy(), nodes["low"].copy()
+    edge_ceiling, edge_floor = seen_by_parent(*reach(children), fan.same_player)
+    ceiling[expanded] = np.minimum(ceiling[expanded], fan.greatest(edge_ceiling))
+    floor[expanded] = np.maximum(floor[expanded], fan.greatest(edge_floor))
+    hasty = (nodes["low_reach"] < ceiling) | (nodes["high_reach"] > floor)
+    yield from faults(
+        cache, slots[hasty], "is held to be final, or nearly, while it can still change"
+    )
+
+    def achieved(child: str, worth: Array, wanted: Array) -> Array:
+        enough = (children["id"] == nodes[child][expanded][fan.rows]) & (
+            worth >= wanted[expanded][fan.rows]
+        )
+        return _any_edge(fan, enough, expanded)
+
+    needs_best = (nodes["best"] != NO_NODE) | (nodes["low"] > given_low)
+    bad = needs_best & ~achieved("best", edge_low, nodes["low"]) & ~forged
+    bad |= holds(nodes) & ~achieved("hold", edge_floor, reach(nodes)[1]) & ~hasty
+    yield from faults(cache, slots[bad], "has a best move that does not achieve its bounds")
+
+
+def _any_edge(fan: Fan, marks: Array, expanded: Array) -> Array:
+    found = np.zeros(len(expanded), np.bool_)
+    found[expanded] = fan.greatest(marks)
+    return found
+
+
+def tally_breaks(cache: Cache, slots: Array) -> Iterator[str]:
+    """Visit counts that do not add up, and means out of range."""
+    ws = cache.ws
+    fan = ws.fan(slots)
+    tallies, counts = ws.tallies.take(slots), ws.edge_tallies.take(fan.edges)
+    weights = counts["visits"] - counts["loops"]
+    through, looped = np.zeros((2, len(slots)), np.int64)
+    np.add.at(through, fan.rows, weights)
+    np.add.at(looped, fan.rows, counts["loops"])
+    wrong = (tallies["visits"] != tallies["playouts"] + through) | (tallies["playouts"] < looped)
+    excess = (counts["loops"] < 0) | (weights < 0) | (weights > ws.tallies["visits"][fan.children])
+    wrong[fan.rows[excess]] = True
+    yield from faults(cache, slots[wrong], "has visits that do not add up with those of its moves")
+    within = np.abs(tallies["mean"]) <= 1 + TOLERANCE
+    within &= np.abs(tallies["total"]) <= tallies["playouts"] * (1 + TOLERANCE)
+    yield from faults(cache, slots[~within], "has a mean outside [-1, 1]")

@@ -1,0 +1,98 @@
+"""A run's limits and progress, and the question "may I go on?"."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import Literal, NamedTuple, TypeAlias
+
+from ..errors import StoppedError
+from ..limits import Limits
+
+RESERVE = 16 << 20
+"""Memory for what does not shrink with the rest: a wave's arrays, and the allocator's slack."""
+PROGRESS_SECONDS = 0.1
+
+Stopped: TypeAlias = Literal["done", "limit", "signal"]
+Watcher: TypeAlias = Callable[["Budget"], bool]
+"""Is shown a run several times a second, and says whether it may go on."""
+
+
+class Memory(NamedTuple):
+    """How a run's memory is shared out. The rest is for the copies of a batch being written."""
+
+    working_set: int
+    cache: int
+    table: int
+
+    @classmethod
+    def divide(cls, total: int, *, probes: bool) -> "Memory":
+        shares = (0.1, 0.05, 0.8) if probes else (0.45, 0.3, 0.05)
+        usable = total - min(total // 6, RESERVE)
+        return cls(*(int(usable * share) for share in shares))
+
+
+class Budget:
+    def __init__(self, limits: Limits, extreme: int, watcher: Watcher) -> None:
+        self.limits = limits
+        self.expanded = self.playouts = self.probed = self.batches = self.roots_done = 0
+        self.nodes = self.bytes = 0
+        self.bounds = (-extreme, extreme)
+        self.note: str | None = None
+        self.refresh: Callable[[], None] = lambda: None
+        """Brings the figures up to date, before they are shown."""
+        self.signalled = False
+        self._watcher = watcher
+        self._began = self._next_report = monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return monotonic() - self._began
+
+    def report(self) -> bool:
+        """Show the figures as they are, and say whether the run has been told to stop."""
+        self.signalled |= not self._watcher(self)
+        self._next_report = monotonic() + PROGRESS_SECONDS
+        return self.signalled
+
+    def report_soon(self) -> None:
+        self._next_report = monotonic()
+
+    def poll(self) -> bool:
+        """Like `report`, for calling often."""
+        if monotonic() >= self._next_report:
+            self.refresh()
+            self.report()
+        return self.signalled
+
+    def heed_signals(self) -> None:
+        if self.poll():
+            raise StoppedError
+
+    def check(self) -> None:
+        """Raise `StoppedError` unless the run may go on."""
+        if self.poll() or self.seconds >= self.limits.max_time:
+            raise StoppedError
+
+    @contextmanager
+    def deferring_interrupts(self) -> Iterator[None]:
+        """Unless the caller handles Ctrl-C, commit first and raise `KeyboardInterrupt` after."""
+        if (
+            threading.current_thread() is not threading.main_thread()
+            or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+        ):
+            yield
+            return
+
+        def interrupt(*_: object) -> None:
+            self.signalled = True
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        signal.signal(signal.SIGINT, interrupt)
+        try:
+            yield
+        finally:
+            pressed = signal.signal(signal.SIGINT, signal.default_int_handler) is not interrupt
+        if pressed:
+            raise KeyboardInterrupt

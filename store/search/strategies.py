@@ -1,0 +1,41 @@
+"""Which search does what, from the options that a user gives."""
+
+import math
+from functools import partial
+from numbers import Real
+
+from ..errors import InputError
+from ..limits import whole
+from ..rules.interface import Rules
+from ..rules.zobrist import checked_seed
+from ..values import Id
+from .engine import Strategy
+from .full import solve_fully
+from .job import Job
+from .probes import can_probe
+from .proof.search import prove
+from .uct.search import Uct
+
+
+def solving(rules: Rules, strategy: str, probe_nodes: int | None) -> Strategy:
+    allowance = None if probe_nodes is None else whole(probe_nodes, "probe_nodes", 0)
+    if strategy == "full":
+        return Strategy("full", solve_fully)
+    if strategy == "proof":
+        probes = allowance != 0 and can_probe(rules)
+        return Strategy("proof", partial(prove, allowance=allowance), probes)
+    raise InputError(f"There is no strategy {strategy!r}. Choose proof or full.")
+
+
+def uct(playouts: int, seed: int, exploration: float) -> Strategy:
+    if not isinstance(exploration, Real) or not 0 <= exploration < math.inf:
+        raise InputError(f"exploration must be a number of at least 0, not {exploration!r}.")
+    play_out = Uct(whole(playouts, "playouts", 0), checked_seed(seed), float(exploration))
+
+    def search(job: Job, root: Id) -> None:
+        play_out(job, root)
+        # A value that came from a probe has no move to go with it yet.
+        if (node := job.graph.node(root)).final and not node.solved:
+            prove(job, root, None)
+
+    return Strategy("uct", search, concludes=False)

@@ -1,0 +1,101 @@
+"""Imports point one way, and each layer keeps its secrets."""
+
+import ast
+import importlib.util
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PACKAGES = {"store": "negastore", "cli": "negastore.cli", "migrations": "negastore.migrations"}
+LAYERS = [
+    "cli", "migrations", "", "api", "tools", "search", "tablebase", "graph", "db", "games", "rules",
+    "native", "limits", "text", "evidence", "errors", "values",
+]  # fmt: skip
+"""The empty name is the package itself."""
+
+
+def sources():
+    for folder, package in PACKAGES.items():
+        for path in (ROOT / folder).rglob("*.py"):
+            parts = path.relative_to(ROOT / folder).with_suffix("").parts
+            yield ".".join([package, *parts]), ast.parse(path.read_text(encoding="utf-8"))
+
+
+TREES = dict(sources())
+
+
+def imports_of(module):
+    for node in ast.walk(TREES[module]):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            name = "." * node.level + (node.module or "")
+            parent = importlib.util.resolve_name(name, module.rpartition(".")[0])
+            for alias in node.names:
+                member = f"{parent}.{alias.name}"
+                yield member if {member, f"{member}.__init__"} & TREES.keys() else parent
+
+
+IMPORTS = sorted({(module, name) for module in TREES for name in imports_of(module)})
+
+
+def layer(module):
+    return module.removesuffix(".__init__").partition(".")[2].partition(".")[0]
+
+
+def test_imports_point_down():
+    ours = [(module, name) for module, name in IMPORTS if name.partition(".")[0] == "negastore"]
+    assert len(ours) > 300
+    assert [(a, b) for a, b in ours if LAYERS.index(layer(a)) > LAYERS.index(layer(b))] == []
+
+
+@pytest.mark.parametrize(
+    ("secret", "keepers"),
+    [
+        (r"(sqlalchemy|sqlite3|psycopg|alembic)\b.*", {"db", "migrations"}),
+        (r"negastore\.graph\.(?!(graph|view|bounds|tallies)$).*", {"graph"}),
+        (r"negastore\.db\.(schema|database|outbox|stack)", set(LAYERS) - {"search", "cli"}),
+        (r"negastore\.rules\b.*", set(LAYERS) - {"graph", "db", "cli"}),
+        (r"negastore\.(?!cli\b).+", set(LAYERS) - {"cli"}),
+    ],
+)
+def test_secrets_stay_with_their_keepers(secret, keepers):
+    users = {module for module, name in IMPORTS if re.fullmatch(secret, name)}
+    assert users
+    assert [module for module in users if layer(module) not in keepers] == []
+
+
+def test_only_the_life_and_death_command_names_a_game():
+    users = {module for module, name in IMPORTS if name.startswith("negastore.games")}
+    assert {module.rpartition(".")[0] for module in users if layer(module) != "games"} == {
+        "negastore.api.tsumego"
+    }
+
+
+def test_nothing_reaches_into_the_graph():
+    private = {"ws", "outbox", "_cache", "_held"}
+    reaching = {
+        module
+        for module, tree in TREES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr in private
+    }
+    assert {"graph"} <= {layer(module) for module in reaching} <= {"graph", "db", "api", "native"}
+    assert [module for module in reaching if layer(module) == "api"] == ["negastore.api.store"]
+
+
+def test_sql_is_written_only_in_db_and_the_migrations():
+    statement = re.compile(r"\s*(SELECT|INSERT|UPDATE|DELETE|PRAGMA|CREATE|WITH) ")
+    writers = {
+        module
+        for module, tree in TREES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant) and statement.match(str(node.value))
+    }
+    # The explorer asks `Store.sql` about the public views, as any user may.
+    assert {layer(module) for module in writers if ".explorer." not in module} == {
+        "db",
+        "migrations",
+    }
