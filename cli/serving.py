@@ -1,6 +1,5 @@
 """The command that serves the explorer."""
 
-import importlib
 import sys
 from typing import Annotated
 
@@ -26,8 +25,13 @@ def serve(
     json: options.Json = False,
 ) -> None:
     """Explore a store in a browser, read-only, even during a solve."""
-    _require_extra()
-    from .explorer import app, server
+    try:
+        from .explorer import app, server
+    except ImportError as error:
+        raise negastore.InputError(
+            f"This needs negastore's 'serve' extra ({error}). "
+            "In a clone of negastore, run: pip install '.[serve]'"
+        ) from error
 
     with negastore.open(db, game, readonly=True) as store, server.listen(host, port) as listener:
         private = server.is_loopback(listener)
@@ -41,14 +45,3 @@ def serve(
             say(f"The explorer is at {url} (Ctrl-C stops it)")
         sys.stdout.flush()
         server.run(application, listener)
-
-
-def _require_extra() -> None:
-    try:
-        for module in ("fastapi", "uvicorn"):
-            importlib.import_module(module)
-    except ImportError as error:
-        raise negastore.InputError(
-            f"This needs negastore's 'serve' extra ({error}). "
-            "In a clone of negastore, run: pip install '.[serve]'"
-        ) from error

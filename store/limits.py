@@ -5,7 +5,6 @@ import math
 import operator
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 
@@ -22,33 +21,22 @@ NUMBER = r"(\d+\.?\d*|\.\d+)"
 SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "": 1}
 
 
-@dataclass(frozen=True)
 class Limits:
-    max_time: float
-    max_batches: int | None
-    batch_size: int | None
-    memory: int
-    workers: int
-    scheduler: str | None
-
-    @classmethod
-    def read(
-        cls,
+    def __init__(
+        self,
         max_time: float | str | None = None,
         max_batches: int | None = None,
         batch_size: int | None = None,
         memory: int | str | None = None,
         workers: int | None = None,
         scheduler: str | None = None,
-    ) -> "Limits":
-        return cls(
-            math.inf if max_time is None else seconds(max_time),
-            None if max_batches is None else whole(max_batches, "max_batches", 1),
-            None if batch_size is None else whole(batch_size, "batch_size", 1),
-            memory_bytes(memory),
-            cores() if workers is None else whole(workers, "workers", 1),
-            scheduler,
-        )
+    ) -> None:
+        self.max_time = math.inf if max_time is None else seconds(max_time)
+        self.max_batches = None if max_batches is None else whole(max_batches, "max_batches", 1)
+        self.batch_size = None if batch_size is None else whole(batch_size, "batch_size", 1)
+        self.memory = memory_bytes(memory)
+        self.workers = cores() if workers is None else whole(workers, "workers", 1)
+        self.scheduler = scheduler
 
 
 def whole(value: object, name: str, least: int) -> int:

@@ -55,4 +55,4 @@ def test_the_default_workers_keep_to_a_containers_quota(monkeypatch):
             io.StringIO("250000 100000") if path == quota else real_open(path, *rest, **more)
         ),
     )
-    assert limits.Limits.read().workers == 3
+    assert limits.Limits().workers == 3

@@ -36,13 +36,13 @@ def _opening(store: negastore.Store) -> negastore.Position:
     start = _start(store)
     if start is not None and start.stored:
         return start
-    for root in store.status().roots[:1]:
-        return store.query(key=root.key) if start is None else store.query(root.position)
+    if roots := store.status().roots:
+        return store.query(key=roots[0].key) if start is None else store.query(roots[0].position)
     if start is not None:
         return start
     for sql in ("SELECT parent_key AS key FROM moves LIMIT 1", "SELECT key FROM positions LIMIT 1"):
-        for row in list(store.sql(sql)):
-            return store.query(key=row["key"] % 2**64)
+        if rows := list(store.sql(sql)):
+            return store.query(key=rows[0]["key"] % 2**64)
     raise negastore.InputError("This store is empty. It will appear here after its first batch.")
 
 

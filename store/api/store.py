@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from types import TracebackType
 from typing import TYPE_CHECKING, Literal, Self
 
 from ..db.location import Location
@@ -56,9 +55,7 @@ class Store(Questions):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
         self.close()
 
     def close(self) -> None:
@@ -87,7 +84,7 @@ class Store(Questions):
 
         `progress` is called several times a second, and stops the run by returning False.
         """
-        limits = Limits.read(max_time, max_batches, batch_size, memory, workers, scheduler)
+        limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
         return self._solve([self._ask(position)], strategy, probe_nodes, limits, progress)[0]
 
     def solve_many(
@@ -105,7 +102,7 @@ class Store(Questions):
         progress: ProgressCallback | None = None,
     ) -> list[Position]:
         """Solve positions in turn, in one run. A `Path` is a file that has one on each line."""
-        limits = Limits.read(max_time, max_batches, batch_size, memory, workers, scheduler)
+        limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
         asked = asking.many(self._rules, positions)
         return self._solve(asked, strategy, probe_nodes, limits, progress) if asked else []
 
@@ -136,7 +133,7 @@ class Store(Questions):
         """Run UCT until a position has had `playouts` in all, is proven, or a limit is reached."""
         from ..search import strategies
 
-        limits = Limits.read(max_time, max_batches, batch_size, memory, workers, scheduler)
+        limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
         asked = [self._ask(position)]
         return self._run(strategies.uct(playouts, seed, exploration), asked, limits, progress)[0]
 

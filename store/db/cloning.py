@@ -11,17 +11,6 @@ ROWS_A_PAGE = 50_000
 FIRST_IDS = 500
 RECORDS_A_PAGE = 200
 
-BY_NODE = (
-    schema.node,
-    schema.edge,
-    schema.reach,
-    schema.tally,
-    schema.edge_tally,
-    schema.evidence,
-    schema.scratch,
-)
-"""Tables of numbers whose primary key starts with a node's id."""
-
 
 def clone(source: Database, target: Database, skipped: Collection[sa.Table] = ()) -> None:
     counters, store = records.counters(source), schema.store
@@ -30,7 +19,8 @@ def clone(source: Database, target: Database, skipped: Collection[sa.Table] = ()
     for table in schema.metadata.sorted_tables:
         if table is schema.store or table in skipped or not records.has_rows(source, table):
             continue
-        if table in BY_NODE:
+        # Tables of numbers that belong to nodes can be large, and go through arrays.
+        if table.primary_key.columns[0].name in ("id", "parent") and table is not schema.root:
             _clone_by_node(source, target, table, counters.nodes)
         else:
             _clone_records(source, target, table)
@@ -41,7 +31,7 @@ def _clone_by_node(source: Database, target: Database, table: sa.Table, nodes: i
     by = table.primary_key.columns.keys()[0]
     first, ids = 1, FIRST_IDS
     while first <= nodes:
-        page = source.scan(table, by, first, first + ids - 1)
+        page = source.scan(table, first, first + ids - 1)
         target.insert(table, page)
         first += ids
         ids = max(1, min(2 * ids, ROWS_A_PAGE, ids * ROWS_A_PAGE // max(len(page[by]), 1)))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -89,11 +89,16 @@ class Database(ABC):
         self.execute("COMMIT")
         self.in_transaction = False
 
-    def rollback(self) -> None:
-        """Never fails: a transaction that cannot be rolled back has ended already."""
+    def rollback(self) -> bool:
+        """End any transaction, and say whether the connection can be used again. Never fails."""
         self.in_transaction = False
-        with suppress(Error), self.statement():
-            self.driver.rollback()
+        try:
+            with self.statement():
+                self.driver.rollback()
+        except Error:  # a transaction that cannot be rolled back has ended already
+            return False
+        # SQLAlchemy gives up a connection on which Ctrl-C has cut a statement short.
+        return not self.connection.invalidated
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[None]:
@@ -114,13 +119,12 @@ class Database(ABC):
         names = names or tuple(table.c.keys())
         return self._columns(table, names, self.rows_among(table.name, names, by, signed(values)))
 
-    def scan(self, table: sa.Table, by: str, first: int, last: int) -> dict[str, Array]:
-        """The rows whose column `by` lies in a range, in the order of the primary key."""
-        names = tuple(table.c.keys())
-        order = ", ".join(table.primary_key.columns.keys())
+    def scan(self, table: sa.Table, first: int, last: int) -> dict[str, Array]:
+        """The rows whose primary key starts with a number in a range, in that key's order."""
+        names, order = table.c.keys(), table.primary_key.columns.keys()
         rows = self.driver_rows(
             f"SELECT {', '.join(names)} FROM {table.name} "
-            f"WHERE {by} BETWEEN {first:d} AND {last:d} ORDER BY {order}"
+            f"WHERE {order[0]} BETWEEN {first:d} AND {last:d} ORDER BY {', '.join(order)}"
         )
         return self._columns(table, names, rows)
 
@@ -182,8 +186,7 @@ class Database(ABC):
     def holder(self) -> str | None:
         """The process and host that hold the lock, if any does."""
 
-    @abstractmethod
-    def prepare(self) -> None:
+    def prepare(self) -> None:  # noqa: B027
         """Make the place where a new store's tables go. Runs first in their transaction."""
 
     def check_lock(self) -> None:  # noqa: B027
@@ -221,8 +224,5 @@ def replacing(table: sa.Table, names: Sequence[str]) -> str:
 def slices(columns: Columns, rows: int) -> Iterator[dict[str, Array]]:
     """The same rows, so many at a time, which bounds the memory that their encoding takes."""
     for start in range(0, len(next(iter(columns.values()))), rows):
-        yield {name: _stored(name, a[start : start + rows]) for name, a in columns.items()}
-
-
-def _stored(name: str, values: Array) -> Array:
-    return signed(values) if name in KEY_COLUMNS else values
+        part = {name: array[start : start + rows] for name, array in columns.items()}
+        yield part | {name: signed(part[name]) for name in KEY_COLUMNS & part.keys()}

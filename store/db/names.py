@@ -56,6 +56,5 @@ class MoveNames:
         return np.array([self._numbers.get(name, -1) for name in names], np.int32)
 
     def save(self) -> None:
-        rows, self._new = self._new, []
-        if rows:
-            self._outbox.add(lambda database: database.execute(_table.insert(), rows))
+        self._outbox.insert(_table, self._new)
+        self._new = []

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from .database import Database
-from .snapshots import recycled
+from .schema import Table
 
 Write: TypeAlias = Callable[[Database], object]
 Aftermath: TypeAlias = Callable[[float, int], object]
@@ -49,14 +49,18 @@ class Outbox:
     def add(self, write: Write) -> None:
         self._writes.append(write)
 
+    def insert(self, table: Table, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            self.add(lambda database: database.execute(table.insert(), rows))
+
     def add_first(self, write: Write) -> None:
         self._writes.insert(0, write)
 
     def flush(self) -> None:
         """Send the writes, and leave their transaction open."""
-        database = self.database
+        self.join()
         if self._writes:
-            self._send(database, self._take())
+            self._send(self._take())
 
     def commit(self, *, background: bool = False, after: Aftermath | None = None) -> None:
         database = self.database
@@ -69,16 +73,16 @@ class Outbox:
         writes, self._writes = self._writes, []
         return writes
 
-    def _send(self, database: Database, writes: list[Write]) -> None:
-        if not database.in_transaction:
-            database.begin(write=True)
+    def _send(self, writes: list[Write]) -> None:
+        if not self._database.in_transaction:
+            self._database.begin(write=True)
         writes.reverse()
         while writes:  # lets go of each write's arrays as soon as they are sent
-            writes.pop()(database)
+            writes.pop()(self._database)
 
     def _send_and_commit(self, writes: list[Write], after: Aftermath | None) -> None:
         began = time.monotonic()
-        self._send(self._database, writes)
+        self._send(writes)
         self._database.check_lock()
         self._database.commit()
         self.commits += 1
@@ -89,7 +93,7 @@ class Outbox:
     def successor(self) -> "Outbox | None":
         """Undo all that is not committed, and hand the connection on if it can take a batch."""
         self._thread.shutdown()  # lets a commit under way end as it will
-        if recycled(self._database):
+        if self._database.rollback():
             return Outbox(self._database)
         self._database.close()
         return None

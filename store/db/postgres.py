@@ -9,19 +9,12 @@ from typing import Any
 import numpy as np
 import psycopg
 import sqlalchemy as sa
-from psycopg.sql import Identifier
+from psycopg.sql import SQL, Identifier
 
 from ..errors import InputError, StorageError
 from ..values import Array
-from .database import (
-    Columns,
-    ConnectionLostError,
-    Database,
-    DuplicateError,
-    dtype_of,
-    replacing,
-    slices,
-)
+from . import database
+from .database import Columns, ConnectionLostError, Database, DuplicateError
 from .sqlite_lock import busy, this_process
 
 ROWS_A_PART = 20_000
@@ -131,13 +124,13 @@ class PostgresDatabase(Database):
         command = f"COPY {table.name} ({', '.join(names)}) FROM STDIN (FORMAT binary)"
         with self.statement(), self.driver.cursor() as cursor, cursor.copy(command) as copy:
             copy.write(COPY_HEADER)
-            for part in slices(columns, ROWS_A_PART):
+            for part in database.slices(columns, ROWS_A_PART):
                 copy.write(_binary_rows(table, {name: part[name] for name in names}))
             copy.write(COPY_TRAILER)
 
     def upsert(self, table: sa.Table, columns: Columns) -> None:
         insert = f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT * FROM {{}}"
-        self._write(insert + replacing(table, list(columns)), table, columns)
+        self._write(insert + database.replacing(table, list(columns)), table, columns)
 
     def update(self, table: sa.Table, columns: Columns) -> None:
         changes = ", ".join(f"{name} = v.{name}" for name in columns if name != "id")
@@ -146,9 +139,9 @@ class PostgresDatabase(Database):
         )
 
     def _write(self, template: str, table: sa.Table, columns: Columns) -> None:
-        arrays = ", ".join(f"%s::{TYPES[dtype_of(table.c[name])]}[]" for name in columns)
+        arrays = ", ".join(f"%s::{TYPES[database.dtype_of(table.c[name])]}[]" for name in columns)
         sql = template.format(f"unnest({arrays}) v({', '.join(columns)})")
-        for part in slices(columns, ROWS_A_PART):
+        for part in database.slices(columns, ROWS_A_PART):
             with self.statement():
                 self.driver.execute(sql, [_literal(array) for array in part.values()])
 
@@ -222,9 +215,7 @@ class PostgresDatabase(Database):
     def prepare(self) -> None:
         if not self.driver_rows("SELECT 1 FROM pg_namespace WHERE nspname = %s", [self.schema]):
             with self.statement():
-                self.driver.execute(
-                    psycopg.sql.SQL("CREATE SCHEMA {}").format(Identifier(self.schema))
-                )
+                self.driver.execute(SQL("CREATE SCHEMA {}").format(Identifier(self.schema)))
 
 
 def _engine(parameters: dict[str, str]) -> sa.Engine:
@@ -249,7 +240,11 @@ def _binary_rows(table: sa.Table, columns: Columns) -> bytes:
     """
     layout: list[Any] = [("fields", ">i2")]
     for name, array in columns.items():
-        field = ("<u8", array.shape[1:]) if name == "state" else (">" + dtype_of(table.c[name]),)
+        field = (
+            ("<u8", array.shape[1:])
+            if name == "state"
+            else (">" + database.dtype_of(table.c[name]),)
+        )
         layout += [(f"{name} length", ">i4"), (name, *field)]
     rows = np.empty(len(next(iter(columns.values()))), layout)
     rows["fields"] = len(columns)

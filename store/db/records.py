@@ -17,13 +17,6 @@ class Counters(NamedTuple):
     batches: int
 
 
-class Root(NamedTuple):
-    id: int
-    number: int
-    swept: bool
-    position: str
-
-
 class BatchRecord(NamedTuple):
     number: int
     kind: str
@@ -60,15 +53,15 @@ def count_rows(database: Database, table: sa.Table) -> int:
     return int(database.scalar(sa.select(sa.func.count()).select_from(table)))
 
 
-def new_roots(database: Database, ids: list[int], texts: list[str]) -> list[Root]:
-    """Those of the nodes that are not roots yet, numbered on from the others."""
+def new_roots(database: Database, ids: list[int], texts: list[str]) -> list[dict[str, Any]]:
+    """Rows for those of the nodes that are not roots yet, numbered on from the others."""
     known = set(database.select(schema.root, "id", np.array(ids, np.int64), "id")["id"].tolist())
-    last = database.scalar(sa.select(sa.func.max(schema.root.c.number))) or 0
-    new: list[Root] = []
+    first = 1 + (database.scalar(sa.select(sa.func.max(schema.root.c.number))) or 0)
+    new: list[dict[str, Any]] = []
     for node, text in zip(ids, texts, strict=True):
         if node not in known:
             known.add(node)
-            new.append(Root(node, last + 1 + len(new), False, text))
+            new.append({"id": node, "number": first + len(new), "swept": False, "position": text})
     return new
 
 
@@ -79,10 +72,6 @@ def root_number(database: Database, root: int) -> int:
 def swept_numbers(database: Database) -> set[int]:
     rows = database.fetch(sa.select(schema.root.c.number).where(schema.root.c.swept))
     return {number for (number,) in rows}
-
-
-def add_roots(database: Database, new: list[Root]) -> None:
-    database.execute(schema.root.insert(), [root._asdict() for root in new])
 
 
 def mark_swept(database: Database, root: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ..errors import Error, StorageError
+from ..errors import StorageError
 from .database import ConnectionLostError, Database
 from .location import Location
 
@@ -42,7 +42,7 @@ class Snapshots:
             reusable = False
             raise
         finally:
-            if reusable and not self._closed and recycled(database):
+            if reusable and not self._closed and database.rollback():
                 self._idle.append(database)
             else:
                 database.close()
@@ -51,18 +51,6 @@ class Snapshots:
         self._closed = True
         while self._idle:
             self._idle.pop().close()
-
-
-def recycled(database: Database) -> bool:
-    """End any transaction, and say whether that worked and the connection can be used again."""
-    database.in_transaction = False
-    try:
-        with database.statement():
-            database.driver.rollback()
-    except Error:
-        return False
-    # SQLAlchemy gives up a connection on which Ctrl-C has cut a statement short.
-    return not database.connection.invalidated
 
 
 def _begun(database: Database) -> Database:

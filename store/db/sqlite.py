@@ -188,9 +188,6 @@ class SqliteDatabase(Database):
     def holder(self) -> str | None:
         return self._lock.holder() if self._lock else None
 
-    def prepare(self) -> None:
-        """A file has no schemas to make."""
-
     def share(self) -> None:
         """Turn on the WAL, so that readers and the writer never wait for each other.
 

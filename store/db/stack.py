@@ -92,7 +92,7 @@ class Stack:
             if chunk is not None
         ]
         if rows:
-            self._outbox().add(lambda database: database.execute(_table.insert(), rows))
+            self._outbox().insert(_table, rows)
         self._stored = self._unchanged = len(self._chunks)
         forgotten = max(0, len(self._chunks) - CACHED_CHUNKS)
         self._chunks[:forgotten] = [None] * forgotten

@@ -21,7 +21,7 @@ import numpy as np
 from ..errors import GameError, InputError, require
 from ..rules import options
 from ..rules.identity import Identity
-from ..rules.interface import PLAYOUT_PLIES, Expansion, Rules, Successor
+from ..rules.interface import PLAYOUT_PLIES, Expansion, Rules
 from ..rules.seeded import Dice, byte_keys
 from ..values import MAX_VALUE, ONGOING, Array, states_from_bytes, widen
 
@@ -112,15 +112,6 @@ class OpenSpielRules(Rules):
 
     def format(self, state: Array) -> str:
         return " ".join(map(str, _actions(state)))
-
-    def successors(self, state: Array, text: str) -> list[Successor]:
-        found = self.expand(state[None])
-        return [
-            Successor(str(action), self.format(child), child, bool(again))
-            for action, child, again in zip(
-                found.moves, found.states, found.same_player, strict=True
-            )
-        ]
 
     def draw(self, state: Array) -> str:
         [text] = self._each(str, state[None])

@@ -42,7 +42,7 @@ class Audit:
         cache = self._cache
         for last in range(cache.nodes, 0, -(wave := cache.wave)):
             cache.make_room()
-            found = cache.outbox.database.scan(schema.evidence, "id", last - wave + 1, last)
+            found = cache.outbox.database.scan(schema.evidence, last - wave + 1, last)
             columns = (found[name] for name in ("low", "high", "best_key", "plies"))
             yield cache.load(found["id"]), Evidence(Source.PROBE, *columns)
 

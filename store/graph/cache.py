@@ -10,7 +10,7 @@ from ..db import records, schema
 from ..db.database import Columns, DamageError, Database
 from ..db.names import MoveNames
 from ..db.outbox import Aftermath, Outbox
-from ..db.schema import EXPANDED, NO_NODE, UNEXPANDED
+from ..db.schema import EXPANDED, NO_NODE
 from ..db.stack import PENDING, Stack, stored_chunks
 from ..values import Array, distinct
 from . import rows
@@ -134,9 +134,6 @@ class Cache:
             first = max(0, last - self.wave)
             yield self.load(np.arange(first + 1, last + 1))
             last = first
-
-    def leaves(self, slots: Array) -> Array:
-        return distinct(slots[self.ws.nodes["kind"][slots] == UNEXPANDED]).astype(np.int64)
 
     def load_children(self, slots: Array) -> Array:
         """Link those of the nodes that are expanded, and return them."""

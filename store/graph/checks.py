@@ -9,7 +9,6 @@ from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
 from ..values import Array, distinct, seen_by_parent
 from .bounds import holds, interval_text, reach
 from .cache import Cache
-from .working_set import Fan
 
 SHOWN = 3
 TOLERANCE = 1e-9
@@ -73,18 +72,14 @@ def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
         enough = (children["id"] == nodes[child][expanded][fan.rows]) & (
             worth >= wanted[expanded][fan.rows]
         )
-        return _any_edge(fan, enough, expanded)
+        found = np.zeros(len(slots), np.bool_)
+        found[expanded] = fan.greatest(enough)
+        return found
 
     needs_best = (nodes["best"] != NO_NODE) | (nodes["low"] > given_low)
     bad = needs_best & ~achieved("best", edge_low, nodes["low"]) & ~forged
     bad |= holds(nodes) & ~achieved("hold", edge_floor, reach(nodes)[1]) & ~hasty
     yield from faults(cache, slots[bad], "has a best move that does not achieve its bounds")
-
-
-def _any_edge(fan: Fan, marks: Array, expanded: Array) -> Array:
-    found = np.zeros(len(expanded), np.bool_)
-    found[expanded] = fan.greatest(marks)
-    return found
 
 
 def tally_breaks(cache: Cache, slots: Array) -> Iterator[str]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 
 import numpy as np
 
-from ..db import records
+from ..db import records, schema
 from ..db.outbox import Outbox
-from ..db.schema import NO_NODE
+from ..db.schema import NO_NODE, UNEXPANDED
 from ..errors import StorageError
 from ..evidence import Evidence
 from ..values import Array, Id, Ids, Keys, Slots, distinct
@@ -117,7 +116,7 @@ class Graph:
 
     def leaves(self, slots: Slots) -> Slots:
         """Those of the nodes that are neither expanded nor terminal, once each."""
-        return self._cache.leaves(slots)
+        return distinct(slots[self._cache.ws.nodes["kind"][slots] == UNEXPANDED]).astype(np.int64)
 
     def load_edges(self, slots: Slots) -> None:
         self._cache.load_children(slots)
@@ -166,7 +165,7 @@ class Graph:
     def add_roots(self, ids: Sequence[Id], texts: list[str]) -> None:
         outbox = self._cache.outbox
         if new := records.new_roots(outbox.database, list(ids), texts):
-            outbox.add(partial(records.add_roots, new=new))
+            outbox.insert(schema.root, new)
             outbox.flush()
 
     def number_moves(self, names: Sequence[str], *, add: bool = True) -> Array:

@@ -11,20 +11,11 @@ from ..db.stack import Stack
 from ..errors import ContradictionError
 from ..native.jit import inline, lean_kernel
 from ..values import INFINITY, Array, distinct
+from . import layout
 from .bounds import interval_text
 from .cache import Cache
-from .layout import (
-    ALL_PARENTS,
-    MAX_DEPTH,
-    NEW_BOUNDS,
-    NEW_ROW,
-    NONE,
-    QUEUED,
-    REPORTED,
-    Arrays,
-    seen,
-    touch,
-)
+from .layout import MAX_DEPTH, NONE, Arrays, seen, touch
+from .view import reach_of
 
 # Which bounds are propagated.
 STORED = 0
@@ -67,7 +58,7 @@ def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
         node["effort"] = nodes[best]["effort"]
         if node["best"] != nodes[best]["id"] or node["depth"] != depth:
             node["best"], node["depth"] = nodes[best]["id"], depth
-            touch(node, slot, NEW_ROW, g.touched, g.touched_count)
+            touch(node, slot, layout.NEW_ROW, g.touched, g.touched_count)
 
     low = max(low, node["low"])
     if low == node["low"] and high == node["high"]:
@@ -75,7 +66,7 @@ def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
     if low > min(high, node["low_reach"]) or high < node["high_reach"]:
         return CONTRADICTED
     node["low"], node["high"] = low, high
-    touch(node, slot, NEW_BOUNDS, g.touched, g.touched_count)
+    touch(node, slot, layout.NEW_BOUNDS, g.touched, g.touched_count)
     return CHANGED
 
 
@@ -97,8 +88,8 @@ def _update_scratch(g: Arrays, slot: int, mode: int) -> int:
             low = max(low, edge_low)
         high = max(high, edge_high)
     if mode == OUTLOOK:
-        low = min(low, min(node["high"], node["low_reach"]))
-        high = max(high, max(node["low"], node["high_reach"]))
+        ceiling, floor = reach_of(g, slot)
+        low, high = min(low, ceiling), max(high, floor)
     else:
         low, high = min(low, node["low"]), max(high, node["high"])
     if low <= own["low"] and high >= own["high"]:
@@ -120,12 +111,12 @@ def _cascade(
     nodes, edges = g.nodes, g.edges
     for place in range(len(slots)):
         ring[place] = slots[place]
-        nodes[slots[place]]["flags"] |= QUEUED
+        nodes[slots[place]]["flags"] |= layout.QUEUED
     head, tail, found = 0, len(slots), 0
     while head < tail:
         slot = int(ring[head % len(ring)])
         node = nodes[slot]
-        node["flags"] &= ~QUEUED
+        node["flags"] &= ~layout.QUEUED
         if node["count"] == 0:
             outcome = UNCHANGED
         elif mode == STORED:
@@ -137,20 +128,20 @@ def _cascade(
             return found, slot
         if outcome == UNCHANGED and head > announced:
             continue
-        if not node["flags"] & (ALL_PARENTS | REPORTED):
-            node["flags"] |= REPORTED
+        if not node["flags"] & (layout.ALL_PARENTS | layout.REPORTED):
+            node["flags"] |= layout.REPORTED
             orphans[found] = slot
             found += 1
         link = node["parents"]
         while link != NONE:
             parent = edges[link]["parent"]
-            if not nodes[parent]["flags"] & QUEUED:
-                nodes[parent]["flags"] |= QUEUED
+            if not nodes[parent]["flags"] & layout.QUEUED:
+                nodes[parent]["flags"] |= layout.QUEUED
                 ring[tail % len(ring)] = parent
                 tail += 1
             link = edges[link]["next"]
     for place in range(found):
-        nodes[orphans[place]]["flags"] &= ~REPORTED
+        nodes[orphans[place]]["flags"] &= ~layout.REPORTED
     return found, NONE
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 from ..db.schema import EXPANDED, UNEXPANDED
 from ..native.jit import inline
 from ..values import as_mean
-from .bounds import clamped
+from .bounds import clamped, reach
 from .layout import LINKED, NONE, Arrays, seen
 
 __all__ = ["NONE", "View"]
@@ -15,6 +15,7 @@ View: TypeAlias = Arrays
 
 inline(as_mean)
 inline(clamped)
+inline(reach)
 
 
 @inline
@@ -45,8 +46,7 @@ def bounds_of(g: View, slot: int) -> tuple[int, int]:
 
 @inline
 def reach_of(g: View, slot: int) -> tuple[int, int]:
-    node = g.nodes[slot]
-    return min(node["low_reach"], node["high"]), max(node["high_reach"], node["low"])
+    return reach(g.nodes[slot])
 
 
 @inline
@@ -81,14 +81,9 @@ def mean_of(g: View, slot: int, extreme: int) -> float:
 
 
 @inline
-def visits_of(g: View, slot: int) -> Any:
-    return g.tallies[slot]["visits"]
-
-
-@inline
-def in_flight_at(g: View, slot: int) -> Any:
-    """The descents through a node that are yet to be backed up."""
-    return g.tallies[slot]["in_flight"]
+def visits_of(g: View, slot: int) -> tuple[int, int]:
+    """Its visits, and its descents *in flight*, which are yet to be backed up."""
+    return g.tallies[slot]["visits"], g.tallies[slot]["in_flight"]
 
 
 @inline

@@ -1,10 +1,13 @@
 """Single machine instructions on 64-bit words, and other small parts to build kernels from."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 ZERO = np.uint64(0)
@@ -18,24 +21,36 @@ def untyped(decorator: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]
     return typed
 
 
-def _counter(instruction: str) -> Callable[[Any], int]:
-    def count(typing_context: Any, word: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            if instruction == "ctpop":
-                return builder.ctpop(arguments[0])
-            undefined_for_zero = context.get_constant(types.boolean, False)
-            return getattr(builder, instruction)(arguments[0], undefined_for_zero)
+def instruction(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make a function for kernels from one that takes LLVM's builder and emits its body.
 
-        return types.int64(types.uint64), generate
+    `signature` is Numba's, or a function that gives it from the types of the arguments.
+    """
 
-    return untyped(intrinsic)(count)
+    def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(emit)
+        def typed(typing_context: Any, *kinds: Any) -> Any:
+            found = signature(*kinds) if callable(signature) else signature
+            return found, lambda context, builder, _, arguments: emit(builder, *arguments)
+
+        return untyped(intrinsic)(typed)
+
+    return decorate
 
 
-popcount = _counter("ctpop")
-"""`(uint64) -> int64`: the number of set bits."""
+def call_llvm(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    return builder.call(get_or_insert_function(builder.module, kind, f"llvm.{name}"), operands)
 
-lowest_bit_index = _counter("cttz")
-"""`(uint64) -> int64`: the place of the lowest set bit, or 64 if there is none."""
 
-leading_zeros = _counter("ctlz")
-"""`(uint64) -> int64`: the number of clear bits above the highest set one."""
+_count = instruction(types.int64(types.uint64))
+_DEFINED_FOR_ZERO = ir.IntType(1)(0)
+
+popcount: Callable[[Any], int] = _count(lambda builder, word: builder.ctpop(word))
+"""The number of set bits."""
+
+lowest_bit_index = _count(lambda builder, word: builder.cttz(word, _DEFINED_FOR_ZERO))
+"""The place of the lowest set bit, or 64 if there is none."""
+
+leading_zeros = _count(lambda builder, word: builder.ctlz(word, _DEFINED_FOR_ZERO))
+"""The number of clear bits above the highest set one."""

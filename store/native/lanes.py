@@ -11,11 +11,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
 
-from .bits import untyped
+from .bits import call_llvm, instruction
 from .jit import inline
 from .pointers import POINTER
 
@@ -32,25 +31,24 @@ _LANES = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _vectors(builder: Any, arguments: Any) -> list[Any]:
-    def spread(number: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+def _spread(builder: Any, value: Any) -> Any:
+    if value.type == _VECTOR:
+        return value
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
-    return [value if value.type == _VECTOR else spread(value) for value in arguments]
 
-
-def _signature(*operands: Any) -> Any:
-    return _LANES(*(kind if kind == _LANES else types.int64 for kind in operands))
+def _operand(kind: Any) -> Any:
+    return kind if kind == _LANES else types.int64
 
 
 def _define(operation: Callable[..., Any], arity: int, emit: Callable[..., Any]) -> None:
     class Typing(AbstractTemplate):  # type: ignore[misc]
         def generic(self, operands: Any, keywords: Any) -> Any:
-            return _signature(*operands) if _LANES in operands else None
+            return _LANES(*map(_operand, operands)) if _LANES in operands else None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return emit(builder, *_vectors(builder, arguments))
+        return emit(builder, *(_spread(builder, value) for value in arguments))
 
     infer_global(operation)(Typing)
     mixed = [(_LANES, types.int64), (types.int64, _LANES)] if arity == 2 else []
@@ -62,13 +60,8 @@ def _comparison(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.sext(builder.icmp_signed(symbol, a, b), _VECTOR)
 
 
-def _llvm(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, *operands: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(operands))
-        function = get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}i64")
-        return builder.call(function, operands)
-
-    return emit
+def _llvm(name: str, result: Any = _VECTOR) -> Callable[..., Any]:
+    return lambda builder, *operands: call_llvm(builder, f"{name}.v{LANES}i64", result, *operands)
 
 
 _define(operator.invert, 1, ir.IRBuilder.not_)
@@ -87,75 +80,48 @@ _define(min, 2, _llvm("smin"))
 _define(max, 2, _llvm("smax"))
 
 
-@untyped(intrinsic)
-def popcounts(typing_context: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _llvm("ctpop")(builder, *arguments)
-
-    return _LANES(_LANES), generate
+@instruction(_LANES(_LANES))
+def popcounts(builder: Any, lanes: Any) -> Any:
+    return _llvm("ctpop")(builder, lanes)
 
 
-@untyped(intrinsic)
-def greatest(typing_context: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR.element, [_VECTOR])
-        name = f"llvm.vector.reduce.smax.v{LANES}i64"
-        return builder.call(get_or_insert_function(builder.module, kind, name), arguments)
-
-    return types.int64(_LANES), generate
+@instruction(types.int64(_LANES))
+def greatest(builder: Any, lanes: Any) -> Any:
+    return _llvm("vector.reduce.smax", _VECTOR.element)(builder, lanes)
 
 
-@untyped(intrinsic)
-def lane_bits(typing_context: Any, mask: Any) -> Any:
+@instruction(types.int64(_LANES))
+def lane_bits(builder: Any, mask: Any) -> Any:
     """A number with a bit for each lane in which a mask is set."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        held = builder.icmp_signed("!=", arguments[0], _VECTOR(None))
-        return builder.zext(builder.bitcast(held, ir.IntType(LANES)), _VECTOR.element)
-
-    return types.int64(_LANES), generate
+    held = builder.icmp_signed("!=", mask, _VECTOR(None))
+    return builder.zext(builder.bitcast(held, ir.IntType(LANES)), _VECTOR.element)
 
 
-@untyped(intrinsic)
-def lane_numbers(typing_context: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _VECTOR(list(range(LANES)))
-
-    return _LANES(), generate
+@instruction(_LANES())
+def lane_numbers(builder: Any) -> Any:
+    return _VECTOR(list(range(LANES)))
 
 
-@untyped(intrinsic)
-def gather(typing_context: Any, pointer: Any, places: Any) -> Any:
+@instruction(_LANES(POINTER, _LANES))
+def gather(builder: Any, pointer: Any, places: Any) -> Any:
     """The words at these places. Each is read whole, even if another thread is writing it."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        words = _VECTOR(ir.Undefined)
-        for lane in map(ir.IntType(32), range(LANES)):
-            address = builder.gep(arguments[0], [builder.extract_element(arguments[1], lane)])
-            words = builder.insert_element(
-                words, builder.load_atomic(address, "monotonic", 8), lane
-            )
-        return words
-
-    return _LANES(POINTER, _LANES), generate
+    words = _VECTOR(ir.Undefined)
+    for lane in map(ir.IntType(32), range(LANES)):
+        address = builder.gep(pointer, [builder.extract_element(places, lane)])
+        words = builder.insert_element(words, builder.load_atomic(address, "monotonic", 8), lane)
+    return words
 
 
-@untyped(intrinsic)
-def read(typing_context: Any, pointer: Any, first: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.gep(arguments[0], [arguments[1]])
-        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=8)
-
-    return _LANES(POINTER, types.int64), generate
+@instruction(_LANES(POINTER, types.int64))
+def read(builder: Any, pointer: Any, first: Any) -> Any:
+    address = builder.bitcast(builder.gep(pointer, [first]), _VECTOR.as_pointer())
+    return builder.load(address, align=8)
 
 
-@untyped(intrinsic)
-def write(typing_context: Any, pointer: Any, first: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(builder.gep(arguments[0], [arguments[1]]), _VECTOR.as_pointer())
-        builder.store(_vectors(builder, arguments[2:])[0], address, align=8)
-
-    return types.void(POINTER, types.int64, _signature(lanes).args[0]), generate
+@instruction(lambda pointer, first, lanes: types.void(POINTER, types.int64, _operand(lanes)))
+def write(builder: Any, pointer: Any, first: Any, lanes: Any) -> None:
+    address = builder.bitcast(builder.gep(pointer, [first]), _VECTOR.as_pointer())
+    builder.store(_spread(builder, lanes), address, align=8)
 
 
 @inline

@@ -9,7 +9,7 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from .bits import untyped
+from .bits import instruction, untyped
 
 POINTER = types.CPointer(types.int64)
 
@@ -25,12 +25,9 @@ def pointer_to(typing_context: Any, array: Any) -> Any:
     return POINTER(array), generate
 
 
-@untyped(intrinsic)
-def advance(typing_context: Any, pointer: Any, words: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.gep(arguments[0], [arguments[1]])
-
-    return POINTER(POINTER, types.int64), generate
+@instruction(POINTER(POINTER, types.int64))
+def advance(builder: Any, pointer: Any, words: Any) -> Any:
+    return builder.gep(pointer, [words])
 
 
 @untyped(intrinsic)

@@ -131,9 +131,14 @@ class Rules(ABC):
     def format(self, state: Array) -> str:
         """One line of text that `parse` reads as this state."""
 
-    @abstractmethod
     def successors(self, state: Array, text: str) -> list[Successor]:
-        """Every legal move from a position that is not terminal and was written as `text`."""
+        """Every legal move from a position that is not terminal and was written as `text`.
+
+        This way suits a game that has no symmetries, and numbers its own moves.
+        """
+        found = self.expand(state[None])
+        edges = zip(found.moves.tolist(), found.states, found.same_player.tolist(), strict=True)
+        return [Successor(self.move_name(m), self.format(s), s, again) for m, s, again in edges]
 
     def move_name(self, move: int) -> str:
         """The name of a move of an `Expansion` that has no `names`."""

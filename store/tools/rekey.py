@@ -23,10 +23,8 @@ def rekey(source: Database, target: Database, rules: Rules) -> None:
     """`rules` have the new seed, and `target` has every table but the REWRITTEN."""
     names = MoveNames(outbox := Outbox(target))
     for first in range(1, records.counters(source).nodes + 1, NODES_A_PAGE):
-        nodes, edges, tallies, evidence = (
-            source.scan(table, table.primary_key.columns.keys()[0], first, first + NODES_A_PAGE - 1)
-            for table in REWRITTEN
-        )
+        last = first + NODES_A_PAGE - 1
+        nodes, edges, tallies, evidence = (source.scan(table, first, last) for table in REWRITTEN)
         nodes["key"], nodes["state"] = rules.identify(nodes["state"])
         try:
             target.insert(schema.node, nodes)

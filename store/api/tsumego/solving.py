@@ -46,7 +46,7 @@ def tsumego(
     from ...games.life_and_death import load  # these import Numba
     from .record import write_record
 
-    Limits.read(max_time, max_batches, batch_size, memory, workers)
+    Limits(max_time, max_batches, batch_size, memory, workers)
     given = {"problem": problem, "to_play": to_play, "target": target, "region": region}
     rules = load(os.fspath(file), {k: str(v) for k, v in given.items() if v is not None}, 0)
     if out is not None:

@@ -71,12 +71,7 @@ class ChessRules(Rules):
         return next(_boards(state[None])).fen(en_passant="fen")
 
     def successors(self, state: Array, text: str) -> list[Successor]:
-        found = self.expand(state[None])
-        successors = [
-            Successor(self.move_name(move), self.format(child), child, False)
-            for move, child in zip(found.moves.tolist(), found.states, strict=True)
-        ]
-        return sorted(successors, key=lambda successor: successor.move)
+        return sorted(super().successors(state, text), key=lambda successor: successor.move)
 
     def move_name(self, move: int) -> str:
         return _move(int(move)).uci()

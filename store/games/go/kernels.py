@@ -15,21 +15,9 @@ import numpy as np
 
 from ...native.jit import kernel
 from ...values import ONGOING, Array
+from . import stones
 from .points import Points, first, join, only, size
-from .stones import (
-    GRID_WORDS,
-    NO_KO,
-    Grid,
-    beside,
-    flood,
-    ko_point,
-    list_points,
-    read,
-    read_grid,
-    smothered,
-    unsmothered,
-    write,
-)
+from .stones import GRID_WORDS, NO_KO, Grid
 
 BLACK, WHITE, FLAGS, STATE_WORDS = 0, 2, 4, 5
 PASS, HAS_KOMI, DOUBLE_KOMI, ORIENTATIONS, IMAGES = range(GRID_WORDS, GRID_WORDS + 5)
@@ -53,7 +41,7 @@ def unpack_flags(state: Array) -> tuple[int, int, int]:
 @kernel
 def _sides(state: Array) -> tuple[Points, Points]:
     """The mover's stones and the opponent's."""
-    black, white = read(state, BLACK), read(state, WHITE)
+    black, white = stones.read(state, BLACK), stones.read(state, WHITE)
     return (white, black) if unpack_flags(state)[0] else (black, white)
 
 
@@ -64,13 +52,13 @@ def _legal(grid: Grid, state: Array, choices: Points) -> Points:
     ko = unpack_flags(state)[2]
     if ko != NO_KO:
         choices &= ~only(ko)
-    return unsmothered(grid, choices & empty, mine, theirs, empty)
+    return stones.unsmothered(grid, choices & empty, mine, theirs, empty)
 
 
 @kernel
 def moves(params: Array, state: Array, out: Array) -> int:
-    grid = read_grid(params)
-    count = list_points(_legal(grid, state, grid.everywhere), out, 0)
+    grid = stones.read_grid(params)
+    count = stones.list_points(_legal(grid, state, grid.everywhere), out, 0)
     out[count] = params[PASS]
     return count + 1
 
@@ -78,7 +66,7 @@ def moves(params: Array, state: Array, out: Array) -> int:
 @kernel
 def _eyes(grid: Grid, mine: Points, theirs: Points) -> Points:
     """Points ringed by `mine`, but for those that the opponent's diagonal stones make false."""
-    ringed = grid.everywhere & ~beside(grid, grid.everywhere & ~mine)
+    ringed = grid.everywhere & ~stones.beside(grid, grid.everywhere & ~mine)
     left, right = (theirs & grid.has_left) >> 1, (theirs & grid.has_right) << 1
     rows = grid.width
     above, below = (left | right) << rows, (left | right) >> rows
@@ -89,9 +77,9 @@ def _eyes(grid: Grid, mine: Points, theirs: Points) -> Points:
 
 @kernel
 def playout_moves(params: Array, state: Array, out: Array) -> int:
-    grid = read_grid(params)
+    grid = stones.read_grid(params)
     mine, theirs = _sides(state)
-    count = list_points(_legal(grid, state, ~_eyes(grid, mine, theirs)), out, 0)
+    count = stones.list_points(_legal(grid, state, ~_eyes(grid, mine, theirs)), out, 0)
     if count == 0:
         out[0] = params[PASS]
     return max(count, 1)
@@ -104,13 +92,14 @@ def play(params: Array, state: Array, move: int, child: Array) -> bool:
     if move == np.int64(params[PASS]):
         passes, ko = passes + (ko == NO_KO), NO_KO
     else:
-        grid, stone = read_grid(params), only(move)
+        grid, stone = stones.read_grid(params), only(move)
         mine |= stone
-        captured = smothered(grid, beside(grid, stone), theirs, grid.everywhere & ~(mine | theirs))
-        passes, ko = 0, ko_point(grid, stone, captured, ~theirs)
+        air = grid.everywhere & ~(mine | theirs)
+        captured = stones.smothered(grid, stones.beside(grid, stone), theirs, air)
+        passes, ko = 0, stones.ko_point(grid, stone, captured, ~theirs)
         theirs ^= captured
-    write(child, BLACK, theirs if white else mine)
-    write(child, WHITE, mine if white else theirs)
+    stones.write(child, BLACK, theirs if white else mine)
+    stones.write(child, WHITE, mine if white else theirs)
     child[FLAGS] = pack_flags(1 - white, passes, ko)
     return False
 
@@ -120,10 +109,10 @@ def value(params: Array, state: Array) -> int:
     white_moves, passes, _ = unpack_flags(state)
     if passes < FINAL_PASSES:
         return ONGOING
-    grid = read_grid(params)
-    black, white = read(state, BLACK), read(state, WHITE)
+    grid = stones.read_grid(params)
+    black, white = stones.read(state, BLACK), stones.read(state, WHITE)
     # Empty points that reach both colours are in both floods, and cancel.
-    margin = size(flood(grid, black, ~white)) - size(flood(grid, white, ~black))
+    margin = size(stones.flood(grid, black, ~white)) - size(stones.flood(grid, white, ~black))
     if params[HAS_KOMI]:
         margin = np.sign(2 * margin - np.int64(params[DOUBLE_KOMI])).item()
     return -margin if white_moves else margin
@@ -144,7 +133,7 @@ def _turned(images: Array, table: Array, points: Points, feature: int) -> tuple[
 
 @kernel
 def key(params: Array, table: Array, state: Array) -> np.uint64:
-    black, white = read(state, BLACK), read(state, WHITE)
+    black, white = stones.read(state, BLACK), stones.read(state, WHITE)
     white_moves, passes, ko = unpack_flags(state)
     ban = join(0, 0) if ko == NO_KO else only(ko)
     turn = (table[0] if white_moves else np.uint64(0)) ^ (table[passes] if passes else np.uint64(0))
@@ -157,7 +146,7 @@ def key(params: Array, table: Array, state: Array) -> np.uint64:
         found = turn ^ black_key ^ white_key ^ ban_key
         if orientation == 0 or found < least:
             least = found
-            write(state, BLACK, new_black)
-            write(state, WHITE, new_white)
+            stones.write(state, BLACK, new_black)
+            stones.write(state, WHITE, new_white)
             state[FLAGS] = pack_flags(white_moves, passes, first(new_ban) if new_ban else NO_KO)
     return least

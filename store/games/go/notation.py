@@ -2,9 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...errors import InputError
+from ...rules.interface import Kernel
+from ...rules.kernels.game import CompiledGame
+from ...values import Array
 
 LETTERS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"
 EMPTY, COLOURS = ".", "xo"
@@ -58,6 +63,12 @@ def split_text(text: str, width: int, height: int, details: Collection[str]) -> 
     return Written(rows, tokens[1].lower() == "o", given, rest)
 
 
+def join_text(rows: list[str], mover: str, details: dict[str, Any]) -> str:
+    """What `split_text` reads. Details that are false or 0 are left out."""
+    given = [f"{name}={value}" for name, value in details.items() if value]
+    return " ".join(["/".join(rows), mover, *given])
+
+
 def chosen(details: dict[str, str], name: str, choices: Sequence[str]) -> int:
     """Which of the choices a detail names. The first is the default."""
     value = details.get(name, choices[0])
@@ -66,11 +77,59 @@ def chosen(details: dict[str, str], name: str, choices: Sequence[str]) -> int:
     return choices.index(value)
 
 
-def diagram(rows: Sequence[str], columns: Sequence[str], labels: Sequence[str]) -> str:
-    """Rows of one character a point, with their labels, under the columns' names."""
-    cell, margin = max(map(len, columns)), max(map(len, labels))
-    lines = [("", columns), *zip(labels, rows, strict=True)]
-    return "\n".join(
-        " ".join([label.rjust(margin), *(point.rjust(cell) for point in points)]).rstrip()
-        for label, points in lines
-    )
+class OnGoBoard(CompiledGame):
+    """A game whose pictures show some `columns` and `rows` of a board. Rows count from the top."""
+
+    width: int
+    height: int
+    columns: range
+    rows: range
+    names: dict[int, str]
+    every_move: Kernel
+    """Like `moves`, and leaves none out."""
+
+    def move_name(self, move: int) -> str:
+        return self.names[move]
+
+    def after(self, text: str, move: int, child: Array) -> str:
+        return f"{text.strip()} {self.names[move]}".strip()
+
+    def legal(self, state: Array) -> list[int]:
+        out = np.empty(self.max_moves, np.int32)
+        return [int(move) for move in out[: self.every_move(self.params, state, out)]]
+
+    def played(self, state: Array, move: int) -> Array:
+        child = np.empty_like(state)
+        self.play(self.params, state, move, child)
+        return child
+
+    def _labels(self) -> tuple[list[str], list[str]]:
+        return [column_name(x) for x in self.columns], [str(self.height - y) for y in self.rows]
+
+    def _diagram(self, picture: list[str], caption: str) -> str:
+        """Rows of one character a point, with their labels, under the columns' names."""
+        columns, labels = self._labels()
+        cell, margin = max(map(len, columns)), max(map(len, labels))
+        lines = [
+            " ".join([label.rjust(margin), *(point.rjust(cell) for point in points)]).rstrip()
+            for label, points in [("", columns), *zip(labels, picture, strict=True)]
+        ]
+        return "\n".join([*lines, caption])
+
+    def _board(self, picture: list[str], to_play: str) -> dict[str, Any]:
+        (columns, labels), moves = self._labels(), set(self.names.values())
+        edges = {
+            "top": 0 in self.rows,
+            "right": self.width - 1 in self.columns,
+            "bottom": self.height - 1 in self.rows,
+            "left": 0 in self.columns,
+        }
+        return {
+            "kind": "go",
+            "rows": picture,
+            "points": [[x + y if x + y in moves else None for x in columns] for y in labels],
+            "to_play": to_play,
+            "columns": columns,
+            "row_labels": labels,
+            "edges": [edge for edge, shown in edges.items() if shown],
+        }

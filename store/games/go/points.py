@@ -53,12 +53,7 @@ class PointsType(types.Type):  # type: ignore[misc]
 _SET = PointsType()
 _WIDE = ir.IntType(MAX_POINTS)
 _NUMBER = types.Integer
-
-
-@register_model(PointsType)
-class _Model(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _WIDE)
+register_model(PointsType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _WIDE))
 
 
 def _define(function: Any, takes: tuple[Any, ...], gives: Any, emit: Callable[..., Any]) -> None:
@@ -78,15 +73,12 @@ def _define(function: Any, takes: tuple[Any, ...], gives: Any, emit: Callable[..
 
 
 _ONE, _TWO = (PointsType,), (PointsType, PointsType)
-for _function, _emit in [
-    (operator.and_, ir.IRBuilder.and_),
-    (operator.iand, ir.IRBuilder.and_),
-    (operator.or_, ir.IRBuilder.or_),
-    (operator.ior, ir.IRBuilder.or_),
-    (operator.xor, ir.IRBuilder.xor),
-    (operator.ixor, ir.IRBuilder.xor),
-]:
-    _define(_function, _TWO, _SET, _emit)
+_define(operator.and_, _TWO, _SET, ir.IRBuilder.and_)
+_define(operator.iand, _TWO, _SET, ir.IRBuilder.and_)
+_define(operator.or_, _TWO, _SET, ir.IRBuilder.or_)
+_define(operator.ior, _TWO, _SET, ir.IRBuilder.or_)
+_define(operator.xor, _TWO, _SET, ir.IRBuilder.xor)
+_define(operator.ixor, _TWO, _SET, ir.IRBuilder.xor)
 _define(operator.invert, _ONE, _SET, ir.IRBuilder.not_)
 _define(operator.lshift, (PointsType, _NUMBER), _SET, ir.IRBuilder.shl)
 _define(operator.rshift, (PointsType, _NUMBER), _SET, ir.IRBuilder.lshr)

@@ -12,11 +12,10 @@ import numpy as np
 from ...errors import InputError
 from ...native.jit import kernel
 from ...rules.identity import Identity
-from ...rules.interface import PLAYOUT_PLIES, Expansion, Rules, Successor
-from ...rules.kernels.drivers import _scramble
+from ...rules.interface import PLAYOUT_PLIES, Expansion, Rules
+from ...rules.kernels.drivers import roll
 from ...rules.options import check_known
 from ...rules.seeded import byte_keys
-from ...rules.zobrist import GAMMA
 from ...text import read_text
 from ...values import ONGOING, Array
 from .document import GraphFile, composed, read_graph
@@ -77,10 +76,8 @@ class GraphRules(Rules):
         return Expansion(counts, moves, self._same_player[edges], self._keys[moves], _states(moves))
 
     def playouts(self, states: Array, seeds: Array) -> Array:
-        return _playouts(
-            self._values, self._firsts, self._counts, self._children, self._same_player,
-            _nodes(states), np.ascontiguousarray(seeds, np.uint64),
-        )  # fmt: skip
+        arrays = self._values, self._firsts, self._counts, self._children, self._same_player
+        return _playouts(arrays, _nodes(states), np.ascontiguousarray(seeds, np.uint64))
 
     def start(self) -> str:
         return self.game.root
@@ -93,13 +90,6 @@ class GraphRules(Rules):
 
     def format(self, state: Array) -> str:
         return self._names[int(state[0]) - 1]
-
-    def successors(self, state: Array, text: str) -> list[Successor]:
-        found = self.expand(state[None])
-        return [
-            Successor(self._names[move], self._names[move], child, bool(again))
-            for move, child, again in zip(found.moves, found.states, found.same_player, strict=True)
-        ]
 
     def move_name(self, move: int) -> str:
         return self._names[move]
@@ -114,15 +104,8 @@ def _states(nodes: Array) -> Array:
 
 
 @kernel
-def _playouts(
-    values: Array,
-    firsts: Array,
-    counts: Array,
-    children: Array,
-    same_player: Array,
-    nodes: Array,
-    seeds: Array,
-) -> Array:
+def _playouts(arrays: tuple[Array, ...], nodes: Array, seeds: Array) -> Array:
+    values, firsts, counts, children, same_player = arrays
     results = np.zeros(len(nodes), np.int32)
     for row in range(len(nodes)):
         node, random, sign = nodes[row], seeds[row], 1
@@ -130,9 +113,8 @@ def _playouts(
             if values[node] != ONGOING:
                 results[row] = sign * values[node]
                 break
-            random += GAMMA
-            draw = np.int64(_scramble(random) >> np.uint64(32))
-            edge = firsts[node] + (draw * counts[node] >> 32)
+            random, choice = roll(random, counts[node])
+            edge = firsts[node] + choice
             node = children[edge]
             if not same_player[edge]:
                 sign = -sign

@@ -4,19 +4,9 @@ from typing import NamedTuple
 
 from ...native.jit import kernel
 from ...values import Array
+from ..go import stones
 from ..go.points import Points, first, join, only
-from ..go.stones import (
-    GRID_WORDS,
-    NO_KO,
-    Grid,
-    beside,
-    flood,
-    ko_point,
-    read,
-    read_grid,
-    smothered,
-    unsmothered,
-)
+from ..go.stones import GRID_WORDS, NO_KO, Grid
 
 DEFENDING, ATTACKING = 0, 2
 """Places in a state."""
@@ -39,25 +29,25 @@ class Fight(NamedTuple):
 
 @kernel
 def read_fight(params: Array, state: Array) -> Fight:
-    grid, region = read_grid(params), read(params, REGION)
-    defending, attacking = read(state, DEFENDING), read(state, ATTACKING)
-    empty = (region | read(params, RIM)) & ~(defending | attacking)
+    grid, region = stones.read_grid(params), stones.read(params, REGION)
+    defending, attacking = stones.read(state, DEFENDING), stones.read(state, ATTACKING)
+    empty = (region | stones.read(params, RIM)) & ~(defending | attacking)
     outside = grid.everywhere & ~region
-    safe = flood(grid, outside, outside | attacking)
-    return Fight(grid, region, read(params, STAKE), defending, attacking, empty, safe)
+    safe = stones.flood(grid, outside, outside | attacking)
+    return Fight(grid, region, stones.read(params, STAKE), defending, attacking, empty, safe)
 
 
 @kernel
 def arena(fight: Fight) -> Points:
     """What can be reached from the target without crossing a safe point."""
-    return flood(fight.grid, fight.stake & fight.defending, ~fight.safe)
+    return stones.flood(fight.grid, fight.stake & fight.defending, ~fight.safe)
 
 
 @kernel
 def vital_chain(fight: Fight) -> Points:
     """The chain that holds all that is left of the target, if one does. Its capture is the end."""
     target = fight.stake & fight.defending
-    chain = flood(fight.grid, only(first(target)), fight.defending) if target else target
+    chain = stones.flood(fight.grid, only(first(target)), fight.defending) if target else target
     return join(0, 0) if target & ~chain else chain
 
 
@@ -66,12 +56,13 @@ def legal(fight: Fight, by_attacker: int, choices: Points) -> Points:
     """The choices at which a side can place a stone, ko aside."""
     grid = fight.grid
     if by_attacker:
-        choices &= fight.empty & (fight.region | beside(grid, fight.defending))
-        inner = choices & fight.region & ~beside(grid, fight.safe)
-        allowed = unsmothered(grid, inner, fight.attacking, fight.defending, fight.empty)
+        choices &= fight.empty & (fight.region | stones.beside(grid, fight.defending))
+        inner = choices & fight.region & ~stones.beside(grid, fight.safe)
+        allowed = stones.unsmothered(grid, inner, fight.attacking, fight.defending, fight.empty)
         return choices ^ inner | allowed
     choices &= fight.empty & fight.region
-    return unsmothered(grid, choices, fight.defending, fight.attacking & ~fight.safe, fight.empty)
+    exposed = fight.attacking & ~fight.safe
+    return stones.unsmothered(grid, choices, fight.defending, exposed, fight.empty)
 
 
 @kernel
@@ -79,12 +70,12 @@ def place(fight: Fight, by_attacker: int, stone: Points) -> tuple[Fight, int]:
     """The fight after a stone is played, and the point at which that stone could be retaken."""
     grid, safe, empty = fight.grid, fight.safe, fight.empty ^ stone
     theirs = fight.defending if by_attacker else fight.attacking & ~safe
-    captured = smothered(grid, beside(grid, stone), theirs, empty)
+    captured = stones.smothered(grid, stones.beside(grid, stone), theirs, empty)
     if by_attacker:
         defending, attacking = fight.defending ^ captured, fight.attacking | stone
-        safe = flood(grid, safe, safe | attacking)
-        ko = NO_KO if stone & safe else ko_point(grid, stone, captured, ~fight.defending)
+        safe = stones.flood(grid, safe, safe | attacking)
+        ko = NO_KO if stone & safe else stones.ko_point(grid, stone, captured, ~fight.defending)
     else:
         defending, attacking = fight.defending | stone, fight.attacking ^ captured
-        ko = ko_point(grid, stone, captured, empty | defending)
+        ko = stones.ko_point(grid, stone, captured, empty | defending)
     return Fight(grid, fight.region, fight.stake, defending, attacking, empty | captured, safe), ko

@@ -170,10 +170,10 @@ def _fight_within(
     stones = {target} if target is not None else _group_within(board, area, marked)
     fight = Siege(board, board.stones[min(stones)]).within(area, stones)
     cut = board.beside(fight.region) & board.of(fight.defender) - fight.region
-    for name in board.names(cut)[:1]:
+    if cut:
         raise InputError(
-            f"The defender's stone at {name} touches the fight but lies outside --region. "
-            "Widen the region."
+            f"The defender's stone at {board.names(cut)[0]} touches the fight but lies outside "
+            "--region. Widen the region."
         )
     if not board.beside(fight.region) & fight.wall:
         raise InputError(

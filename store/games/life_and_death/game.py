@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...rules.kernels.game import CompiledGame
 from ...values import ONGOING, Array
-from ..go.notation import COLOURS, EMPTY, Written, chosen, column_name, diagram, split_text
+from ..go.notation import COLOURS, EMPTY, OnGoBoard, Written, chosen, join_text, split_text
 from ..go.points import Points, join, only
 from ..go.stones import NO_KO, grid_words, words
 from . import kernels
@@ -26,11 +25,12 @@ MARGIN = 2
 """How far a picture reaches beyond the region. It runs on to an edge that is as near again."""
 
 
-class LifeAndDeath(CompiledGame):
+class LifeAndDeath(OnGoBoard):
     words = kernels.STATE_WORDS
     features = kernels.FEATURES
     max_value = ALIVE
     moves = staticmethod(kernels.moves)
+    every_move = staticmethod(kernels.every_move)
     play = staticmethod(kernels.play)
     value = staticmethod(kernels.value)
     key = staticmethod(kernels.key)
@@ -39,6 +39,7 @@ class LifeAndDeath(CompiledGame):
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
         board = frame.board
+        self.width, self.height = board.width, board.height
         self.sides = frame.defender, OPPONENT[frame.defender]
         self.rim = board.liberties(frame.region) - frame.region
         columns, rows = rectangle(frame.region | board.beside(frame.region))
@@ -75,22 +76,6 @@ class LifeAndDeath(CompiledGame):
 
     def mover(self, state: Array) -> str:
         return self.sides[read_turn(state).attacker_moves]
-
-    def move_name(self, move: int) -> str:
-        return self.names[move]
-
-    def after(self, text: str, move: int, child: Array) -> str:
-        return f"{text.strip()} {self.names[move]}".strip()
-
-    def legal(self, state: Array) -> list[int]:
-        out = np.empty(self.max_moves, np.int32)
-        moves: list[int] = out[: kernels.every_move(self.params, state, out)].tolist()
-        return moves
-
-    def played(self, state: Array, move: int) -> Array:
-        child = np.empty_like(state)
-        self.play(self.params, state, move, child)
-        return child
 
     def parse(self, text: str) -> Array:
         written = split_text(text, len(self.columns), len(self.rows), DETAILS)
@@ -166,8 +151,7 @@ class LifeAndDeath(CompiledGame):
             "quiet": turn.quiet,
             "delays": any(turn[-2:]) and f"{turn.mover_delays}{turn.other_delays}",
         }
-        given = [f"{name}={value}" for name, value in details.items() if value]
-        return " ".join(["/".join(self._picture(state)), SIGNS[self.mover(state)], *given])
+        return join_text(self._picture(state), SIGNS[self.mover(state)], details)
 
     def draw(self, state: Array) -> str:
         """Capitals are the stones at stake, and commas the empty points outside the fight."""
@@ -181,7 +165,7 @@ class LifeAndDeath(CompiledGame):
             caption += f", after losing the ko at {self.names[ko]}"
         if self.value(self.params, state) != ONGOING:
             caption = "The fight is decided"
-        return f"{diagram(rows, *self._labels())}\n{caption}"
+        return self._diagram(rows, caption)
 
     def _shown(self, point: Point, sign: str) -> str:
         if sign == EMPTY:
@@ -189,31 +173,8 @@ class LifeAndDeath(CompiledGame):
         at_stake = point in self.frame.target and sign == SIGNS[self.frame.defender]
         return sign.upper() if at_stake else sign
 
-    def _labels(self) -> tuple[list[str], list[str]]:
-        height = self.frame.board.height
-        return [column_name(x) for x in self.columns], [str(height - y) for y in self.rows]
-
     def board(self, state: Array) -> dict[str, Any]:
-        whole = self.frame.board
-        columns, labels = self._labels()
-        edges = {
-            "top": 0 in self.rows,
-            "right": whole.width - 1 in self.columns,
-            "bottom": whole.height - 1 in self.rows,
-            "left": 0 in self.columns,
-        }
-        return {
-            "kind": "go",
-            "rows": self._picture(state),
-            "points": [
-                [whole.name((x, y)) if (x, y) in self.numbers else None for x in self.columns]
-                for y in self.rows
-            ],
-            "to_play": SIGNS[self.mover(state)],
-            "columns": columns,
-            "row_labels": labels,
-            "edges": [edge for edge, shown in edges.items() if shown],
-        }
+        return self._board(self._picture(state), SIGNS[self.mover(state)])
 
 
 def _view(lines: range, count: int) -> range:

@@ -59,18 +59,10 @@ def _short_of_liberties(fight: Fight, stones: Points) -> tuple[Points, Points]:
 @kernel
 def _squeezed(fight: Fight) -> Fight:
     """The fight after the attacker has filled every point beside a safe one."""
-    filled = fight.empty & fight.region & beside(fight.grid, fight.safe)
-    attacking = fight.attacking | filled
-    safe = flood(fight.grid, fight.safe, fight.safe | attacking)
-    return Fight(
-        fight.grid,
-        fight.region,
-        fight.stake,
-        fight.defending,
-        attacking,
-        fight.empty ^ filled,
-        safe,
-    )
+    grid, region, stake, defending, attacking, empty, safe = fight
+    filled = empty & region & beside(grid, safe)
+    safe = flood(grid, safe, safe | attacking | filled)
+    return Fight(grid, region, stake, defending, attacking | filled, empty ^ filled, safe)
 
 
 @kernel

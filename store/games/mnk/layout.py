@@ -29,7 +29,7 @@ IMAGES = ORDER + MAX_SIZE**2
 """For each symmetry, where it takes each bit of a state."""
 
 
-def _symmetries(m: int, n: int) -> list[Array]:
+def symmetries(m: int, n: int) -> list[Array]:
     """Each is a permutation of the points. The first leaves them in place."""
     grid = np.arange(m * n).reshape(n, m)
     grids = [grid, grid[::-1], grid[:, ::-1], grid[::-1, ::-1]]
@@ -48,8 +48,8 @@ def _lines(m: int, n: int, k: int, right: int, up: int) -> Array:
 
 def parameters(m: int, n: int, k: int, symmetry: bool) -> Array:
     points = m * n
-    symmetries = _symmetries(m, n)[: None if symmetry else 1]
-    images = np.concatenate([image + player * points for image in symmetries for player in (0, 1)])
+    turned = symmetries(m, n)[: None if symmetry else 1]
+    images = np.concatenate([image + player * points for image in turned for player in (0, 1)])
     params = np.concatenate([np.zeros(IMAGES, np.uint64), images.astype(np.uint64)])
     by_way = [_lines(m, n, k, right, up) for right, up in DIRECTIONS]
     for way, (right, up) in enumerate(DIRECTIONS):
@@ -60,10 +60,10 @@ def parameters(m: int, n: int, k: int, symmetry: bool) -> Array:
     rows, columns = np.divmod(np.arange(points), m)
     off_centre = (2 * rows + 1 - n) ** 2 + (2 * columns + 1 - m) ** 2
     order = np.lexsort((off_centre, -np.bincount(lines.ravel(), minlength=points)))
-    params[:STEPS] = points, k, len(symmetries), len(lines)
+    params[:STEPS] = points, k, len(turned), len(lines)
     params[ORDER:][:points] = order
     if points <= ONE_WORD_POINTS:
         params[LINES:][: len(lines)] = (1 << lines).sum(axis=1)
-        for number, image in enumerate(symmetries):
+        for number, image in enumerate(turned):
             params[MOVE_BITS + number * ONE_WORD_POINTS :][:points] = 1 << image[order]
     return params

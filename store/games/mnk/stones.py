@@ -40,12 +40,6 @@ def checked_size(name: str, size: int, most: int) -> int:
     return int(size)
 
 
-def _checked_switch(name: str, switch: bool) -> bool:
-    if switch not in (True, False):
-        raise InputError(f"The option {name} must be on or off (True or False), not {switch!r}.")
-    return bool(switch)
-
-
 def _is_board(text: str) -> bool:
     first = text.lower().split()[:1]
     return "/" in text or any(set(word) <= set(PLAYERS + EMPTY) for word in first)
@@ -55,18 +49,13 @@ def _quote(text: str) -> str:
     return repr(text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "...")
 
 
-class LazyKernel:
-    """A class attribute that imports its kernel, and with it Numba, only when it is read."""
-
-    def __init__(self, module: str, name: str) -> None:
-        self._module, self._name = module, name
-
-    def __get__(self, game: object, kind: type | None = None) -> Any:
-        return getattr(importlib.import_module(self._module), self._name)
-
-
 def lazy_kernels(module: str) -> list[Any]:
-    return [LazyKernel(module, name) for name in ("moves", "play", "value", "key")]
+    """Attributes that import their kernels, and with them Numba, only when they are read."""
+
+    def lazy(name: str) -> property:
+        return property(lambda game: getattr(importlib.import_module(module), name))
+
+    return [lazy(name) for name in ("moves", "play", "value", "key")]
 
 
 class StonesGame(TunedGame):
@@ -78,8 +67,12 @@ class StonesGame(TunedGame):
     """What is written between two moves."""
 
     def __init__(self, width: int, height: int, line: int, symmetry: bool) -> None:
+        if symmetry not in (True, False):
+            raise InputError(
+                f"The option symmetry must be on or off (True or False), not {symmetry!r}."
+            )
         self._width, self._height, self._line = width, height, line
-        self._symmetry = _checked_switch("symmetry", symmetry)
+        self._symmetry = bool(symmetry)
         self._interpreted_rows = INTERPRETED_POINTS // max(width * height, 32)
         self.max_plies = width * height
         # A feature for each player's stone on each point, then one for each player to move.

@@ -69,7 +69,8 @@ class CompiledRules(Rules):
         values = np.empty(len(states), np.int64)
         _drivers().evaluate(self.game.value, self.params, self.fit(states), values)
         limit = self.identity.max_value or -ONGOING - 2
-        for row in np.flatnonzero((values != ONGOING) & (np.abs(values) > limit))[:1]:
+        if (wrong := (values != ONGOING) & (np.abs(values) > limit)).any():
+            row = wrong.argmax()
             raise GameError(
                 f"The value {values[row]} of position {self.format(states[row])!r} "
                 f"is not between {-limit} and {limit}."
@@ -85,17 +86,13 @@ class CompiledRules(Rules):
     def _children(self, states: Array) -> tuple[Array, Array, Array, Array]:
         self._rows_to_interpret = -1
         game = self.game
-        counts = np.empty(len(states), np.int32)
-        moves = np.empty(len(states) * game.max_moves, np.int32)
-        same_player = np.empty(len(moves), np.bool_)
-        children = np.empty((len(moves), game.words), np.uint64)
-        total = _drivers().children(
-            game.moves, game.play, self.params, self.fit(states), counts, moves, same_player,
-            children,
-        )  # fmt: skip
-        for row in np.flatnonzero(counts == 0)[:1]:
-            raise GameError(f"Position {self.format(states[row])!r} has neither moves nor a value.")
-        return counts, moves[:total], same_player[:total], children[:total]
+        counts, moves, same_player, children = _drivers().children(
+            game.moves, game.play, self.params, game.max_moves, self.fit(states)
+        )
+        if not counts.all():
+            stuck = self.format(states[counts.argmin()])
+            raise GameError(f"Position {stuck!r} has neither moves nor a value.")
+        return counts, moves, same_player, children
 
     def playouts(self, states: Array, seeds: Array) -> Array:
         game = self.game
@@ -123,20 +120,14 @@ class CompiledRules(Rules):
 
     def successors(self, state: Array, text: str) -> list[Successor]:
         if game := self._interpreter(self.game.max_moves):
-            name, after = self.game.move_name, self.game.after
-            return [
-                Successor(name(move), after(text, move, child), child, False)
-                for move, child in sorted(game._interpret_moves(self._fit_one(state)).items())
-            ]
-        _, moves, same_player, children = self._children(state[None])
+            children = game._interpret_moves(self._fit_one(state))
+            edges = [(move, False, child) for move, child in children.items()]
+        else:
+            _, moves, same_player, states = self._children(state[None])
+            edges = list(zip(moves.tolist(), same_player.tolist(), states, strict=True))
         return [
-            Successor(
-                self.game.move_name(int(moves[row])),
-                self.game.after(text, int(moves[row]), children[row]),
-                children[row],
-                bool(same_player[row]),
-            )
-            for row in np.argsort(moves)
+            Successor(self.move_name(move), self.game.after(text, move, child), child, again)
+            for move, again, child in sorted(edges, key=lambda edge: edge[0])
         ]
 
     def move_name(self, move: int) -> str:

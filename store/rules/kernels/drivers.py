@@ -1,12 +1,11 @@
 """Loops that apply a compiled game's kernels to many positions. They are compiled once for all."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba import types
 
-from ...native.jit import driver, kernel
+from ...native.jit import driver, inline
 from ...values import ONGOING, Array
 from ..interface import PLAYOUT_PLIES
 from ..zobrist import GAMMA, scramble
@@ -14,6 +13,7 @@ from ..zobrist import GAMMA, scramble
 WORDS = types.uint64[::1]
 STATES = types.uint64[:, ::1]
 INTEGERS = types.int32[::1]
+EDGES = types.Tuple((INTEGERS, INTEGERS, types.boolean[::1], STATES))
 
 MOVES = types.FunctionType(types.int64(WORDS, WORDS, INTEGERS))
 PLAY = types.FunctionType(types.boolean(WORDS, WORDS, types.int64, WORDS))
@@ -21,7 +21,14 @@ VALUE = types.FunctionType(types.int64(WORDS, WORDS))
 KEY = types.FunctionType(types.uint64(WORDS, WORDS, WORDS))
 ESTIMATE = types.FunctionType(types.float64(WORDS, WORDS))
 
-_scramble: Callable[[Any], Any] = kernel(scramble)
+inline(scramble)
+
+
+@inline
+def roll(random: Any, count: int) -> tuple[Any, Any]:
+    """The next state of a `seeded.Dice`, and its choice among so many."""
+    random += GAMMA
+    return random, np.int64(scramble(random) >> np.uint64(32)) * count >> 32
 
 
 @driver(types.void(KEY, WORDS, WORDS, STATES, WORDS))
@@ -30,37 +37,27 @@ def identify(key: Any, params: Array, table: Array, states: Array, keys: Array) 
         keys[row] = key(params, table, states[row])
 
 
-@driver(types.void(VALUE, WORDS, STATES, types.int64[::1]))
-def evaluate(value: Any, params: Array, states: Array, values: Array) -> None:
+def _judge(judge: Any, params: Array, states: Array, results: Array) -> None:
     for row in range(len(states)):
-        values[row] = value(params, states[row])
+        results[row] = judge(params, states[row])
 
 
-@driver(types.void(ESTIMATE, WORDS, STATES, types.float32[::1]))
-def estimate(guess: Any, params: Array, states: Array, guesses: Array) -> None:
-    for row in range(len(states)):
-        guesses[row] = guess(params, states[row])
+evaluate = driver(types.void(VALUE, WORDS, STATES, types.int64[::1]))(_judge)
+estimate = driver(types.void(ESTIMATE, WORDS, STATES, types.float32[::1]))(_judge)
 
 
-@driver(types.int64(MOVES, PLAY, WORDS, STATES, INTEGERS, INTEGERS, types.boolean[::1], STATES))
-def children(
-    legal: Any,
-    play: Any,
-    params: Array,
-    states: Array,
-    counts: Array,
-    moves: Array,
-    same_player: Array,
-    results: Array,
-) -> int:
-    """Play every move of every position, and return how many there were."""
-    total = 0
+@driver(EDGES(MOVES, PLAY, WORDS, types.int64, STATES))
+def children(legal: Any, play: Any, params: Array, max_moves: int, states: Array) -> Any:
+    """Each position's count of moves; and each move, whether it keeps the turn, and its child."""
+    room, total = len(states) * max_moves, 0
+    counts, moves = np.empty(len(states), np.int32), np.empty(room, np.int32)
+    same_player, results = np.empty(room, np.bool_), np.empty((room, states.shape[1]), np.uint64)
     for row in range(len(states)):
         counts[row] = legal(params, states[row], moves[total:])
         for _ in range(counts[row]):
             same_player[total] = play(params, states[row], np.int64(moves[total]), results[total])
             total += 1
-    return total
+    return counts, moves[:total], same_player[:total], results[:total]
 
 
 @driver(types.void(MOVES, PLAY, VALUE, WORDS, types.int64, STATES, WORDS, INTEGERS))
@@ -91,8 +88,7 @@ def playouts(
             count = legal(params, state, moves)
             if count == 0:
                 break
-            random += GAMMA
-            choice = ((_scramble(random) >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)
+            random, choice = roll(random, count)
             if not play(params, state, np.int64(moves[choice]), child):
                 sign = -sign
             for word in range(len(state)):

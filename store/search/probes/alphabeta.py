@@ -29,19 +29,9 @@ from ...native.pointers import pointer_to, recast
 from ...rules.kernels.branching import BRANCH
 from ...rules.kernels.drivers import MOVES, PLAY, STATES, VALUE, WORDS
 from ...values import Array
+from . import frames
 from .children import NOTHING, Tables, remember, sift, take_best
-from .frames import (
-    SIZES,
-    TOO_LONG,
-    Frame,
-    Sizes,
-    call,
-    go_back,
-    keeps_turn,
-    list_by_branch,
-    list_by_moves,
-    state_of,
-)
+from .frames import SIZES, TOO_LONG, Frame, Sizes
 from .prober import next_threshold
 from .table import SHAPE, Shape
 
@@ -64,9 +54,9 @@ def _test(
     while nodes < allowance and not load(stop, 0):
         fault = TOO_LONG if ply >= root.sizes.plies else 0
         if branch is not None:
-            list_by_branch(branch, pointer_to(params), state, target, frame)
+            frames.list_by_branch(branch, pointer_to(params), state, target, frame)
         if legal is not None:
-            fault = fault or list_by_moves(
+            fault = fault or frames.list_by_moves(
                 legal, play, value, params, extreme, state, target, frame
             )
         if fault:
@@ -81,13 +71,13 @@ def _test(
             if ply == 0:
                 return DONE, best, nodes
             bound, child_target, ply = best, target, ply - 1
-            frame, target, best, child, nodes_before = go_back(frame)
+            frame, target, best, child, nodes_before = frames.go_back(frame)
             remember(tables, frame, child, child_target, bound, nodes - nodes_before)
-            best = max(best, bound if keeps_turn(frame, child) else -bound)
+            best = max(best, bound if frames.keeps_turn(frame, child) else -bound)
             child = NOTHING if best >= target else take_best(frame)
 
-        state, same = state_of(frame, child), keeps_turn(frame, child)
-        frame, ply = call(frame, target, best, child, nodes), ply + 1
+        state, same = frames.state_of(frame, child), frames.keeps_turn(frame, child)
+        frame, ply = frames.call(frame, target, best, child, nodes), ply + 1
         target = target if same else 1 - target
     return INTERRUPTED, 0, nodes
 

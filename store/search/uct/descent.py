@@ -5,24 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ...graph import view
 from ...graph.graph import Graph
 from ...graph.tallies import DESCENT, STEP, Descents
-from ...graph.view import (
-    NONE,
-    View,
-    bounds_of,
-    edge_visits_of,
-    edges_of,
-    ends_of,
-    in_flight_at,
-    is_expanded,
-    is_linked,
-    keeps_turn,
-    mean_of,
-    start_visit,
-    visits_of,
-    worth_of,
-)
+from ...graph.view import NONE, View
 from ...native.jit import inline, lean_kernel
 from ...values import Array, Id
 
@@ -33,20 +19,20 @@ UNWARY_PLIES = 64
 @inline
 def _select(g: View, slot: int, exploration: float, extreme: int) -> int:
     """The edge with the best UCB1 score, or the first that is untried."""
-    low, _ = bounds_of(g, slot)
-    spread = exploration * math.sqrt(math.log(max(1, visits_of(g, slot) + in_flight_at(g, slot))))
-    first, end = edges_of(g, slot)
+    low, _ = view.bounds_of(g, slot)
+    spread = exploration * math.sqrt(math.log(max(1, sum(view.visits_of(g, slot)))))
+    first, end = view.edges_of(g, slot)
     best, best_score = first, -math.inf
     for edge in range(first, end):
-        _, high = worth_of(g, edge)
+        _, high = view.worth_of(g, edge)
         if high < low or high == -extreme:
             continue
-        visits, in_flight, loops = edge_visits_of(g, edge)
+        visits, in_flight, loops = view.edge_visits_of(g, edge)
         tries = visits + in_flight
         if tries == 0:
             return edge
-        mean = mean_of(g, ends_of(g, edge)[1], extreme)
-        total = (visits - loops) * (mean if keeps_turn(g, edge) else -mean)
+        mean = view.mean_of(g, view.ends_of(g, edge)[1], extreme)
+        total = (visits - loops) * (mean if view.keeps_turn(g, edge) else -mean)
         score = (total - in_flight) / tries + spread / math.sqrt(tries)
         if score > best_score:
             best, best_score = edge, score
@@ -56,7 +42,7 @@ def _select(g: View, slot: int, exploration: float, extreme: int) -> int:
 @inline
 def _meets_its_path(g: View, steps: Array, head: Any) -> bool:
     step = head["step"]
-    while step != NONE and ends_of(g, steps[step]["edge"])[0] != head["slot"]:
+    while step != NONE and view.ends_of(g, steps[step]["edge"])[0] != head["slot"]:
         step = steps[step]["previous"]
     return bool(step != NONE)
 
@@ -72,11 +58,12 @@ def _descend(
             head = heads[row]
             slot = head["slot"]
             if head["step"] != NONE and not head["ended"]:
-                low, high = bounds_of(g, slot)
-                head["ended"] = not is_expanded(g, slot) or visits_of(g, slot) == 0 or low == high
+                low, high = view.bounds_of(g, slot)
+                visits, _ = view.visits_of(g, slot)
+                head["ended"] = not view.is_expanded(g, slot) or visits == 0 or low == high
             if not head["ended"]:
                 going += 1
-                blocked |= not is_linked(g, slot)
+                blocked |= not view.is_linked(g, slot)
         if going == 0 or blocked or used + going > len(steps):
             return used
         # A game that wrongly says it has no loops must not hang a descent either.
@@ -86,10 +73,10 @@ def _descend(
             if head["ended"]:
                 continue
             edge = _select(g, head["slot"], exploration, extreme)
-            start_visit(g, edge)
+            view.start_visit(g, edge)
             step = steps[used]
             step["edge"], step["previous"] = edge, head["step"]
-            head["slot"], head["step"] = ends_of(g, edge)[1], used
+            head["slot"], head["step"] = view.ends_of(g, edge)[1], used
             looped = wary and _meets_its_path(g, steps, head)
             head["ended"] = head["looped"] = step["looped"] = looped
             used += 1
@@ -100,8 +87,8 @@ def descend(graph: Graph, root: Id, count: int, exploration: float, loops: bool)
     heads["slot"], heads["step"] = graph.load(root), NONE
     steps, used = np.empty(32 * count, STEP), 0
     while True:
-        view = graph.view(visiting=True)
-        used = _descend(view, heads, steps, used, exploration, graph.extreme, loops)
+        g = graph.view(visiting=True)
+        used = _descend(g, heads, steps, used, exploration, graph.extreme, loops)
         if heads["ended"].all():
             return Descents(heads, steps[:used])
         graph.load_edges(heads["slot"][~heads["ended"]])
