@@ -20,9 +20,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     announced = False
 
     def on_start(self, started: Any) -> None:
-        module = started.data["dispatcher"].py_func.__module__
-        ours = (module or "").startswith("negastore.")
-        if ours and not self.announced:
+        dispatcher = started.data["dispatcher"]
+        ours = (dispatcher.py_func.__module__ or "").startswith("negastore.")
+        if ours and dispatcher.stats.cache_path and not self.announced:
             self.announced = True
             logging.getLogger(__name__).info(
                 "Compiling kernels. This happens once, and takes up to half a minute."
