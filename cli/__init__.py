@@ -1,5 +1,20 @@
 """The command line and the explorer, built on the public API alone."""
 
-from .app import main
+import gc
 
-__all__ = ["main"]
+from . import signals
+
+COLLECTION_THRESHOLD = 200_000
+"""Imports and bulk reads make many objects and no garbage. Collecting less saves half a second."""
+
+
+def main() -> None:
+    signals.install()
+    gc.set_threshold(COLLECTION_THRESHOLD)
+    status: object = 0
+    with signals.quietly():
+        from .app import run
+
+        status = run()
+    gc.freeze()  # spares the collections at exit
+    raise SystemExit(signals.exit_status() or status)

@@ -1,6 +1,5 @@
 """The list of commands, and how errors and signals become exit statuses."""
 
-import gc
 import logging
 import sys
 from typing import Annotated
@@ -13,9 +12,6 @@ from . import asking, searching, serving, signals, tsumego, upkeep
 from .output import hide_passwords, warn
 
 FAILURE, BAD_INPUT = 1, 2
-
-COLLECTION_THRESHOLD = 200_000
-"""Imports and bulk reads make many objects and no garbage. Collecting less saves half a second."""
 
 app = typer.Typer(
     help="Solve two-player games into a SQL database that survives any crash, and ask it things.",
@@ -66,9 +62,8 @@ class _Announcer(logging.Handler):
         warn(record.getMessage())
 
 
-def main() -> None:
-    gc.set_threshold(COLLECTION_THRESHOLD)
-    signals.install()
+def run() -> object:
+    """Carry out the command, and return its exit status."""
     hide_passwords()
     logger = logging.getLogger("negastore")
     logger.addHandler(_Announcer())
@@ -82,9 +77,9 @@ def main() -> None:
         app(prog_name="negastore")
     except SystemExit as leaving:
         status = leaving.code
-    except KeyboardInterrupt:
-        pass
     except negastore.Error as error:
+        if signals.cut_short():  # whatever the signal was turned into
+            raise
         warn(f"Error: {error}")
         status = BAD_INPUT if isinstance(error, negastore.InputError) else FAILURE
     except MemoryError:
@@ -95,5 +90,4 @@ def main() -> None:
     except OSError as error:
         warn(f"Error: {error}.")
         status = FAILURE
-    gc.freeze()  # spares the collections at exit
-    raise SystemExit(signals.exit_status() or status)
+    return status

@@ -1,69 +1,30 @@
 """A persistent transposition store for two-player, zero-sum games, loops included.
 
-This module is the whole public API. Everything else in the package may change.
+This module's names, which `public.py` lists, are the whole public API. Everything else in the
+package may change.
 """
 
-from .api.batch import Batch
-from .api.results import (
-    Line,
-    LoggedBatch,
-    LoggedRun,
-    Move,
-    Position,
-    Progress,
-    Root,
-    Run,
-    Status,
-    Verification,
-)
-from .api.rows import Rows
-from .api.store import Store, open
-from .api.tsumego import FirstMove, Framing, Solution, tsumego
-from .errors import (
-    BusyError,
-    CollisionError,
-    ContradictionError,
-    Error,
-    GameError,
-    InputError,
-    StorageError,
-)
-from .rules.kernels.game import CompiledGame
-from .rules.listing import catalog
-from .rules.zobrist import zobrist_table
-from .tools.copying import copy, upgrade
-from .values import ONGOING
+import importlib.util
+import time
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "ONGOING",
-    "Batch",
-    "BusyError",
-    "CollisionError",
-    "CompiledGame",
-    "ContradictionError",
-    "Error",
-    "FirstMove",
-    "Framing",
-    "GameError",
-    "InputError",
-    "Line",
-    "LoggedBatch",
-    "LoggedRun",
-    "Move",
-    "Position",
-    "Progress",
-    "Root",
-    "Rows",
-    "Run",
-    "Solution",
-    "Status",
-    "StorageError",
-    "Store",
-    "Verification",
-    "catalog",
-    "copy",
-    "open",
-    "tsumego",
-    "upgrade",
-    "zobrist_table",
-]
+_IMPORTED_AT = time.time()
+
+if TYPE_CHECKING:
+    from .public import *  # noqa: F403
+else:
+    # The names load at first use, so that the command line can take over Ctrl-C before that.
+
+    def __getattr__(name):
+        is_module = name.isidentifier() and importlib.util.find_spec(f"{__name__}.{name}")
+        if not is_module and (name == "__all__" or not name.startswith("_")):
+            from . import public
+
+            globals().update({name: getattr(public, name) for name in ("__all__", *public.__all__)})
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__():
+        __getattr__("__all__")
+        return sorted(globals())

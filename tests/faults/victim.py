@@ -14,7 +14,7 @@ from negastore.cli import main
 PATIENCE = 120
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["pytest", __name__, "tests.faults.warm"])
+_context.set_forkserver_preload(["pytest", __name__, "negastore.cli.app", "tests.faults.warm"])
 
 
 def _run(arguments, output, errors, file_size):

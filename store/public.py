@@ -1,0 +1,66 @@
+"""The public API: all that `import negastore` gives."""
+
+from .api.batch import Batch
+from .api.results import (
+    Line,
+    LoggedBatch,
+    LoggedRun,
+    Move,
+    Position,
+    Progress,
+    Root,
+    Run,
+    Status,
+    Verification,
+)
+from .api.rows import Rows
+from .api.store import Store, open
+from .api.tsumego import FirstMove, Framing, Solution, tsumego
+from .errors import (
+    BusyError,
+    CollisionError,
+    ContradictionError,
+    Error,
+    GameError,
+    InputError,
+    StorageError,
+)
+from .rules.kernels.game import CompiledGame
+from .rules.listing import catalog
+from .rules.zobrist import zobrist_table
+from .tools.copying import copy, upgrade
+from .values import ONGOING
+
+__all__ = [
+    "ONGOING",
+    "Batch",
+    "BusyError",
+    "CollisionError",
+    "CompiledGame",
+    "ContradictionError",
+    "Error",
+    "FirstMove",
+    "Framing",
+    "GameError",
+    "InputError",
+    "Line",
+    "LoggedBatch",
+    "LoggedRun",
+    "Move",
+    "Position",
+    "Progress",
+    "Root",
+    "Rows",
+    "Run",
+    "Solution",
+    "Status",
+    "StorageError",
+    "Store",
+    "Verification",
+    "catalog",
+    "copy",
+    "open",
+    "tsumego",
+    "upgrade",
+    "zobrist_table",
+]
