@@ -16,6 +16,9 @@ Columns: TypeAlias = Mapping[str, Array]
 
 KEY_COLUMNS = {"key", "best_key"}
 
+MOST_PARAMETERS = 10_000
+"""In one statement. Stock SQLite allows 32,766, and PostgreSQL 65,535."""
+
 DTYPES: dict[type, str] = {
     sa.BigInteger: "i8",
     sa.Integer: "i4",
@@ -197,6 +200,9 @@ class Database(ABC):
 
     def share(self) -> None:  # noqa: B027
         """Let readers in beside the writer."""
+
+    def disown(self) -> None:  # noqa: B027
+        """Creating the store has failed, so closing is to remove any file that was made for it."""
 
     def outdated(self) -> bool:
         """Whether a writer may have changed the store in a way that this reader cannot follow."""

@@ -3,7 +3,7 @@
 import re
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,15 +43,17 @@ REFUSALS = re.compile("does not exist|authentication failed|no password supplied
 # Every bulk statement is a look-up in an index. The planner's statistics lag far behind a growing
 # table and would choose to scan it.
 PLANNER = {"enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off"}
-# The lock must not outlive a writer whose machine or network failed.
+# The lock must last while a writer is idle, but not outlive one whose machine or network failed.
 WRITER = {
+    "idle_session_timeout": "0",
     "tcp_keepalives_idle": "20",
     "tcp_keepalives_interval": "5",
     "tcp_keepalives_count": "4",
     "tcp_user_timeout": "60000",
 }
 # A batch, a copy or a check is one long transaction, which a role's time limits would cut short.
-UNHURRIED = {"statement_timeout": "0", "idle_in_transaction_session_timeout": "0"}
+QUERY_LIMITS = ("statement_timeout", "transaction_timeout")
+UNHURRIED = dict.fromkeys((*QUERY_LIMITS, "idle_in_transaction_session_timeout"), "0")
 
 TYPES = {"i8": "bigint", "i4": "integer", "i2": "smallint", "?": "boolean", "f8": "float8"}
 COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
@@ -75,9 +77,11 @@ class PostgresDatabase(Database):
             raise
         self._lock_key = (LOCK_CLASS, zlib.crc32(self.schema.encode()) >> 1)
 
-    def _set(self, settings: dict[str, str]) -> None:
+    def _set(self, settings: Mapping[str, str | None]) -> None:
+        """Skips those that the server is too old to have. None goes back to the role's own."""
         self.driver_rows(
-            "SELECT set_config(n, v, false) FROM unnest(%s::text[], %s::text[]) s(n, v)",
+            "SELECT set_config(n, v, false) FROM unnest(%s::text[], %s::text[]) s(n, v) "
+            "WHERE current_setting(n, true) IS NOT NULL",
             [list(settings), list(settings.values())],
         )
 
@@ -169,8 +173,7 @@ class PostgresDatabase(Database):
 
         if "\0" in sql:  # the driver would run what comes before it
             raise InputError("The query has a NUL character.")
-        for name in (*PLANNER, "statement_timeout"):
-            self.execute(f"RESET {name}")
+        self._set(dict.fromkeys((*PLANNER, *QUERY_LIMITS)))
         # A cursor takes nothing but a query, and streams it. Either way the extended protocol
         # refuses a second statement, which could end the read-only transaction.
         explain = re.match(r"\s*explain\b", sql, re.IGNORECASE)

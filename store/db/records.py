@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from ..errors import BusyError
 from . import schema
-from .database import Database
+from .database import MOST_PARAMETERS, Database
 
 
 class Counters(NamedTuple):
@@ -134,14 +134,16 @@ def runs(database: Database, most: int) -> list[RunRecord]:
 def batch_sample(database: Database, most: int) -> list[Any]:
     """Batches spread evenly over the log, the last included, with the keys of their roots."""
     last = counters(database).batches
-    numbers = sorted({1 + (last - 1) * step // max(most - 1, 1) for step in range(most)} | {last})
+    gaps = min(most, last) - 1
+    numbers = [1 + (last - 1) * step // gaps for step in range(gaps)] + [last]
     batch = schema.batch
-    return database.fetch(
+    rows = (
         sa.select(batch, schema.node.c.key)
         .outerjoin(schema.node, schema.node.c.id == batch.c.root)
-        .where(batch.c.number.in_(numbers))
         .order_by(batch.c.number)
     )
+    parts = (numbers[at : at + MOST_PARAMETERS] for at in range(0, len(numbers), MOST_PARAMETERS))
+    return [row for part in parts for row in database.fetch(rows.where(batch.c.number.in_(part)))]
 
 
 def in_utc(moment: datetime) -> datetime:
