@@ -93,16 +93,20 @@ def _migrate(database: Database) -> None:
 @contextmanager
 def creating(database: Database, game: str, extreme: int) -> Iterator[None]:
     """Make a store in an empty, locked database, in one transaction with the block's writes."""
-    with database.transaction(write=True):
-        database.prepare()
-        _migrate(database)
-        database.execute(
-            schema.store.insert().values(
-                id=1, game=game, extreme=extreme, nodes=0, edges=0, batches=0
+    try:
+        with database.transaction(write=True):
+            database.prepare()
+            _migrate(database)
+            database.execute(
+                schema.store.insert().values(
+                    id=1, game=game, extreme=extreme, nodes=0, edges=0, batches=0
+                )
             )
-        )
-        yield
-    database.share()
+            yield
+        database.share()
+    except BaseException:
+        database.disown()
+        raise
 
 
 def upgrade(location: Location, check: Callable[[str], None]) -> tuple[str, str]:

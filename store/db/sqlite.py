@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from ..errors import BusyError, Error, InputError, StorageError
 from ..values import Array, distinct, states_to_bytes
 from .database import Columns, DamageError, Database, DuplicateError, replacing, slices
-from .sqlite_lock import FileLock
+from .sqlite_lock import FileLock, remove, uri
 
 ROWS_A_STATEMENT = 500
 """Half the time of a row a statement, and far below the 32,766 parameters of stock builds."""
@@ -44,15 +44,25 @@ class SqliteDatabase(Database):
         self._frozen = None if write else self._stamp_if_frozen()
         # Snapshots open for writing too: only so can the last of them remove the WAL's two files.
         mode = "ro&immutable=1" if self._frozen else "rwc" if create else "rw"
-        uri = f"{path.as_uri()}?mode={mode}" if path else ""
+        name, patience = uri(path, mode) if path else "", BUSY_MILLISECONDS / 1000
 
         def connect() -> sqlite3.Connection:
-            return sqlite3.connect(uri, BUSY_MILLISECONDS / 1000, check_same_thread=False, uri=True)
+            return sqlite3.connect(name, timeout=patience, check_same_thread=False, uri=True)
 
-        super().__init__(
-            label, sa.create_engine("sqlite://", creator=connect, poolclass=sa.pool.NullPool)
-        )
-        self.execute(f"PRAGMA query_only = {not write}")
+        self._made = self._disowned = False
+        try:
+            if create and path and self._lock:
+                # Only the lock's holder makes the file, so no rival has it open if it is removed.
+                self.label = label
+                with self.statement():
+                    self._lock.acquire(label)
+                self._made = not path.exists()
+            engine = sa.create_engine("sqlite://", creator=connect, poolclass=sa.pool.NullPool)
+            super().__init__(label, engine)
+            self.execute(f"PRAGMA query_only = {not write}")
+        except BaseException:
+            self.close()
+            raise
 
     def _stamp_if_frozen(self) -> int | None:
         """The file's time, if it can be read only as immutable: it has no WAL, nor can get one."""
@@ -83,7 +93,7 @@ class SqliteDatabase(Database):
             case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY:
                 return InputError(
                     f"{self.label} cannot be opened ({error}). "
-                    "Check the permissions of the file and its folder."
+                    "Check the permissions of the file and its folder, and that the disk has room."
                 )
             case sqlite3.SQLITE_INTERRUPT:
                 return KeyboardInterrupt()
@@ -226,10 +236,20 @@ class SqliteDatabase(Database):
         self._heed_signals()
         return [line for (line,) in self.fetch("PRAGMA integrity_check(10)") if line != "ok"]
 
+    def disown(self) -> None:
+        self._disowned = True
+
     def close(self) -> None:
-        super().close()
-        if self._lock is not None:
-            self._lock.release()
+        if hasattr(self, "connection"):
+            super().close()
+        if self.path is None or self._lock is None:
+            return
+        if self._made and self._lock.held():
+            with suppress(OSError):
+                if self._disowned or self.path.stat().st_size == 0:
+                    for suffix in ("", "-journal", "-wal", "-shm"):
+                        remove(Path(f"{self.path}{suffix}"))
+        self._lock.release()
 
 
 def _parameters(array: Array) -> list[Any]:

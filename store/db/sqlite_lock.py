@@ -8,20 +8,34 @@ import os
 import socket
 import sqlite3
 from contextlib import closing, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from ..errors import BusyError, StorageError
 
 PATIENCE = 0.3
 """Seconds to wait, which is enough to outlast somebody who only looks at the lock."""
 NO_FILE = -1
+NAME_LENGTH = 63
+"""PostgreSQL keeps so much of a writer's name."""
 
 
 def this_process() -> str:
     return f"process {os.getpid()} on {socket.gethostname()}"
 
 
+def uri(path: PurePath, mode: str) -> str:
+    """SQLite refuses a host in a URI, which is where `as_uri` puts that of a Windows share."""
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{'' if text.startswith('/') else '/'}{text}?mode={mode}"
+
+
 def busy(label: str, holder: str | None) -> BusyError:
+    if holder in (this_process(), this_process()[:NAME_LENGTH]):
+        return BusyError(
+            f"{label} is already open for writing in this program ({holder}). A store has one "
+            "writer: use that Store, call its close() first, or open this one with readonly=True."
+        )
     return BusyError(
         f"{label} is being written by {holder or 'another process'}. "
         "A store has one writer: wait for that one, or stop it."
@@ -37,7 +51,7 @@ class FileLock:
 
     def _connect(self, mode: str, timeout: float) -> sqlite3.Connection:
         return sqlite3.connect(
-            f"{self.path.as_uri()}?mode={mode}",
+            uri(self.path, mode),
             timeout=timeout,
             isolation_level=None,
             check_same_thread=False,
@@ -47,12 +61,14 @@ class FileLock:
     def acquire(self, label: str) -> None:
         # A writer that is leaving deletes the file, and a lock on a deleted file guards nothing.
         # So the file must be the same one before it is opened and after it is locked.
+        made = False
         while not self.held():
             self._disconnect()
             self._inode = _inode(self.path)
             connection = self._connect("rwc", PATIENCE)
             if self._inode == NO_FILE:
-                connection.close()  # it has made the file
+                connection.close()
+                made = True
                 continue
             try:
                 _sign_and_hold(connection)
@@ -64,6 +80,8 @@ class FileLock:
                 if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                     self.path.unlink(missing_ok=True)  # torn by a crash, so nobody holds it
                 elif self._inode == _inode(self.path):
+                    if made:  # and there is no room to sign it
+                        remove(self.path)
                     raise
         self._store_inode = _inode(self._store)
 
@@ -84,10 +102,12 @@ class FileLock:
             )
 
     def release(self) -> None:
-        if self.held():
-            with suppress(OSError):
-                self.path.unlink()
+        # Deleted after it is closed, the file might be a rival's by then. Windows deletes no open
+        # file, which is as safe: it refuses the first try, and the second if there is a rival.
+        refused = self.held() and not remove(self.path)
         self._disconnect()
+        if refused:
+            remove(self.path)
 
     def _disconnect(self) -> None:
         if self._connection is not None:
@@ -103,6 +123,14 @@ class FileLock:
                 if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                     return name
         return None
+
+
+def remove(path: Path) -> bool:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError:
+        return False
+    return True
 
 
 def _inode(path: Path) -> int:

@@ -68,11 +68,10 @@ def _reseeded(identity: Identity, game: object, seed: int) -> Rules:
 
 @contextmanager
 def _vacant(location: Location) -> Iterator[Database]:
-    """A locked, empty database. A file made for it is removed if the block fails."""
+    """A locked, empty database."""
     occupied = InputError(
         f"{location.label} exists already, and a copy never overwrites. Name a new one."
     )
-    new_file = location.surely_missing()
     try:
         if lifecycle.peek(location) is not None:
             raise occupied
@@ -84,12 +83,7 @@ def _vacant(location: Location) -> Iterator[Database]:
         database.lock()
         if database.table_names():
             raise occupied
-        try:
-            yield database
-        except BaseException:
-            if new_file and location.path is not None:
-                location.path.unlink(missing_ok=True)
-            raise
+        yield database
 
 
 def upgrade(db: str | os.PathLike[str], game: object = None) -> tuple[str, str]:

@@ -28,6 +28,25 @@ def test_a_second_writer_is_refused_until_the_first_closes(db):
     negastore.open(db).close()
 
 
+@pytest.mark.parametrize("host", ["short", "long" * 20])
+def test_a_second_writer_in_the_same_process_is_told_to_close_the_first(db, monkeypatch, host):
+    monkeypatch.setattr("socket.gethostname", lambda: host)
+    with negastore.open(db, GAME), pytest.raises(negastore.BusyError) as refusal:
+        negastore.open(db, GAME)
+    assert "close()" in str(refusal.value)
+    assert "stop it" not in str(refusal.value)
+
+
+def test_a_creator_that_is_refused_removes_nothing(new_sqlite):
+    with negastore.open(db := new_sqlite(), GAME, lazy=True) as late:
+        with negastore.open(db, GAME) as first:
+            with pytest.raises(negastore.BusyError):
+                late.solve(**ONE_BATCH)
+            first.solve(**ONE_BATCH)
+        assert late.solve(**ONE_BATCH).run.batches == 1
+        assert late.status().batches == 2
+
+
 def test_rivals_for_the_lock_never_hold_it_together(new_sqlite):
     negastore.open(db := new_sqlite(), GAME).close()
     holding, turns = threading.Lock(), []

@@ -111,7 +111,7 @@ def test_a_second_writer_is_told_who_writes_until_that_is_killed(db, tmp_path):
     with Victim(tmp_path, "solve", db, *ENDLESS) as running:
         await_batches(db, 1, running)
         holder = f"process {running.process.pid} on {os.uname().nodename}"[:63]
-        with pytest.raises(negastore.BusyError, match=holder):
+        with pytest.raises(negastore.BusyError, match=f"{holder}.* stop it"):
             negastore.open(db)
     with negastore.open(db) as store:
         assert f"process {os.getpid()} " in store.status().writer
@@ -133,6 +133,18 @@ def test_a_full_disk(new_sqlite, tmp_path, file_size, workers):
         assert victim.run(tmp_path, "solve", place, *settings)[0] == 0
     assert stores.problems(db) == []
     assert stores.contents(db) == stores.contents(whole)
+
+
+@pytest.mark.parametrize("file_size", [1000, 10_000, 40_000])
+@pytest.mark.parametrize("command", ["solve", "copy"])
+def test_a_store_that_a_full_disk_has_no_room_for_leaves_no_file(tmp_path, command, file_size):
+    """The least size does not even hold the lock."""
+    negastore.open(source := tmp_path / "source.db", SMALL).close()
+    (folder := tmp_path / "full").mkdir()
+    arguments = [source] * (command == "copy") + [folder / "a.db", "--game", SMALL]
+    status, _, errors = victim.run(tmp_path, command, *arguments, file_size=file_size)
+    assert (status, list(folder.iterdir())) == (1, []), errors
+    assert "the disk is full" in errors
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
