@@ -17,6 +17,7 @@ from ...rules.interface import Rules
 from ...values import Array
 from ..budget import Budget
 from ..probes import Probed, Prober, Question, prober_for
+from .release import guarded
 from .threads import Probe, Workers
 
 CONNECT_SECONDS = 10
@@ -64,6 +65,10 @@ def _playouts(parcel: bytes, states: Array, seeds: Array) -> Array:
     return Kit.of(parcel).rules.playouts(states.copy(), seeds.copy())
 
 
+def _greet() -> None:
+    """Only its guard has anything to do."""
+
+
 class Cluster(Workers):
     allowance = 10_000_000
 
@@ -82,6 +87,13 @@ class Cluster(Workers):
                 f"Cannot reach the Dask scheduler at {address}: {error}. "
                 "Start one with `dask scheduler`, and give its address."
             ) from None
+        try:
+            self._client.run(guarded(_greet))
+        except ImportError as error:
+            self._client.close()
+            raise InputError(self._mismatch(error)) from None
+        except OSError:  # a worker is leaving; each task is guarded too
+            pass
         self._executor = self._client.get_executor(pure=False)
         self._threads_seen = 0
         self._next_census = 0.0
@@ -99,7 +111,12 @@ class Cluster(Workers):
             )
         return max(1, self._threads_seen)
 
+    def _mismatch(self, error: ImportError) -> str:
+        return f"On the cluster at {self._address}, {error}. Install the same on every machine."
+
     def _lost(self, error: BaseException) -> Error:
+        if isinstance(error, ImportError):
+            return Error(f"{self._mismatch(error)} Every committed batch is kept.")
         return Error(
             f"The Dask cluster at {self._address} failed: {error!r}. Every committed batch is "
             "kept; run the same command again."
@@ -118,7 +135,7 @@ class Cluster(Workers):
                 outer.set_exception(error if isinstance(error, Error) else self._lost(error))
 
         try:
-            self._executor.submit(task, self._parcel, *arguments).add_done_callback(relay)
+            self._executor.submit(guarded(task), self._parcel, *arguments).add_done_callback(relay)
         except Exception as error:
             raise self._lost(error) from None
         return outer

@@ -1,12 +1,17 @@
 """Probes and playouts on a real Dask cluster on loopback."""
 
 import os
+import shutil
 import signal
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from distributed import Client, LocalCluster
 
 import negastore
+from tests.installs import install
 from tests.postgres import free_port
 from tests.search.uct.test_uct import Tree, statistics
 
@@ -58,3 +63,60 @@ def test_an_unreachable_scheduler_is_bad_input(tmp_path, monkeypatch):
     ):
         store.solve(scheduler=f"tcp://127.0.0.1:{free_port()}")
     assert list(tmp_path.iterdir()) == []
+
+
+@contextmanager
+def worker_of(release, cluster, folder):
+    """A worker whose negastore is a copy of this one, an `edited` copy, or an `earlier` one."""
+    package, environment = install(folder)
+    if release == "edited":
+        (package / "values.py").write_text((package / "values.py").read_text() + "\nNEW = 1\n")
+    elif release == "earlier":
+        shutil.rmtree(package / "search" / "workers")
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+    settings = ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard", "--nthreads", "1"]
+    with subprocess.Popen([*command, *settings], env=environment, cwd=folder) as worker:
+        try:
+            cluster.wait_for_workers(1)
+            yield
+        finally:
+            worker.kill()
+
+
+@pytest.fixture
+def empty_cluster():
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        yield cluster
+
+
+@pytest.mark.parametrize(("release", "named"), [("edited", "sources"), ("earlier", "an earlier")])
+def test_a_worker_of_another_release_is_refused(empty_cluster, tmp_path, release, named):
+    with (
+        worker_of(release, empty_cluster, tmp_path / "theirs"),
+        negastore.open(db := tmp_path / "a.db", "tictactoe", lazy=True) as store,
+        pytest.raises(negastore.InputError, match=f"a worker has .*{named}.*, and this process"),
+    ):
+        store.solve(scheduler=empty_cluster.scheduler_address)
+    assert not db.exists()
+
+
+@pytest.mark.parametrize("release", ["edited", "earlier"])
+def test_so_is_one_that_joins_during_the_run(empty_cluster, tmp_path, release):
+    joined = []
+
+    def join(progress):
+        if progress.note and not joined:
+            joined.append(workers.enter_context(worker_of(release, empty_cluster, tmp_path)))
+
+    with ExitStack() as workers, negastore.open(tmp_path / "a.db", "connect4") as store:
+        with pytest.raises(negastore.Error, match="a worker has"):
+            store.solve(scheduler=empty_cluster.scheduler_address, progress=join)
+        assert list(store.sql("SELECT * FROM evidence")) == []
+
+
+def test_a_worker_with_the_same_sources_elsewhere_is_used(empty_cluster, tmp_path):
+    with (
+        worker_of("same", empty_cluster, tmp_path),
+        negastore.open(tmp_path / "a.db", "tictactoe") as store,
+    ):
+        assert store.uct(playouts=3, scheduler=empty_cluster.scheduler_address).visits == 3
