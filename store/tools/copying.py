@@ -57,13 +57,13 @@ def copy(
 
 
 def _reseeded(identity: Identity, game: object, seed: int) -> Rules:
-    rules = registry.matching(identity, game).required_rules()
-    if rules.fixed_keys:
+    found = registry.matching(identity, game)
+    if not identity.has_rules or found.required_rules().fixed_keys:
         raise InputError(
             f"The keys of {identity.name} stores are fixed, so no seed can change them. "
             "Copy without --zobrist-seed."
         )
-    return registry.load(rules, seed)
+    return registry.load(found.required_rules(), seed)
 
 
 @contextmanager
