@@ -10,8 +10,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"store": "negastore", "cli": "negastore.cli", "migrations": "negastore.migrations"}
 LAYERS = [
-    "cli", "migrations", "", "api", "tools", "search", "tablebase", "graph", "db", "games", "rules",
-    "native", "limits", "text", "evidence", "errors", "values",
+    "cli", "migrations", "", "public", "api", "tools", "search", "tablebase", "graph", "db",
+    "games", "rules", "native", "limits", "text", "evidence", "errors", "values",
 ]  # fmt: skip
 """The empty name is the package itself."""
 

@@ -1,4 +1,5 @@
 import pickle
+from importlib.metadata import version
 
 import pytest
 
@@ -7,6 +8,7 @@ from negastore.rules import registry
 from tests.games.walking import key_of, negamax, playouts_from, successors_of, value_of
 
 pyspiel = pytest.importorskip("pyspiel")
+needs_2 = pytest.mark.skipif(version("open_spiel").startswith("1."), reason="needs OpenSpiel 2")
 
 
 def load(game):
@@ -23,7 +25,11 @@ def test_transpositions_are_one_position():
 
 
 @pytest.mark.parametrize(
-    "game", ["misere(game=tic_tac_toe())", "hex,num_rows=2,num_cols=4,plain_obs_tensor=on"]
+    "game",
+    [
+        "misere(game=tic_tac_toe())",
+        pytest.param("hex,num_rows=2,num_cols=4,plain_obs_tensor=on", marks=needs_2),
+    ],
 )
 def test_other_games_are_keyed_by_history(game):
     rules = load(game)
@@ -66,11 +72,11 @@ def test_one_game_has_one_identity(first, second):
         ("phantom_ttt", "hidden information"),
         ("matrix_rps", "do not take turns"),
         ("cliff_walking", "not for two players"),
-        ("chinese_checkers,players=3", "3 players"),
+        pytest.param("chinese_checkers,players=3", "3 players", marks=needs_2),
         ("add_noise(epsilon=0.25,seed=1,game=tic_tac_toe())", "whole number"),
         ("hex,size=3", "no option 'size'"),
         ("hex,board_size=0", "from 1"),
-        ("hex,num_rows=2,swap=on", "square"),
+        pytest.param("hex,num_rows=2,swap=on", "square", marks=needs_2),
         ("hex(board_size=3", "not closed"),
         ("misere", "Missing parameter game"),
     ],
