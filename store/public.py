@@ -25,6 +25,7 @@ from .errors import (
     InputError,
     StorageError,
 )
+from .rules.compiled.decorator import compiled
 from .rules.kernels.game import CompiledGame
 from .rules.listing import catalog
 from .rules.zobrist import zobrist_table
@@ -58,6 +59,7 @@ __all__ = [
     "Store",
     "Verification",
     "catalog",
+    "compiled",
     "copy",
     "open",
     "tsumego",

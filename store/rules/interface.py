@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..errors import GameError
 from ..values import Array
 from .identity import Identity
+from .user_code import failure
 
 Kernel = Callable[..., Any]
 
@@ -45,19 +47,36 @@ class Successor(NamedTuple):
 
 
 class Kernels(NamedTuple):
-    """A game as compiled searches call it. `CompiledGame` gives each kernel's contract."""
+    """A game as compiled searches call it, with the signatures in `kernels.drivers`.
+
+    Kernels take positions as *rows* of `words` words, which need not be the stored states, and
+    moves as int32 *codes* from 0. A code means something only for the row that it was given for.
+    Any number of threads may call them. If one raises, `Rules.blame` explains it.
+    """
 
     params: Array
+    """Every kernel's first argument."""
     words: int
     max_moves: int
+    """Enough room for `moves` if there is a `max_plies`. Otherwise it may be only a first guess."""
     max_plies: int | None
     moves: Kernel
+    """`(params, row, out) -> count`: the codes, best first, of a row that is not terminal. If the
+    count exceeds `len(out)`, only those that fit were written: call again with more room."""
     play: Kernel
+    """`(params, row, code, child) -> bool`: fill another row; true if the mover moves again."""
     value: Kernel
+    """`(params, row) -> int`: a terminal position's value for the mover, or else `ONGOING`."""
     branch: Kernel | None
     """In place of the three before it: see `branching`."""
     fit: Callable[[Array], Array]
-    """Gives the rows of `words` words that the kernels take for some states."""
+    """Gives the rows for some states, in the same orientation."""
+    stored: Callable[[Array], Array]
+    """The inverse of `fit`: gives states that the methods of `Rules` take."""
+    canonical: Kernel | None
+    """`(params, row) -> None`: turn a row, in place, into its stored orientation."""
+    estimate: Kernel | None
+    """`(params, row) -> float`: a guess in [-1, 1] for a row that is not terminal."""
 
 
 class Rules(ABC):
@@ -91,6 +110,10 @@ class Rules(ABC):
     def kernels(self) -> Kernels | None:
         """What compiled probes need. Asking for it loads Numba."""
         return None
+
+    def blame(self, error: Exception, state: Array) -> GameError:
+        """The error to report when one of `kernels` has raised in a search from `state`."""
+        return failure(error, f"{self.format(state)!r}, or one after it")
 
     @abstractmethod
     def identify(self, states: Array) -> tuple[Array, Array]:

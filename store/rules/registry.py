@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ..errors import Error, InputError
 from ..values import MAX_VALUE
 from . import options, user_code
+from .compiled.decorator import is_compiled
 from .identity import EXTERNAL, Identity
 from .interface import Rules
 from .kernels.game import CompiledGame, TunedGame
@@ -192,6 +193,10 @@ def _adapter(game: object) -> type[Rules]:
         from .kernels.guarded import GuardedRules
 
         return GuardedRules
+    if is_compiled(game):
+        from .compiled.adapter import CompiledClassRules
+
+        return CompiledClassRules
     from .plain.adapter import PlainRules
 
     return PlainRules

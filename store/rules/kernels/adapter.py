@@ -37,7 +37,8 @@ class CompiledRules(Rules):
         game, branch = self.game, self._tuned.branch if self._tuned else None
         return Kernels(
             self.params, game.words, game.max_moves, game.max_plies, game.moves, game.play,
-            game.value, branch, self.fit,
+            game.value, branch, fit=self.fit, stored=self.fit, canonical=None,
+            estimate=game.estimate,
         )  # fmt: skip
 
     def _interpreter(self, rows: int) -> TunedGame | None:

@@ -19,6 +19,7 @@ MOVES = types.FunctionType(types.int64(WORDS, WORDS, INTEGERS))
 PLAY = types.FunctionType(types.boolean(WORDS, WORDS, types.int64, WORDS))
 VALUE = types.FunctionType(types.int64(WORDS, WORDS))
 KEY = types.FunctionType(types.uint64(WORDS, WORDS, WORDS))
+CANONICAL = types.FunctionType(types.void(WORDS, WORDS))
 ESTIMATE = types.FunctionType(types.float64(WORDS, WORDS))
 
 _scramble: Callable[[Any], Any] = kernel(scramble)
@@ -91,6 +92,9 @@ def playouts(
             count = legal(params, state, moves)
             if count == 0:
                 break
+            if count > len(moves):
+                moves = np.empty(2 * count, np.int32)
+                legal(params, state, moves)
             random += GAMMA
             choice = ((_scramble(random) >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)
             if not play(params, state, np.int64(moves[choice]), child):

@@ -3,10 +3,8 @@
 A state is the packed position (see `packing`), and a key is the Zobrist key of its bytes.
 """
 
-import enum
-import functools
+import contextlib
 import numbers
-import re
 import reprlib
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +17,7 @@ from ..identity import Identity
 from ..interface import PLAYOUT_PLIES, Expansion, Rules, Successor
 from ..seeded import Dice, byte_keys
 from ..user_code import failure, own_traceback, reduce_rules
+from .naming import default_name, is_name, natural_order
 from .notation import Notation, literal
 from .packing import Packer, UnsupportedError
 
@@ -33,7 +32,8 @@ class PlainRules(Rules):
             raise InputError(f"The game {identity.name} needs both parse and format, or neither.")
         self._symmetric = hasattr(game, "symmetries") and identity.options["symmetry"] != "off"
         self._same_player = getattr(game, "same_player", None)
-        self._move_name = getattr(game, "move_name", _default_name)
+        self._estimate = getattr(game, "estimate", None)
+        self._move_name = getattr(game, "move_name", default_name)
         try:
             self._start = game.start()
         except Exception as error:
@@ -78,6 +78,11 @@ class PlainRules(Rules):
         dice = map(Dice, seeds.tolist())
         return np.array(list(map(self._playout, self._unpack(states), dice)), np.int32)
 
+    def estimates(self, states: Array) -> Array:
+        if self._estimate is None:
+            return super().estimates(states)
+        return np.array(list(map(self._guess, self._unpack(states))), np.float32)
+
     def start(self) -> str:
         return self.format(self._state(self._start))
 
@@ -101,7 +106,7 @@ class PlainRules(Rules):
             raise self._breach(position, f"format must return one line of text, not {text!r}")
         # Otherwise a question about this text would be answered for another position.
         again = self._call(lambda _: self.game.parse(text), position)
-        if again != position or self._pack(again) != self._pack(position):
+        if not self._packer.alike(again, position):
             raise GameError(
                 f"The game's format writes {literal(position)} as {text!r}, "
                 f"which its parse reads as {again!r}. They must agree."
@@ -133,22 +138,43 @@ class PlainRules(Rules):
             raise self._breach(position, f"the value {value} is beyond max_value, which is {limit}")
         return int(value)
 
-    def _moves(self, position: Any) -> list[tuple[str, Any]]:
-        """Sorted by name: the order of a set's items differs from process to process."""
+    def _guess(self, position: Any) -> float:
+        guess = 0.0 if self._estimate is None else self._call(self._estimate, position)
+        if not (isinstance(guess, numbers.Real) and -1 <= float(guess) <= 1):
+            raise self._breach(position, f"estimate must return from -1 to 1, not {guess!r}")
+        return float(guess)
+
+    def _legal(self, position: Any) -> list[Any]:
+        """In the game's own order."""
         try:
             moves = list(self.game.moves(position))
-            names = list(map(self._move_name, moves))
         except Exception as error:
             raise failure(error, self._describe(position)) from error
         if not moves:
             raise self._breach(position, "there are no moves, so value must not return None")
+        return moves
+
+    def _names(self, moves: list[Any], parents: Array) -> list[str]:
+        """Those of moves from several positions. An error is that of the first one at fault."""
+        with contextlib.suppress(Exception):
+            names = list(map(self._move_name, moves))
+            if all(map(is_name, set(names))):
+                return names
+        for position in self._unpack(parents):
+            self._moves(position)
+        raise GameError("The game gave different moves, or names, when it was asked again.")
+
+    def _moves(self, position: Any) -> list[tuple[str, Any]]:
+        """Sorted by name: the order of a set's items differs from process to process."""
+        moves = self._legal(position)
+        names: list[str] = self._call(lambda _: list(map(self._move_name, moves)), position)
         for name in names:
-            if not isinstance(name, str) or not name or not name.isprintable():
+            if not is_name(name):
                 raise self._breach(position, f"a move's name must be a line of text, not {name!r}")
         if len(set(names)) < len(names):
             twice = next(name for name in names if names.count(name) > 1)
             raise self._breach(position, f"two moves have the name {twice!r}")
-        return sorted(zip(names, moves, strict=True), key=lambda pair: _natural_order(pair[0]))
+        return sorted(zip(names, moves, strict=True), key=lambda pair: natural_order(pair[0]))
 
     def _play(self, position: Any, move: Any) -> tuple[Any, bool]:
         try:
@@ -249,22 +275,3 @@ class PlainRules(Rules):
 def _is_whole(value: Any) -> bool:
     # False is likelier to mean "not over" than a draw.
     return isinstance(value, numbers.Real) and not isinstance(value, bool) and value % 1 == 0
-
-
-def _default_name(move: Any) -> str:
-    if isinstance(move, enum.Enum):
-        return str(move.name)
-    if isinstance(move, set | frozenset):
-        return f"{{{', '.join(sorted(map(_default_name, move), key=_natural_order))}}}"
-    if isinstance(move, tuple | list):
-        return f"({', '.join(map(_default_name, move))})"
-    name = str(move)
-    if " object at 0x" in name:
-        raise TypeError(f"A move of type {type(move).__name__} has no name. Add move_name(move).")
-    return name
-
-
-@functools.lru_cache(maxsize=2**16)
-def _natural_order(name: str) -> tuple[str, str]:
-    """Puts a2 before a10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name

@@ -6,7 +6,9 @@ import re
 import warnings
 from typing import Any
 
-from .packing import MAX_BYTES, Packer, UnsupportedError, contents, field_names
+import numpy as np
+
+from .packing import MAX_BYTES, Packer, UnsupportedError, contents, field_names, frozen_array
 
 MAX_LENGTH = 32 * MAX_BYTES
 _DECIMAL_BITS = 2000
@@ -39,7 +41,7 @@ class Notation:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return self._value(ast.parse(text, mode="eval").body)
-        except UnsupportedError as error:
+        except (UnsupportedError, OverflowError) as error:
             raise ValueError(error) from error
         except (SyntaxError, ValueError, TypeError, KeyError, RecursionError, MemoryError) as error:
             raise ValueError("it is not a Python value") from error
@@ -52,6 +54,8 @@ class Notation:
                 return frozenset(map(self._value, items))
             case ast.Call(ast.Name("frozenset"), items, []):
                 return frozenset(*map(self._value, items))
+            case ast.Call(ast.Name("array"), [items], [ast.keyword("dtype", ast.Name(dtype))]):
+                return frozen_array(self._value(items), dtype)
             case ast.Call(ast.Name(name), items, keywords):
                 return self._record(name, items, keywords)
             case ast.Attribute(ast.Name(name), member):
@@ -78,6 +82,8 @@ def literal(value: Any) -> str:
     if kind is frozenset:
         items = sorted(map(literal, value), key=lambda item: (len(item), item))
         return f"{{{', '.join(items)}}}" if items else "frozenset()"
+    if kind is np.ndarray:
+        return f"array({value.tolist()}, dtype={value.dtype.name})"
     if kind is int and value.bit_length() > _DECIMAL_BITS:
         return hex(value)
     if value is None or kind in (bool, int, float, str, bytes):

@@ -11,6 +11,7 @@ A value is a tag byte and what the tag calls for. A count is a LEB128 number.
     9 frozenset    the same, in the order of their bytes
     10 record  the name of its class as a str, and its fields as a tuple
     11 enum    the name of its class as a str, and its own as a str (a flag's value as an int)
+    12 array   its dtype as a str such as "i1", its shape as a tuple, and its items in row order
     32-255     the ints from -16 to 207
 
 A packed position is a value and the byte 1, since a store drops the zeros at a state's end.
@@ -31,13 +32,13 @@ import numpy as np
 MAX_BYTES = 16_384
 MAX_DEPTH = 50
 
-NONE, FALSE, TRUE, INT, FLOAT, STR, BYTES, TUPLE, FROZENSET, RECORD, ENUM = range(1, 12)
+NONE, FALSE, TRUE, INT, FLOAT, STR, BYTES, TUPLE, FROZENSET, RECORD, ENUM, ARRAY = range(1, 13)
 FIRST_SMALL = 32
 ZERO = 48
 END = 1
 
 _CONSTANTS = {NONE: None, FALSE: False, TRUE: True}
-_INSTEAD = {"list": "a tuple", "ndarray": "a tuple", "set": "a frozenset", "bytearray": "bytes"}
+_INSTEAD = {"list": "a tuple", "set": "a frozenset", "bytearray": "bytes"}
 
 
 class UnsupportedError(Exception):
@@ -64,6 +65,28 @@ class Packer:
     def unpack(self, data: bytes) -> Any:
         return self._read(iter(data))
 
+    def alike(self, first: object, second: object) -> bool:
+        """Whether two values are one position."""
+        try:
+            return self.pack(first) == self.pack(second)
+        except UnsupportedError:
+            return False
+
+    def head(self, value: Any) -> bytes:
+        """What comes before the items of a tuple, a frozenset, a record or an array."""
+        out, kind = bytearray(), type(value)
+        if kind is np.ndarray:
+            out.append(ARRAY)
+            _write_atom(value.dtype.str[1:], out)
+            self._write(value.shape, out, 1)
+        elif kind is tuple or kind is frozenset:
+            _write_head(TUPLE if kind is tuple else FROZENSET, len(value), out)
+        else:
+            out.append(RECORD)
+            _write_atom(kind.__name__, out)
+            _write_head(TUPLE, len(field_names(kind)), out)
+        return bytes(out)
+
     def _write(self, value: Any, out: bytearray, depth: int) -> None:
         kind = type(value)
         if depth < 0:
@@ -81,6 +104,10 @@ class Packer:
                 self._write(item, packed, depth - 1)
             _write_head(FROZENSET, len(items), out)
             out += b"".join(sorted(items))
+        elif kind is np.ndarray and value.dtype.kind in "iub" and value.ndim and value.size:
+            out += self.head(value)
+            for item in value.ravel().tolist():
+                _write_atom(item, out)
         elif self.classes.get(kind.__name__) is kind:
             out.append(ENUM if isinstance(value, enum.Enum) else RECORD)
             _write_atom(kind.__name__, out)
@@ -96,6 +123,11 @@ class Packer:
             return _CONSTANTS[tag]
         if tag in (RECORD, ENUM):
             return self.make(self._read(data), self._read(data))
+        if tag == ARRAY:
+            dtype, shape = self._read(data), self._read(data)
+            return frozen_array([self._read(data) for _ in range(math.prod(shape))], dtype).reshape(
+                shape
+            )
         count = 8 if tag == FLOAT else _read_count(data)
         if tag in (TUPLE, FROZENSET):
             items = [self._read(data) for _ in range(count)]
@@ -126,6 +158,13 @@ class Packer:
         for field, value in values.items():
             object.__setattr__(record, field, value)
         return record
+
+
+def frozen_array(items: Any, dtype: Any) -> Any:
+    """Read-only, since one position is the parent of many."""
+    array = np.array(items, dtype)
+    array.flags.writeable = False
+    return array
 
 
 def field_names(kind: Any) -> tuple[str, ...]:
@@ -167,6 +206,8 @@ def _why_not(kind: type) -> str:
     name = kind.__name__
     if kind is float:
         return "it holds a float that is not finite"
+    if kind is np.ndarray:
+        return "an array must hold ints or bools, and have a dimension and an item"
     if _is_packable(kind):
         return (
             f"another process could not find its class {name}. Define or import it at the top "

@@ -1,0 +1,25 @@
+"""The mark on a class that is to be compiled. It changes nothing else about the class."""
+
+from typing import TypeVar
+
+from ...errors import InputError
+
+Class = TypeVar("Class", bound=type)
+
+_MARK = "_negastore_compiled"
+
+
+def compiled(game: Class) -> Class:
+    """Have searches run a game's class as machine code, compiled by Numba.
+
+    Its positions are ints, NumPy integer arrays of one shape, or tuples or named tuples of them,
+    and its moves are ints or tuples of ints. Stores are the same with and without this.
+    """
+    if not isinstance(game, type):
+        raise InputError(f"@negastore.compiled goes on a game's class, not on {game!r}.")
+    setattr(game, _MARK, True)
+    return game
+
+
+def is_compiled(game: object) -> bool:
+    return hasattr(game, _MARK)

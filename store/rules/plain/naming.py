@@ -1,0 +1,29 @@
+"""The names of a plain class's moves."""
+
+import enum
+import functools
+import re
+from typing import Any
+
+
+def default_name(move: Any) -> str:
+    if isinstance(move, enum.Enum):
+        return str(move.name)
+    if isinstance(move, set | frozenset):
+        return f"{{{', '.join(sorted(map(default_name, move), key=natural_order))}}}"
+    if isinstance(move, tuple | list):
+        return f"({', '.join(map(default_name, move))})"
+    name = str(move)
+    if " object at 0x" in name:
+        raise TypeError(f"A move of type {type(move).__name__} has no name. Add move_name(move).")
+    return name
+
+
+def is_name(name: object) -> bool:
+    return isinstance(name, str) and name != "" and name.isprintable()
+
+
+@functools.lru_cache(maxsize=2**16)
+def natural_order(name: str) -> tuple[str, str]:
+    """Puts a2 before a10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
