@@ -7,6 +7,7 @@ only a few positions. Numba is imported when a search first needs it.
 import contextlib
 import threading
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from ...values import MAX_VALUE, ONGOING, Array, distinct, states_from_bytes, st
 from ..identity import Identity
 from ..interface import Expansion, Kernels
 from ..plain.adapter import PlainRules
-from ..plain.naming import natural_order
 from ..seeded import Dice
 from ..user_code import own_traceback
 from .layout import LISTED, RANGE, Layout, described
@@ -80,42 +80,28 @@ class CompiledClassRules(PlainRules):
         with self._running(self._machine()) as machine:
             found = machine.children(self._fit(states))
             keys, children = machine.identify(found.rows, self.identity.seed)
-        parents = np.repeat(np.arange(len(states)), found.counts)
-        names, moves = self._named(states, parents, found)
-        labels = parents * len(names) + moves
-        order = np.argsort(labels, kind="stable")
-        twice = np.flatnonzero(np.diff(labels[order]) == 0)
-        if len(twice):
-            [position] = self._unpack(states[parents[twice[:1]]])
-            name = names[moves[order[twice[0]]]]
-            raise self._breach(position, f"two moves have the name {name!r}")
-        return Expansion(
-            found.counts,
-            moves[order],
-            found.same_player[order],
-            keys[order],
-            children[order],
-            names,
+        names, moves = self._named(states, found)
+        return self._by_name(
+            states, Expansion(found.counts, moves, found.same_player, keys, children, names)
         )
 
-    def _named(self, states: Array, parents: Array, found: "Children") -> tuple[list[str], Array]:
-        """The moves' names in their natural order, and each move's place among them."""
+    def _named(self, states: Array, found: "Children") -> tuple[list[str], Array]:
+        """Some names, and each move's place among them."""
         codes, move_of = found.codes.astype(np.int64), self._machine().program.codes.move
         listed = np.flatnonzero(codes >= LISTED)
-        codes[listed] += parents[listed] << 32
+        parents = np.searchsorted(np.cumsum(found.counts), listed, "right")
+        codes[listed] += parents << 32
+        legal = {
+            parent: self._legal(*self._unpack(states[parent : parent + 1]))
+            for parent in distinct(parents).tolist()
+        }
         different = distinct(codes)
-        legal: dict[int, list[Any]] = {}
-        for parent in distinct(parents[listed]).tolist():
-            legal[parent] = self._legal(*self._unpack(states[parent : parent + 1]))
         moves = [
             move_of(code) if code < LISTED else legal[code >> 32][code % LISTED]
             for code in different.tolist()
         ]
-        texts = self._names(moves, states)
-        names = sorted(set(texts), key=natural_order)
-        places = {name: place for place, name in enumerate(names)}
-        numbers = np.array([places[text] for text in texts], np.int32)
-        return names, numbers[np.searchsorted(different, codes)]
+        names = self._names(moves, chain.from_iterable(self._chunks(states)))
+        return names, np.searchsorted(different, codes)
 
     def _rows_if_worthwhile(self, states: Array) -> Array | None:
         """None if the interpreted class is to answer, as it can for positions of any shape."""
@@ -171,8 +157,8 @@ class CompiledClassRules(PlainRules):
             if compiled != interpreted:
                 raise self._breach(
                     position,
-                    f"{method} gives {_shown(compiled)} when compiled, but {_shown(interpreted)} in "
-                    "Python. Look for a variable that holds both bools and ints, for a loop over a "
+                    f"{method} gives {_shown(compiled)} when compiled, but {_shown(interpreted)} "
+                    "in Python. Look for a variable that holds both bools and ints, for a loop over a "
                     "set, and for sums of NumPy's small ints, which wrap in Python: put int() "
                     "around an array's items",
                 )

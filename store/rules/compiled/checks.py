@@ -6,11 +6,14 @@ from typing import Any
 from llvmlite import ir as llvm
 from numba import types
 from numba.core import cgutils, errors, ir, lowering
+from numba.cpython import listobj
 
 from .layout import RANGE, SPLIT_IT
 from .refusals import OWN, Unsafe
 
 WORD = llvm.IntType(64)
+LIST_ROOM = 32
+"""The items that an empty list has room for."""
 
 _WITH_OVERFLOW = {operator.add: "add", operator.sub: "sub", operator.mul: "mul"}
 _OVERFLOW = f"An int overflows here. Compiled ints are {RANGE}. {SPLIT_IT}"
@@ -117,6 +120,9 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
                 return self._checker.cast(value, types.int64, resty)
             if expr.fn is operator.invert and isinstance(resty, types.Boolean):
                 raise errors.TypingError(f"{OWN}~ is for ints. On a bool, write `not`", self.loc)
+        if expr.op == "build_list" and not expr.items:
+            roomy = listobj.ListInstance.allocate(self.context, self.builder, resty, LIST_ROOM)
+            return roomy.value
         return super().lower_expr(resty, expr)
 
     def _negated(self, value: Any) -> Any:
@@ -124,6 +130,8 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
 
     def lower_call(self, resty: Any, expr: Any) -> Any:
         function = getattr(self.typeof(expr.func.name), "typing_key", None)
+        if function == "list.append":
+            return self._append(expr.func, *expr.args)
         if len(expr.args) == 1 and isinstance(resty, types.Integer):
             [argument] = expr.args
             if function is abs and resty.signed:
@@ -136,6 +144,18 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
                 self._checker.forbid(self.builder.fcmp_unordered(">=", size, size.type(2.0**63)))
                 self._checker.forbid(self.builder.fcmp_ordered("<", size, size.type(-(2.0**63))))
         return super().lower_call(resty, expr)
+
+    def _append(self, method: Any, item: Any) -> Any:
+        """Numba's own would give back a new list's room."""
+        kind, builder = self.typeof(method.name).this, self.builder
+        items = listobj.ListInstance(self.context, builder, kind, self.loadvar(method.name))
+        size = items.size
+        longer = builder.add(size, size.type(1))
+        with builder.if_then(builder.icmp_signed(">", longer, items._payload.allocated), False):
+            items.resize(longer)
+        items.size = longer
+        items.inititem(size, self._load(item, kind.dtype), incref=True)
+        return self.context.get_dummy_value()
 
     def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
         item = getattr(signature.args[0], "dtype", None)

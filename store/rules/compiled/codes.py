@@ -5,6 +5,7 @@ that a mask of a few cells fits wherever on a bitboard they lie. A move that doe
 code `LISTED` plus its place in the position's `moves`.
 """
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,6 +44,8 @@ class Codes:
         self._width = CODE_BITS // len(list(_leaves(kind)))
         self._shift_bits = SHIFT_BITS if self._width >= WIDE else 0
         self._digits = self._width - self._shift_bits
+        self.move = functools.lru_cache(maxsize=2**14)(self._move)
+        """`decode`, in Python."""
         self.encode = untyped(intrinsic)(
             lambda _, move, place: (types.int64(kind, types.int64), self._encode)
         )
@@ -50,8 +53,7 @@ class Codes:
         self.decode = untyped(intrinsic)(lambda _, code: (kind(types.int64), self._decode))
         """`(code) -> move`, in compiled code, for a code below `LISTED`."""
 
-    def move(self, code: int) -> Any:
-        """`decode`, in Python."""
+    def _move(self, code: int) -> Any:
         fields = (code >> offset & 2**self._width - 1 for offset in self._offsets())
 
         def build(kind: Any) -> Any:

@@ -33,8 +33,8 @@ _NO_OWNER = object()
 class Function(registry.CPUDispatcher):  # type: ignore[misc]
     """A function that only compiled code may call. A method's `owner` is its `self`."""
 
-    def __init__(self, original: Any, owner: Any, known: "Functions") -> None:
-        self.owner, self.known = owner, known
+    def __init__(self, original: Any, owner: Any, known: "Functions", looped_over: bool) -> None:
+        self.owner, self.known, self.looped_over = owner, known, looped_over
         copy: Any = python.FunctionType(
             original.__code__, original.__globals__, None, original.__defaults__,
             original.__closure__,
@@ -79,12 +79,15 @@ class Functions:
     """Those of one game, each made once."""
 
     def __init__(self) -> None:
-        self._made: dict[tuple[Any, int], Function] = {}
+        self._made: dict[tuple[Any, int, bool], Function] = {}
         self.refusal: Refusal | None = None
         """The latest, from the innermost function."""
 
-    def of(self, function: Any) -> Function | None:
-        """None for what is no function in a user's Python."""
+    def of(self, function: Any, *, looped_over: bool = False) -> Function | None:
+        """None for what is no function in a user's Python.
+
+        If its result is only to be `looped_over`, that may be a tuple in place of a list.
+        """
         owner = _NO_OWNER
         if isinstance(function, python.MethodType):
             function, owner = function.__func__, function.__self__
@@ -96,9 +99,10 @@ class Functions:
             function = getattr(function, "__wrapped__", None)
         if not isinstance(function, python.FunctionType) or _is_numbas(function):
             return None
-        if (function, id(owner)) not in self._made:
-            self._made[function, id(owner)] = Function(function, owner, self)
-        return self._made[function, id(owner)]
+        key = function, id(owner), looped_over
+        if key not in self._made:
+            self._made[key] = Function(function, owner, self, looped_over)
+        return self._made[key]
 
 
 def _is_numbas(value: Any) -> bool:
@@ -190,7 +194,19 @@ class _Freeze(_Pass):
             if value is not ir.UNDEFINED:
                 statement.value = _node(statement, value, known)
         code._definitions = ir_utils.build_definitions(code.blocks)
+        if state.func_id.func.dispatcher.looped_over:
+            _return_a_tuple(code)
         return True
+
+
+def _return_a_tuple(code: Any) -> None:
+    """Spare the allocation in a function's only `return [a, b]`."""
+    returns = [found for block in code.blocks.values() for found in block.find_insts(ir.Return)]
+    cast = code.get_definition(returns[0].value) if len(returns) == 1 else None
+    if getattr(cast, "op", None) == "cast" and cast.value.is_temp:
+        display = code._definitions[cast.value.name][0]
+        if getattr(display, "op", None) == "build_list" and display.items:
+            display.op = "build_tuple"
 
 
 def _known(state: Any, node: Any) -> Any:

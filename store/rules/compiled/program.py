@@ -179,9 +179,10 @@ class Program:
 
     def _method(self, name: str, *arguments: Any) -> tuple[Function, Any]:
         """A method, compiled, and the type of its result when that is not None."""
-        method = self._functions.of(getattr(self._game, name))
+        method = self._functions.of(getattr(self._game, name), looped_over=name == "symmetries")
         if method is None:
             raise GameError(f"To be compiled, the game's {name} must be written in Python.")
+        method.targetoptions["forceinline"] = True
         with compiling():
             result = method.result(*arguments)
         return method, result.type if isinstance(result, types.Optional) else result
@@ -236,6 +237,17 @@ def _never(typing_context: Any, position: Any, move: Any, child: Any) -> Any:
 
 class _RecordingLower(lowering.Lower):  # type: ignore[misc]
     """Copies a kernel's row to its `params` wherever it returns with an error."""
+
+    def extract_function_arguments(self) -> Any:
+        """The caller keeps the arrays alive, so spare the counting of references to them."""
+        arguments = list(super().extract_function_arguments())
+        for place, kind in enumerate(self.fndesc.argtypes):
+            if isinstance(kind, types.Array):
+                fields, array = self.context.data_model_manager[kind], arguments[place]
+                nobody = cgutils.get_null_value(fields.get(self.builder, array, "meminfo").type)
+                arguments[place] = fields.set(self.builder, array, nobody, "meminfo")
+        self.fnargs = arguments
+        return arguments
 
     def lower_normal_function(self, fndesc: Any) -> None:
         super().lower_normal_function(fndesc)

@@ -4,10 +4,12 @@ A state is the packed position (see `packing`), and a key is the Zobrist key of 
 """
 
 import contextlib
+import gc
 import numbers
 import reprlib
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,11 +19,27 @@ from ..identity import Identity
 from ..interface import PLAYOUT_PLIES, Expansion, Rules, Successor
 from ..seeded import Dice, byte_keys
 from ..user_code import failure, own_traceback, reduce_rules
-from .naming import default_name, is_name, natural_order
+from .bulk import BulkPacker
+from .memos import Memos
+from .naming import default_name, default_names, is_name, natural_order
 from .notation import Notation, literal
-from .packing import Packer, UnsupportedError
+from .orientation import stored_packings
+from .packing import CLOSING, MAX_BYTES, Packer, UnsupportedError
 
 LONGEST_ORBIT = 1000
+PARENTS = 32
+CHILDREN = 384
+"""So many positions are worked on at a time: enough to spread the cost, and few enough to stay in
+the processor's cache."""
+
+
+class _Moves(NamedTuple):
+    """An `Expansion` in the making."""
+
+    counts: list[int]
+    names: list[str]
+    same_player: list[bool]
+    packings: list[bytes]
 
 
 class PlainRules(Rules):
@@ -39,6 +57,8 @@ class PlainRules(Rules):
         except Exception as error:
             raise GameError(f"The game's start() failed:\n{own_traceback(error)}") from error
         self._packer = Packer(game, self._start)
+        self._memos = Memos()
+        self._bulk = BulkPacker(self._packer, self._memos)
         self._notation = Notation(self._packer, self._start)
         self._pack(self._start)
 
@@ -46,32 +66,27 @@ class PlainRules(Rules):
         return reduce_rules(self)
 
     def identify(self, states: Array) -> tuple[Array, Array]:
-        blobs = states_to_bytes(states)
-        if self._symmetric:
-            blobs = [self._stored(position) for position in self._unpack(states)]
-        return byte_keys(blobs, self.identity.seed), states_from_bytes(blobs)
+        if not self._symmetric:
+            blobs = states_to_bytes(states)
+            return byte_keys(blobs, self.identity.seed), states_from_bytes(blobs)
+        return self._keyed([p for some in self._chunks(states) for p in self._all_stored(some)])
 
     def values(self, states: Array) -> Array:
-        return np.array([self._value(position) for position in self._unpack(states)], np.int32)
+        values = [self._value(position) for some in self._chunks(states) for position in some]
+        return np.array(values, np.int32)
 
     def expand(self, states: Array) -> Expansion:
-        names: dict[str, int] = {}
-        counts, moves, same_player, blobs = [], [], [], []
-        for position in self._unpack(states):
-            legal = self._moves(position)
-            counts.append(len(legal))
-            for name, move in legal:
-                child, again = self._play(position, move)
-                moves.append(names.setdefault(name, len(names)))
-                same_player.append(again)
-                blobs.append(self._stored(child))
-        return Expansion(
-            np.array(counts, np.int32),
-            np.array(moves, np.int32),
-            np.array(same_player, np.bool_),
-            byte_keys(blobs, self.identity.seed),
-            states_from_bytes(blobs),
-            list(names),
+        found = _Moves([], [], [], [])
+        for positions in self._chunks(states):
+            with _collector_paused():
+                self._expand_some(positions, found)
+        counts, moves = np.array(found.counts, np.int32), np.arange(len(found.names))
+        same_player, (keys, children) = (
+            np.array(found.same_player, np.bool_),
+            self._keyed(found.packings),
+        )
+        return self._by_name(
+            states, Expansion(counts, moves, same_player, keys, children, found.names)
         )
 
     def playouts(self, states: Array, seeds: Array) -> Array:
@@ -127,6 +142,41 @@ class PlainRules(Rules):
             return self.format(state)
         return str(self._call(self.game.draw, *self._unpack(state[None])))
 
+    def _expand_some(self, positions: list[Any], found: _Moves) -> None:
+        legal = list(map(self._legal, positions))
+        found.counts.extend(map(len, legal))
+        found.names.extend(self._names(list(chain.from_iterable(legal)), positions))
+        children: list[Any] = []
+        for position, moves in zip(positions, legal, strict=True):
+            self._play_all(position, moves, children, found.same_player)
+        for first in range(0, len(children), CHILDREN):
+            found.packings.extend(self._all_stored(children[first : first + CHILDREN]))
+
+    def _by_name(self, states: Array, found: Expansion) -> Expansion:
+        """With each name once, and each position's moves in the order of their names."""
+        assert found.names is not None
+        names = sorted(set(found.names), key=natural_order)
+        places = dict(zip(names, count()))
+        moves = np.array(list(map(places.__getitem__, found.names)), np.int32)[found.moves]
+        parents = np.repeat(np.arange(len(states)), found.counts)
+        labels = parents * len(names) + moves
+        order = np.argsort(labels)
+        if len(twice := np.flatnonzero(np.diff(labels[order]) == 0)):
+            [position] = self._unpack(states[parents[twice[:1]]])
+            name = names[moves[order[twice[0]]]]
+            raise self._breach(position, f"two moves have the name {name!r}")
+        arrays = moves, found.same_player, found.keys, found.states
+        moves, same_player, keys, children = (array.take(order, axis=0) for array in arrays)
+        return Expansion(found.counts, moves, same_player, keys, children, names)
+
+    def _keyed(self, packings: list[bytes]) -> tuple[Array, Array]:
+        """The keys and states for packings without their closing byte."""
+        places = dict(zip(dict.fromkeys(packings), count()))
+        rows = np.fromiter(map(places.__getitem__, packings), np.int64, len(packings))
+        blobs = [packing + CLOSING for packing in places]
+        keys, states = byte_keys(blobs, self.identity.seed), states_from_bytes(blobs)
+        return keys[rows], states.take(rows, axis=0)
+
     def _value(self, position: Any) -> int:
         value = self._call(self.game.value, position)
         if value is None:
@@ -154,13 +204,16 @@ class PlainRules(Rules):
             raise self._breach(position, "there are no moves, so value must not return None")
         return moves
 
-    def _names(self, moves: list[Any], parents: Array) -> list[str]:
+    def _names(self, moves: list[Any], parents: Iterable[Any]) -> list[str]:
         """Those of moves from several positions. An error is that of the first one at fault."""
         with contextlib.suppress(Exception):
-            names = list(map(self._move_name, moves))
-            if all(map(is_name, set(names))):
+            if self._move_name is default_name:
+                names = default_names(moves, self._packer, self._memos)
+            else:
+                names = list(map(self._move_name, moves))
+            if all(names) and "".join(names).isprintable():
                 return names
-        for position in self._unpack(parents):
+        for position in parents:
             self._moves(position)
         raise GameError("The game gave different moves, or names, when it was asked again.")
 
@@ -186,6 +239,25 @@ class PlainRules(Rules):
             raise self._breach(position, f"play must return the position after {move!r}, not None")
         return child, again
 
+    def _play_all(
+        self, position: Any, moves: list[Any], children: list[Any], same_player: list[bool]
+    ) -> None:
+        """`_play` for each move, adding to the lists."""
+        if self._same_player is not None:
+            for move in moves:
+                child, again = self._play(position, move)
+                children.append(child)
+                same_player.append(again)
+            return
+        play = self.game.play
+        for move in moves:
+            try:
+                child = play(position, move)
+            except Exception as error:
+                raise failure(error, f"{self._describe(position)}, move {move!r}") from error
+            children.append(self._play(position, move)[0] if child is None else child)
+        same_player += repeat(False, len(moves))
+
     def _playout(self, position: Any, dice: Dice) -> int:
         sign = 1
         for _ in range(PLAYOUT_PLIES):
@@ -195,6 +267,20 @@ class PlainRules(Rules):
             position, again = self._play(position, moves[dice.below(len(moves))][1])
             sign = sign if again else -sign
         return 0
+
+    def _all_stored(self, positions: list[Any]) -> list[bytes]:
+        """`_stored` for each, without the closing byte. That also explains what fails here."""
+        with contextlib.suppress(Exception):
+            if self._symmetric:
+                return stored_packings(positions, self._pack_all, self.game.symmetries, self._memos)
+            return self._pack_all(positions)
+        return [self._stored(position)[:-1] for position in positions]
+
+    def _pack_all(self, positions: list[Any]) -> list[bytes]:
+        packings = self._bulk.pack(positions)
+        if max(map(len, packings), default=0) >= MAX_BYTES:
+            raise UnsupportedError("one is too long")
+        return packings
 
     def _stored(self, position: Any) -> bytes:
         """The packing of a position's stored orientation.
@@ -246,6 +332,11 @@ class PlainRules(Rules):
         except UnsupportedError as error:
             raise GameError(f"{reprlib.repr(position)} cannot be a position: {error}.") from None
 
+    def _chunks(self, states: Array) -> Iterator[list[Any]]:
+        """The positions, a few at a time, since their objects take far more room than states."""
+        for first in range(0, len(states), PARENTS):
+            yield self._unpack(states[first : first + PARENTS])
+
     def _unpack(self, states: Array) -> list[Any]:
         try:
             return [self._packer.unpack(blob) for blob in states_to_bytes(states)]
@@ -270,6 +361,18 @@ class PlainRules(Rules):
             return repr(self.game.format(position)) if self._has_text else literal(position)
         except Exception:
             return repr(position)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Children live long enough to count as old, and would cause ever more full collections."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _is_whole(value: Any) -> bool:

@@ -5,6 +5,10 @@ import functools
 import re
 from typing import Any
 
+from .bulk import BulkPacker
+from .memos import Memos
+from .packing import Packer, UnsupportedError
+
 
 def default_name(move: Any) -> str:
     if isinstance(move, enum.Enum):
@@ -17,6 +21,19 @@ def default_name(move: Any) -> str:
     if " object at 0x" in name:
         raise TypeError(f"A move of type {type(move).__name__} has no name. Add move_name(move).")
     return name
+
+
+def default_names(moves: list[Any], packer: Packer, memos: Memos) -> list[str]:
+    try:
+        packings = BulkPacker(packer, memos, for_names=True).pack(moves)
+    except UnsupportedError:
+        return list(map(default_name, moves))
+    names = memos.get("names")
+    for packing, move in dict(zip(packings, moves, strict=True)).items():
+        if packing not in names:
+            name = names[packing] = default_name(move)
+            memos.charge(1, len(packing) + len(name))
+    return list(map(names.__getitem__, packings))
 
 
 def is_name(name: object) -> bool:

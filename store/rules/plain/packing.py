@@ -20,7 +20,9 @@ Unpacking makes only the classes that the game itself defines or imports.
 
 import dataclasses
 import enum
+import functools
 import math
+import re
 import struct
 import sys
 from collections.abc import Iterator
@@ -36,7 +38,14 @@ NONE, FALSE, TRUE, INT, FLOAT, STR, BYTES, TUPLE, FROZENSET, RECORD, ENUM, ARRAY
 FIRST_SMALL = 32
 ZERO = 48
 END = 1
+CLOSING = bytes([END])
 
+SHORT = 24
+SHORT_ITEMS = 4096
+"""So many items of at most `SHORT` bytes are remembered, to unpack them faster."""
+
+_SMALL = [tag - ZERO for tag in range(256)]
+_SMALL_INTS: Any = re.compile(rb"[\x20-\xff]*")
 _CONSTANTS = {NONE: None, FALSE: False, TRUE: True}
 _INSTEAD = {"list": "a tuple", "set": "a frozenset", "bytearray": "bytes"}
 
@@ -53,17 +62,25 @@ class Packer:
         """The named tuples, frozen dataclasses and enums that a position may hold."""
         for kind in (*_classes_within(start, MAX_DEPTH), *_classes_known_to(type(game))):
             self.classes.setdefault(kind.__name__, kind)
+        self._short_items: dict[bytes, Any] = {}
+
+    def knows(self, kind: type) -> bool:
+        return self.classes.get(kind.__name__) is kind
 
     def pack(self, position: object) -> bytes:
-        out = bytearray()
-        self._write(position, out, MAX_DEPTH)
-        out.append(END)
-        if len(out) > MAX_BYTES:
+        packing = self.part(position) + CLOSING
+        if len(packing) > MAX_BYTES:
             raise UnsupportedError(f"it packs into more than the limit of {MAX_BYTES} bytes")
+        return packing
+
+    def part(self, value: object, depth: int = MAX_DEPTH) -> bytes:
+        """The packing of a value that may be `depth` levels deep, without the closing byte."""
+        out = bytearray()
+        self._write(value, out, depth)
         return bytes(out)
 
     def unpack(self, data: bytes) -> Any:
-        return self._read(iter(data))
+        return self._read(data, 0)[0]
 
     def alike(self, first: object, second: object) -> bool:
         """Whether two values are one position."""
@@ -73,26 +90,18 @@ class Packer:
             return False
 
     def head(self, value: Any) -> bytes:
-        """What comes before the items of a tuple, a frozenset, a record or an array."""
-        out, kind = bytearray(), type(value)
+        """What comes before the items of a tuple, a record or an array."""
+        kind: Any = type(value)
         if kind is np.ndarray:
-            out.append(ARRAY)
-            _write_atom(value.dtype.str[1:], out)
-            self._write(value.shape, out, 1)
-        elif kind is tuple or kind is frozenset:
-            _write_head(TUPLE if kind is tuple else FROZENSET, len(value), out)
-        else:
-            out.append(RECORD)
-            _write_atom(kind.__name__, out)
-            _write_head(TUPLE, len(field_names(kind)), out)
-        return bytes(out)
+            return _array_head(value.dtype.str[1:], value.shape)
+        return head(TUPLE, len(value)) if kind is tuple else _record_head(kind)
 
     def _write(self, value: Any, out: bytearray, depth: int) -> None:
         kind = type(value)
         if depth < 0:
             raise UnsupportedError(f"it is nested deeper than the limit of {MAX_DEPTH}")
         if kind is tuple:
-            _write_head(TUPLE, len(value), out)
+            out += head(TUPLE, len(value))
             for item in value:
                 if type(item) is int and FIRST_SMALL <= item + ZERO < 256:  # the usual case
                     out.append(item + ZERO)
@@ -102,42 +111,68 @@ class Packer:
             items = [bytearray() for _ in value]
             for item, packed in zip(value, items, strict=True):
                 self._write(item, packed, depth - 1)
-            _write_head(FROZENSET, len(items), out)
+            out += head(FROZENSET, len(items))
             out += b"".join(sorted(items))
         elif kind is np.ndarray and value.dtype.kind in "iub" and value.ndim and value.size:
             out += self.head(value)
             for item in value.ravel().tolist():
                 _write_atom(item, out)
-        elif self.classes.get(kind.__name__) is kind:
+        elif self.knows(kind):
             out.append(ENUM if isinstance(value, enum.Enum) else RECORD)
             _write_atom(kind.__name__, out)
             self._write(contents(value), out, depth - 1)
         else:
             _write_atom(value, out)
 
-    def _read(self, data: Iterator[int]) -> Any:
-        tag = next(data)
+    def _read(self, data: bytes, at: int) -> tuple[Any, int]:
+        """The value that starts at a place, and the place after it."""
+        tag = data[at]
         if tag >= FIRST_SMALL:
-            return tag - ZERO
-        if tag in _CONSTANTS:
-            return _CONSTANTS[tag]
-        if tag in (RECORD, ENUM):
-            return self.make(self._read(data), self._read(data))
-        if tag == ARRAY:
-            dtype, shape = self._read(data), self._read(data)
-            return frozen_array([self._read(data) for _ in range(math.prod(shape))], dtype).reshape(
-                shape
-            )
-        count = 8 if tag == FLOAT else _read_count(data)
-        if tag in (TUPLE, FROZENSET):
-            items = [self._read(data) for _ in range(count)]
-            return tuple(items) if tag == TUPLE else frozenset(items)
-        raw = bytes([next(data) for _ in range(count)])
-        if tag == INT:
-            return int.from_bytes(raw, "little", signed=True)
+            return tag - ZERO, at + 1
+        if tag <= TRUE:
+            return _CONSTANTS[tag], at + 1
+        if tag >= RECORD:
+            return self._read_object(data, at)
         if tag == FLOAT:
-            return struct.unpack("<d", raw)[0]
-        return raw.decode(errors="surrogatepass") if tag == STR else raw
+            return struct.unpack_from("<d", data, at + 1)[0], at + 9
+        count, at = (data[at + 1], at + 2) if data[at + 1] < 128 else _read_count(data, at + 1)
+        if tag >= TUPLE:
+            items, at = self._read_items(data, at, count)
+            return items if tag == TUPLE else frozenset(items), at
+        raw = data[at : at + count]
+        if len(raw) < count:
+            raise IndexError("the packing ends early")
+        if tag == INT:
+            return int.from_bytes(raw, "little", signed=True), at + count
+        return raw.decode(errors="surrogatepass") if tag == STR else raw, at + count
+
+    def _read_items(self, data: bytes, at: int, count: int) -> tuple[tuple[Any, ...], int]:
+        if data[at] >= FIRST_SMALL and _SMALL_INTS.match(data, at).end() >= at + count:
+            return tuple(map(_SMALL.__getitem__, data[at : at + count])), at + count
+        items, length, known = [], 2 + data[min(at + 1, len(data) - 1)], self._short_items
+        for _ in range(count):
+            if data[at] == ENUM:
+                length = 5 + data[at + 2] + data[min(at + 4 + data[at + 2], len(data) - 1)]
+            # The length is only a guess, which is safe: no packing is the start of another.
+            if (item := known.get(data[at : at + length])) is None:
+                item, end = self._read(data, at)
+                length = end - at
+                if len(known) >= SHORT_ITEMS:
+                    known.clear()
+                if length <= SHORT:
+                    known[data[at:end]] = item
+            items.append(item)
+            at += length
+        return tuple(items), at
+
+    def _read_object(self, data: bytes, at: int) -> tuple[Any, int]:
+        tag = data[at]
+        name, at = self._read(data, at + 1)
+        inside, at = self._read(data, at)
+        if tag != ARRAY:
+            return self.make(name, inside), at
+        items, at = self._read_items(data, at, math.prod(inside))
+        return frozen_array(items, name).reshape(inside), at
 
     def make(self, name: str, inside: Any) -> Any:
         """The record or enum of a class that has these `contents`."""
@@ -167,6 +202,7 @@ def frozen_array(items: Any, dtype: Any) -> Any:
     return array
 
 
+@functools.lru_cache(maxsize=256)
 def field_names(kind: Any) -> tuple[str, ...]:
     if dataclasses.is_dataclass(kind):
         return tuple(field.name for field in dataclasses.fields(kind))
@@ -186,13 +222,13 @@ def _write_atom(value: Any, out: bytearray) -> None:
     kind = type(value)
     if kind is str or kind is bytes:
         raw = value.encode(errors="surrogatepass") if kind is str else value
-        _write_head(STR if kind is str else BYTES, len(raw), out)
+        out += head(STR if kind is str else BYTES, len(raw))
         out += raw
     elif kind is int and FIRST_SMALL <= value + ZERO < 256:
         out.append(value + ZERO)
     elif kind is int:
         count = value.bit_length() // 8 + 1
-        _write_head(INT, count, out)
+        out += head(INT, count)
         out += value.to_bytes(count, "little", signed=True)
     elif value is None or kind is bool:
         out.append(NONE if value is None else TRUE if value else FALSE)
@@ -219,20 +255,38 @@ def _why_not(kind: type) -> str:
     return f"it holds a value of type {name}. Use {_INSTEAD.get(name, f'only {others}')}"
 
 
-def _write_head(tag: int, count: int, out: bytearray) -> None:
-    out.append(tag)
+@functools.lru_cache(maxsize=1024)
+def head(tag: int, count: int) -> bytes:
+    out = bytearray([tag])
     while count >= 128:
         out.append(count & 127 | 128)
         count >>= 7
-    out.append(count)
+    return bytes([*out, count])
 
 
-def _read_count(data: Iterator[int]) -> int:
+@functools.lru_cache(maxsize=256)
+def _record_head(kind: Any) -> bytes:
+    out = bytearray([RECORD])
+    _write_atom(kind.__name__, out)
+    return bytes(out) + head(TUPLE, len(field_names(kind)))
+
+
+@functools.lru_cache(maxsize=256)
+def _array_head(dtype: str, shape: tuple[int, ...]) -> bytes:
+    out = bytearray([ARRAY])
+    _write_atom(dtype, out)
+    out += head(TUPLE, len(shape))
+    for size in shape:
+        _write_atom(size, out)
+    return bytes(out)
+
+
+def _read_count(data: bytes, at: int) -> tuple[int, int]:
     count = shift = 0
-    while (byte := next(data)) >= 128:
-        count |= (byte & 127) << shift
-        shift += 7
-    return count | byte << shift
+    while data[at] >= 128:
+        count |= (data[at] & 127) << shift
+        at, shift = at + 1, shift + 7
+    return count | data[at] << shift, at + 1
 
 
 def _is_packable(kind: Any) -> bool:
