@@ -6,6 +6,7 @@ import numpy as np
 
 from ...values import Array, widen
 from ..kernels import drivers as shared
+from ..plain.interpreter import Interpreter
 from . import drivers
 from .layout import Layout
 from .program import Program
@@ -24,12 +25,13 @@ class Children(NamedTuple):
 
 
 class Machine:
-    def __init__(self, program: Program, layout: Layout, *, symmetric: bool) -> None:
-        self.program, self._layout = program, layout
-        self.params = np.zeros(layout.words, np.uint64)
+    def __init__(self, plain: Interpreter, layout: Layout) -> None:
+        program = self.program = Program(plain.game, layout, plain.limit)
+        self._layout = layout
+        self.params = self.rows(plain.state(plain.start)[None])[0][0]
         """The row at which a kernel last raised."""
         self.moves, self.play, self.value = program.moves, program.play, program.value
-        self.canonical = program.canonical if symmetric else None
+        self.canonical = program.canonical if plain.symmetric else None
         self.max_moves = FIRST_ROOM
         """The most that have been seen."""
 

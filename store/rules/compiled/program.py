@@ -21,7 +21,7 @@ from ...native.pointers import pointer_to
 from ...values import ONGOING, Array
 from ..interface import Kernel
 from ..kernels.drivers import CANONICAL, ESTIMATE, MOVES, PLAY, VALUE
-from ..plain.adapter import LONGEST_ORBIT
+from ..plain.interpreter import LONGEST_ORBIT
 from . import refusals, rows
 from .checks import WORD
 from .codes import Codes, is_move
@@ -129,8 +129,8 @@ class Program:
 
     @functools.cached_property
     def canonical(self) -> Kernel:
-        """Follows `PlainRules`: step to the least image until one recurs, and take the least of
-        that cycle. The cycle is found by Brent's method, which keeps only one earlier row."""
+        """Follows `Interpreter.stored`: step to the least image until one recurs, and take the
+        least of that cycle. Brent's method finds it, and keeps only one earlier row."""
         read, words = self._read, self._layout.words
         scratch, copy, differ = rows.scratch(words), rows.copier(words), rows.differ(words)
         method, result = self._method("symmetries", self._position)

@@ -139,12 +139,13 @@ def _heads(tag: int, values: Sequence[Any]) -> Iterable[bytes]:
     return map(head, repeat(tag), map(len, values))
 
 
+@functools.lru_cache(maxsize=256)
 def _family(kind: Any) -> type | None:
     """Atoms of different families are never equal. None for a type that is not to be looked up."""
     if kind in (int, bool):
         return int
     if kind in (str, type(None)):
         return kind  # type: ignore[no-any-return]
-    if issubclass(kind, enum.Enum) and kind.__hash__ is not None:
+    if issubclass(kind, enum.Enum) and kind.__hash__ and len(set(kind)) == len(kind):
         return {int.__eq__: int, str.__eq__: str, object.__eq__: kind}.get(kind.__eq__)
     return None

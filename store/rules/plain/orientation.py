@@ -1,4 +1,4 @@
-"""The stored orientations of many positions at once. `PlainRules._stored` states the rule."""
+"""The stored orientations of many positions at once. `Interpreter.stored` states the rule."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain, islice

@@ -1,0 +1,160 @@
+"""A plain class's moves, keys and states for many positions at a time."""
+
+import contextlib
+import gc
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...errors import GameError
+from ...values import Array, states_from_bytes, states_to_bytes
+from ..interface import Expansion
+from ..seeded import byte_keys
+from ..user_code import failure
+from .bulk import BulkPacker
+from .interpreter import Interpreter
+from .memos import Memos
+from .naming import default_name, default_names, natural_order
+from .orientation import stored_packings
+from .packing import CLOSING, MAX_BYTES, UnsupportedError
+
+PARENTS = 32
+CHILDREN = 384
+"""So many positions are worked on at a time: enough to spread the cost, and few enough to stay in
+the processor's cache."""
+
+
+class _Moves(NamedTuple):
+    """An `Expansion` in the making."""
+
+    counts: list[int]
+    names: list[str]
+    same_player: list[bool]
+    packings: list[bytes]
+
+
+class Expander:
+    """Gives what the `Interpreter` would give for each position."""
+
+    def __init__(self, interpreter: Interpreter, seed: int) -> None:
+        self._one, self._seed = interpreter, seed
+        self._memos = Memos()
+        self._bulk = BulkPacker(interpreter.packer, self._memos)
+
+    def identify(self, states: Array) -> tuple[Array, Array]:
+        if not self._one.symmetric:
+            blobs = states_to_bytes(states)
+            return byte_keys(blobs, self._seed), states_from_bytes(blobs)
+        return self._keyed([p for some in self.chunks(states) for p in self._all_stored(some)])
+
+    def expand(self, states: Array) -> Expansion:
+        found = _Moves([], [], [], [])
+        for positions in self.chunks(states):
+            with _collector_paused():
+                self._expand_some(positions, found)
+        counts, again = np.array(found.counts, np.int32), np.array(found.same_player, np.bool_)
+        keys, children = self._keyed(found.packings)
+        moves = np.arange(len(found.names))
+        return self.by_name(states, Expansion(counts, moves, again, keys, children, found.names))
+
+    def by_name(self, states: Array, found: Expansion) -> Expansion:
+        """With each name once, and each position's moves in the order of their names."""
+        assert found.names is not None
+        names = sorted(set(found.names), key=natural_order)
+        places = dict(zip(names, count()))
+        moves = np.array(list(map(places.__getitem__, found.names)), np.int32)[found.moves]
+        parents = np.repeat(np.arange(len(states)), found.counts)
+        labels = parents * len(names) + moves
+        order = np.argsort(labels)
+        if len(twice := np.flatnonzero(np.diff(labels[order]) == 0)):
+            [position] = self._one.unpack(states[parents[twice[:1]]])
+            name = names[moves[order[twice[0]]]]
+            raise self._one.breach(position, f"two moves have the name {name!r}")
+        arrays = moves, found.same_player, found.keys, found.states
+        moves, same_player, keys, children = (array.take(order, axis=0) for array in arrays)
+        return Expansion(found.counts, moves, same_player, keys, children, names)
+
+    def names(self, moves: list[Any], parents: Iterable[Any]) -> list[str]:
+        """Those of moves from several positions. An error is that of the first one at fault."""
+        with contextlib.suppress(Exception):
+            if self._one.move_name is default_name:
+                names = default_names(moves, self._one.packer, self._memos)
+            else:
+                names = list(map(self._one.move_name, moves))
+            if all(names) and "".join(names).isprintable():
+                return names
+        for position in parents:
+            self._one.moves(position)
+        raise GameError("The game gave different moves, or names, when it was asked again.")
+
+    def chunks(self, states: Array) -> Iterator[list[Any]]:
+        """The positions, a few at a time, since their objects take far more room than states."""
+        for first in range(0, len(states), PARENTS):
+            yield self._one.unpack(states[first : first + PARENTS])
+
+    def _expand_some(self, positions: list[Any], found: _Moves) -> None:
+        legal = list(map(self._one.legal, positions))
+        found.counts.extend(map(len, legal))
+        found.names.extend(self.names(list(chain.from_iterable(legal)), positions))
+        children: list[Any] = []
+        for position, moves in zip(positions, legal, strict=True):
+            self._play_all(position, moves, children, found.same_player)
+        for first in range(0, len(children), CHILDREN):
+            found.packings.extend(self._all_stored(children[first : first + CHILDREN]))
+
+    def _play_all(
+        self, position: Any, moves: list[Any], children: list[Any], same_player: list[bool]
+    ) -> None:
+        """`Interpreter.play` for each move, adding to the lists."""
+        if self._one.same_player is not None:
+            for move in moves:
+                child, again = self._one.play(position, move)
+                children.append(child)
+                same_player.append(again)
+            return
+        play = self._one.game.play
+        for move in moves:
+            try:
+                child = play(position, move)
+            except Exception as error:
+                raise failure(error, f"{self._one.describe(position)}, move {move!r}") from error
+            children.append(self._one.play(position, move)[0] if child is None else child)
+        same_player += repeat(False, len(moves))
+
+    def _keyed(self, packings: list[bytes]) -> tuple[Array, Array]:
+        """The keys and states for packings without their closing byte."""
+        places = dict(zip(dict.fromkeys(packings), count()))
+        rows = np.fromiter(map(places.__getitem__, packings), np.int64, len(packings))
+        blobs = [packing + CLOSING for packing in places]
+        keys, states = byte_keys(blobs, self._seed), states_from_bytes(blobs)
+        return keys[rows], states.take(rows, axis=0)
+
+    def _all_stored(self, positions: list[Any]) -> list[bytes]:
+        """`Interpreter.stored` for each, less the closing byte. That explains what fails here."""
+        with contextlib.suppress(Exception):
+            if self._one.symmetric:
+                return stored_packings(
+                    positions, self._pack_all, self._one.game.symmetries, self._memos
+                )
+            return self._pack_all(positions)
+        return [self._one.stored(position)[:-1] for position in positions]
+
+    def _pack_all(self, positions: list[Any]) -> list[bytes]:
+        packings = self._bulk.pack(positions)
+        if max(map(len, packings), default=0) >= MAX_BYTES:
+            raise UnsupportedError("one is too long")
+        return packings
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Children live long enough to count as old, and would cause ever more full collections."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
