@@ -1,6 +1,7 @@
 """Integer arithmetic that gives Python's answer or raises, where Numba's would wrap."""
 
 import operator
+import re
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -30,17 +31,20 @@ class Checker:
             self.context.call_conv.return_user_exc(self.builder, Unsafe, (problem, *self._place))
 
     def cast(self, value: Any, old: Any, new: Any) -> Any:
-        """An int as another type of int, which must be able to hold it."""
+        """A value as another type. A type of int must be able to hold it."""
         builder = self.builder
         result = self.context.cast(builder, value, old, new)
         old = types.unliteral(old)
+        problem = _OVERFLOW if new == types.int64 else f"A number does not fit in {new} here"
         if isinstance(old, types.Integer) and isinstance(new, types.Integer):
-            problem = _OVERFLOW if new == types.int64 else f"A number does not fit in {new} here"
             compare = builder.icmp_signed if old.signed else builder.icmp_unsigned
             if old.minval < new.minval:
                 self.forbid(compare("<", value, value.type(new.minval)), problem)
             if old.maxval > new.maxval:
                 self.forbid(compare(">", value, value.type(new.maxval)), problem)
+        if isinstance(old, types.Float) and isinstance(new, types.Integer):
+            self.forbid(builder.fcmp_unordered("<", value, value.type(new.minval)), problem)
+            self.forbid(builder.fcmp_unordered(">=", value, value.type(new.maxval + 1)), problem)
         return result
 
     def binary(self, operation: Any, a: Any, b: Any, signed: bool) -> Any:
@@ -91,11 +95,19 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
 
     @property
     def _checker(self) -> Checker:
-        return Checker(self.context, self.builder, (self.loc.filename, self.loc.line))
+        place = self.func_ir.func_id.func.dispatcher.place or (self.loc.filename, self.loc.line)
+        return Checker(self.context, self.builder, place)
+
+    def lower_inst(self, inst: Any) -> None:
+        try:
+            super().lower_inst(inst)
+        except (AssertionError, NotImplementedError) as error:
+            problem = str(error) or "Cannot unify the types here"
+            raise errors.LoweringError(problem, self.loc) from error
 
     def _load(self, variable: Any, wanted: Any) -> Any:
         value, kind = self.loadvar(variable.name), self.typeof(variable.name)
-        if isinstance(kind, types.Optional):
+        if isinstance(kind, types.Optional) and not isinstance(wanted, types.Optional):
             value, kind = self.context.cast(self.builder, value, kind, kind.type), kind.type
         return self._checker.cast(value, kind, wanted)
 
@@ -129,7 +141,10 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
         return self._checker.binary(operator.sub, WORD(0), value, signed=True)
 
     def lower_call(self, resty: Any, expr: Any) -> Any:
-        function = getattr(self.typeof(expr.func.name), "typing_key", None)
+        callee = self.typeof(expr.func.name)
+        function = getattr(callee, "typing_key", None)
+        if _changes_a_constant(callee):
+            raise errors.TypingError("Cannot modify readonly array", self.loc)
         if function == "list.append":
             return self._append(expr.func, *expr.args)
         if len(expr.args) == 1 and isinstance(resty, types.Integer):
@@ -139,10 +154,8 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
                 negative = self.builder.icmp_signed("<", value, WORD(0))
                 value = self.builder.select(negative, self._negated(value), value)
                 return self._checker.cast(value, types.int64, resty)
-            if function is int and isinstance(self.typeof(argument.name), types.Float):
-                size = self._load(argument, types.float64)
-                self._checker.forbid(self.builder.fcmp_unordered(">=", size, size.type(2.0**63)))
-                self._checker.forbid(self.builder.fcmp_ordered("<", size, size.type(-(2.0**63))))
+            if isinstance(callee, types.NumberClass) or function is round:
+                self._load(argument, resty)
         return super().lower_call(resty, expr)
 
     def _append(self, method: Any, item: Any) -> Any:
@@ -172,3 +185,10 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
                 self.loc,
             )
         return super().lower_assign(ty, inst)
+
+
+def _changes_a_constant(method: Any) -> bool:
+    """Numba lets these two methods write to an array that is read-only."""
+    array = getattr(method, "this", None)
+    read_only = isinstance(array, types.Array) and not array.mutable
+    return read_only and bool(re.search(r"\b(fill|sort)\b", str(method.typing_key)))

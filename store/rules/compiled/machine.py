@@ -45,7 +45,7 @@ class Machine:
 
     def states(self, rows: Array, words: int = 1) -> Array:
         items, glue = self._layout.items, self._layout.glue
-        rows = np.require(rows, np.uint64, "CW")
+        rows = np.require(rows, np.uint64, ["C", "W"])
         words = max(words, (drivers.packed_length(items, glue, rows) + 7) // 8)
         states = np.zeros((len(rows), words), np.uint64)
         drivers.pack(items, glue, rows, states.view(np.uint8))

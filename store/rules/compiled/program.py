@@ -101,14 +101,14 @@ class Program:
         if not isinstance(result, types.Integer | types.Float | types.NoneType):
             raise refusals.wrong_result(method.__code__, result, "an int or None")
 
-        def value(params: Array, row: Array) -> int:
+        def value(params: Array, row: Array) -> Any:
             result = method(read(pointer_to(row)))
             if result is None:
                 return ONGOING
             number = _number(result)
-            if not -limit <= number <= limit or number != int(number):
+            if not -limit <= number <= limit or number != np.int64(number):
                 raise ValueError("the value is not a whole number within max_value")
-            return int(number)
+            return np.int64(number)
 
         return self._kernel(value, VALUE)
 
@@ -179,12 +179,13 @@ class Program:
 
     def _method(self, name: str, *arguments: Any) -> tuple[Function, Any]:
         """A method, compiled, and the type of its result when that is not None."""
-        method = self._functions.of(getattr(self._game, name), looped_over=name == "symmetries")
+        method = self._functions.of(getattr(self._game, name))
         if method is None:
             raise GameError(f"To be compiled, the game's {name} must be written in Python.")
+        if name == "symmetries":
+            method = method.for_looping()
         method.targetoptions["forceinline"] = True
-        with compiling():
-            result = method.result(*arguments)
+        result = method.result(*arguments)
         return method, result.type if isinstance(result, types.Optional) else result
 
     def _kernel(self, function: Callable[..., Any], kind: Any) -> Kernel:

@@ -13,22 +13,27 @@ _ADVICE = [
     ("non-constant value|make_function", "", "A lambda or an inner function that is passed on "
      "cannot use local variables. Sort a list of (rank, move) tuples, or write a loop."),
     ("setitem.*readonly|Cannot modify readonly|setitem.*constant list|of type constant list.*"
-     "|readonly.*setitem", r"\] *\S*=|\.(append|pop|extend|insert|remove|sort|reverse|clear)\(",
+     "|readonly.*setitem",
+     r"\] *\S*=|\.(append|pop|extend|insert|remove|fill|sort|reverse|clear)\(",
      "Positions, attributes and globals cannot be changed. Change a copy: board.copy() of an "
      "array, or list(items)."),
     ("set attribute|resolve setattr|STORE_GLOBAL", "",
      "Attributes and globals are constants. Keep what changes in the position."),
     (r"getitem.*Tuple.*slice|function getitem.*slice.*Tuple|class 'tuple'|function tuple"
-     r"|tuple\(\)|LIST_TO_TUPLE|list_to_tuple|setitem.*Tuple", "",
+     r"|no tuple\(|LIST_TO_TUPLE|list_to_tuple|setitem.*Tuple", "",
      "A tuple cannot be built from a list, changed, or sliced by a variable. Write out its "
      "items, or keep a board that changes in an int or a NumPy array."),
     (r"getitem\(Tuple|getiter.*Tuple|Tuple.*getiter", "",
      "Only a tuple whose items are of one type can be looped over or indexed by a variable. "
      "Unpack it into names."),
     ("'_replace'", "", "Call the named tuple's class, with every field."),
+    (r"Unknown attribute .* of type \w+\(.*(x \d+|, .*)\)", "",
+     "A tuple's own methods are not compiled. Write a function that takes it."),
+    (r"no (max|min)\(.*key=", "", "Take it of a list of (rank, item) tuples."),
+    ("NameError|AttributeError", "", "Define it."),
     ("unify", "", "A variable, a list's items and a function's results must each keep to one "
      "type, and tuples to one length."),
-    (r"undefined|imprecise|Cannot infer the type", "",
+    ("undefined|imprecise|Undecided", "",
      "Numba cannot tell what an empty list will hold. Append to it in the same function."),
     ("'super'", "", "Call the method through its class: Base.moves(self, position)."),
     ("constant list", "", "A constant list can be indexed, measured, searched with `in` and "
@@ -63,12 +68,14 @@ class Refusal(NamedTuple):
         place = getattr(error, "loc", None)
         if place is not None and place.filename == code.co_filename and place.line:
             line = place.line
-        elif found := re.search(r'File "[^"]*", line (\d+)', message):
-            line = int(found[1])
+        elif found := re.search(r'File "[^"]*", line (\d+)|Raised from .* \((\d+)\)', message):
+            line = int(found[1] or found[2])
         else:
             line = code.co_firstlineno
         problem = message.splitlines()[0].rstrip(".: ")
-        if call := re.match(r"No implementation of function.*\s+>>> (.*)", message):
+        if call := re.match(
+            r"(?:- Resol.*\s+)?No implementation of function.*\s+>>> (.*)", message
+        ):
             problem = f"Numba has no {call[1]}"
         return cls(code.co_filename, line, problem, message)
 

@@ -1,4 +1,4 @@
-"""Stand-ins for built-in functions that Numba lacks, or would let overflow.
+"""Stand-ins for built-in functions that Numba lacks, would let overflow, or gets wrong.
 
 They are compiled like a user's own helpers.
 """
@@ -40,14 +40,34 @@ def _divmod(number: Any, divisor: Any) -> tuple[Any, Any]:
     return number // divisor, number % divisor
 
 
-STAND_INS = {sum: _sum, any: _any, all: _all, pow: _pow, divmod: _divmod}
+def _reversed(items: Any) -> list[Any]:
+    return list(items)[::-1]
 
 
-@untyped(overload_method(types.Integer, "bit_count"))
+def _sorted(items: Any, key: Any = None, reverse: bool = False) -> list[Any]:
+    """Stable, unlike Numba's, and far quicker to compile."""
+    result = list(items)
+    ranks = list(result) if key is None else [key(item) for item in result]
+    for end in range(1, len(result)):
+        item, rank, at = result[end], ranks[end], end
+        while at and (ranks[at - 1] < rank if reverse else rank < ranks[at - 1]):
+            result[at], ranks[at] = result[at - 1], ranks[at - 1]
+            at -= 1
+        result[at], ranks[at] = item, rank
+    return result
+
+
+STAND_INS: dict[Any, Any] = {
+    sum: _sum, any: _any, all: _all, pow: _pow, divmod: _divmod, reversed: _reversed,
+    sorted: _sorted,
+}  # fmt: skip
+
+
+@untyped(overload_method(types.Integer, "bit_count", strict=False))
 def _bit_count(number: Any) -> Any:
     return lambda number: popcount(np.uint64(abs(number)))
 
 
-@untyped(overload_method(types.Integer, "bit_length"))
+@untyped(overload_method(types.Integer, "bit_length", strict=False))
 def _bit_length(number: Any) -> Any:
     return lambda number: 64 - leading_zeros(np.uint64(abs(number)))

@@ -90,7 +90,7 @@ def _agree(plain: Interpreter, position: Any, method: str, compiled: Any, interp
         raise plain.breach(
             position,
             f"{method} gives {first} when compiled, but {second} in Python. Look for a variable "
-            "that holds both bools and ints, a loop over a set, an array of another dtype than "
-            "the start's, or sums of an array's small items, which wrap in Python: put int() "
-            "around them",
+            "that holds both bools and ints, a loop over a set, list.sort() in place of sorted(), "
+            "an array of another dtype than the start's, or sums of an array's small items, which "
+            "wrap in Python: put int() around them",
         )

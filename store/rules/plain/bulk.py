@@ -61,7 +61,7 @@ class BulkPacker:
                 return self._by_columns(values, zip(*values, strict=True), depth)
         if self._for_names:
             raise UnsupportedError(f"a {kind.__name__} does not name a move by its packing")
-        if depth < DEEPEST and dataclasses.is_dataclass(kind) and self._packer.knows(kind):
+        if depth < DEEPEST and self._packer.knows(kind) and _is_dataclass(kind):
             columns = (list(map(operator.attrgetter(name), values)) for name in field_names(kind))
             return self._by_columns(values, columns, depth)
         if kind is np.ndarray:
@@ -133,6 +133,10 @@ _OF_A_TUPLE = (tuple.__eq__, tuple.__hash__, tuple.__iter__)
 def _mostly_shared(values: Sequence[Any]) -> bool:
     """Whether the same objects keep coming, as do the parts that a move leaves alone."""
     return len(values) > SAMPLE and 2 * len(set(map(id, values[:SAMPLE]))) < SAMPLE
+
+
+def _is_dataclass(kind: type) -> bool:
+    return dataclasses.is_dataclass(kind) and not issubclass(kind, enum.Enum)
 
 
 def _heads(tag: int, values: Sequence[Any]) -> Iterable[bytes]:

@@ -202,7 +202,6 @@ def frozen_array(items: Any, dtype: Any) -> Any:
     return array
 
 
-@functools.lru_cache(maxsize=256)
 def field_names(kind: Any) -> tuple[str, ...]:
     if dataclasses.is_dataclass(kind):
         return tuple(field.name for field in dataclasses.fields(kind))
