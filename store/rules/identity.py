@@ -24,6 +24,10 @@ class Identity:
     """The seed of the Zobrist table."""
     source: str | None = None
     """For a game read from a data file, the game itself, so that the file is not needed again."""
+    keyed_by: str | None = None
+    """Where keys depend on a library's version, what they were made by. See `Rules.keyed_as`."""
+    defaults: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """What each option counts as in a store that was made before it existed. Not recorded."""
 
     def __str__(self) -> str:
         options = ",".join(f"{name}={value}" for name, value in self.options.items())
@@ -40,7 +44,11 @@ class Identity:
         return self.name != EXTERNAL
 
     def encode(self) -> str:
-        return json.dumps(asdict(self))
+        record = asdict(self)
+        del record["defaults"]
+        if self.keyed_by is None:
+            del record["keyed_by"]
+        return json.dumps(record)
 
     @classmethod
     def decode(cls, record: str, label: str) -> "Identity":

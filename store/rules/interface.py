@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import GameError
+from ..errors import GameError, InputError
 from ..values import Array
 from .identity import Identity
 from .user_code import failure
@@ -106,6 +106,13 @@ class Rules(ABC):
         """The same game under another Zobrist table."""
         return type(self)(self.game, replace(self.identity, seed=seed))
 
+    def keyed_as(self, stored: Identity) -> "Rules":
+        """The same game with the keys of an existing store, or else an `InputError`.
+
+        Only a game whose keys depend on a library's version has anything to do here.
+        """
+        return self
+
     @property
     def kernels(self) -> Kernels | None:
         """What compiled probes need. Asking for it loads Numba."""
@@ -149,6 +156,27 @@ class Rules(ABC):
     @abstractmethod
     def parse(self, text: str) -> Array:
         """The state that a text means, as oriented there. Raises `InputError` with the cause."""
+
+    def read_list(self, text: str) -> list[tuple[int, str]]:
+        """The positions in a file's text, each after the number of the line that it starts on.
+
+        A game with list formats of its own, whose records may span lines, reads them here. It
+        begins the message of an `InputError` with `line N:`.
+        """
+        lines = enumerate(map(str.strip, text.split("\n")), 1)
+        return [(number, line) for number, line in lines if not self._is_filler(line)]
+
+    def _is_filler(self, line: str) -> bool:
+        """A blank line, a spreadsheet's empty row or a comment, unless that is a position."""
+        empty = not line.strip(",;\t ")
+        if not line or (empty and not self.start()):
+            return True
+        if empty or line.startswith("#"):
+            try:
+                self.parse(line)
+            except (InputError, GameError):
+                return True
+        return False
 
     @abstractmethod
     def format(self, state: Array) -> str:

@@ -74,6 +74,11 @@ def arguments(
     return values
 
 
+def defaults(factory: Any) -> dict[str, str]:
+    given = {name: parameter.default for name, parameter in _parameters(factory).items()}
+    return {name: written(value) for name, value in given.items() if value is not _EMPTY}
+
+
 def read(name: str, text: str, kind: Any) -> Any:
     """The value of an option whose annotation is `kind`."""
     try:
@@ -109,12 +114,11 @@ def of_instance(game: object) -> dict[str, str]:
     """
     parameters = _parameters(type(game))
     found = {name: getattr(game, name, getattr(game, f"_{name}", _EMPTY)) for name in parameters}
-    defaults = {name: parameter.default for name, parameter in parameters.items()}
     missing = {name for name, value in found.items() if value is _EMPTY or inspect.ismethod(value)}
-    if missing or any(type(found[name]) is not type(defaults[name]) for name in found):
+    if missing or any(type(found[name]) is not type(parameters[name].default) for name in found):
         with contextlib.suppress(Exception):
             if _digest(type(game)()) == _digest(game):
-                return {name: written(value) for name, value in defaults.items()}
+                return defaults(type(game))
     return {name: _digest(game) if name in missing else written(found[name]) for name in found}
 
 

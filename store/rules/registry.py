@@ -48,7 +48,8 @@ def find(game: object, seed: int = 0) -> Game:
     written = options.of_instance(game)
     # A built-in game's name promises that its options are enough to load it again.
     hidden = any(text.startswith(options.DIGEST) for text in written.values())
-    return _adapt((user_code.class_name if hidden else _name_of)(type(game)), game, written, seed)
+    name = (user_code.class_name if hidden else _name_of)(type(game))
+    return _adapt(name, game, written, options.defaults(type(game)), seed)
 
 
 def load(game: object, seed: int = 0) -> Rules:
@@ -66,7 +67,7 @@ def matching(stored: Identity, game: object = None) -> Game:
     else:
         return Game(stored, None)
     check_same(stored, found.identity)
-    return Game(stored, found.rules)
+    return Game(stored, found.rules and found.rules.keyed_as(stored))
 
 
 def parcel(rules: Rules) -> bytes:
@@ -90,7 +91,8 @@ def check_same(stored: Identity, given: Identity) -> None:
     if stored.source != given.source:
         raise InputError(f"The file's game differs from the one that the store holds. {cure}")
     for name in stored.options | given.options:
-        old, new = stored.options.get(name, "(absent)"), given.options.get(name, "(absent)")
+        old = stored.options.get(name, given.defaults.get(name, "(absent)"))
+        new = given.options.get(name, "(absent)")
         if old != new:
             raise InputError(f"The store's game is {stored}: {name} is {old}, not {new}. {cure}")
     for name in ("version", "max_value", "loops"):
@@ -167,16 +169,22 @@ def _from_class(name: str, kind: Any, given: dict[str, str], seed: int) -> Game:
         ) from error
     if "symmetry" in given and "symmetry" not in arguments:
         arguments["symmetry"] = options.read("symmetry", given["symmetry"], bool)
-    return _adapt(name, game, {key: options.written(arguments[key]) for key in arguments}, seed)
+    written = {key: options.written(value) for key, value in arguments.items()}
+    return _adapt(name, game, written, options.defaults(kind), seed)
 
 
-def _adapt(name: str, game: Any, written: dict[str, str], seed: int) -> Game:
+def _adapt(
+    name: str, game: Any, written: dict[str, str], defaults: dict[str, str], seed: int
+) -> Game:
     version, loops = str(getattr(game, "version", 1)), getattr(game, "loops", True)
     if loops not in (True, False):
         raise InputError(f"In the game {name}, loops must be True or False, not {loops!r}.")
     if hasattr(game, "symmetries") and not isinstance(game, CompiledGame):
         written.setdefault("symmetry", "on")
-    identity = Identity(name, written, version, _max_value(game), bool(loops), seed)
+        defaults["symmetry"] = "off"  # a store from before the class had symmetries merged none
+    identity = Identity(
+        name, written, version, _max_value(game), bool(loops), seed, defaults=defaults
+    )
     if name == EXTERNAL:
         return Game(identity, None)
     _check_is_game(name, game)

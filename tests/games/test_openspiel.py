@@ -1,14 +1,18 @@
 import pickle
+import random
+from dataclasses import replace
 from importlib.metadata import version
 
 import pytest
 
-from negastore.errors import InputError
+import negastore
+from negastore.errors import GameError, InputError
 from negastore.rules import registry
 from tests.games.walking import key_of, negamax, playouts_from, successors_of, value_of
 
 pyspiel = pytest.importorskip("pyspiel")
 needs_2 = pytest.mark.skipif(version("open_spiel").startswith("1."), reason="needs OpenSpiel 2")
+versions = pytest.importorskip("negastore.games.openspiel.versions")
 
 
 def load(game):
@@ -92,3 +96,105 @@ def test_refusals(game, message):
 def test_bad_positions(text, message):
     with pytest.raises(InputError, match=message):
         load("tic_tac_toe").parse(text)
+
+
+SMALL = {
+    "breakthrough": "(rows=4,columns=3)",
+    "clobber": "(rows=3,columns=4)",
+    "gomoku": "(size=3,connect=3)",
+    "havannah": "(board_size=3,swap=True)",
+    "hex": "(num_rows=2,num_cols=4)",
+    "mnk": "(m=4,n=2,k=3)",
+    "twixt": "(board_size=5)",
+    "y": "(board_size=4)",
+}
+
+
+def shown(state):
+    lists = state.observation_tensor(0), state.returns(), state.legal_actions()
+    return state.current_player(), *map(tuple, lists)
+
+
+def lookalikes(game):
+    """Pairs of states that were reached differently and show the same."""
+    level, seen = [game.new_initial_state()], {}
+    while level:
+        states, level = level[:4000], []
+        for child in (state.child(a) for state in states for a in state.legal_actions()[:4]):
+            if (first := seen.setdefault(shown(child), child)) is child:
+                level.append(child)
+            else:
+                yield first.clone(), child
+
+
+@pytest.mark.parametrize("name", versions.MERGED)
+def test_positions_that_are_merged_play_on_alike(name):
+    """A version of OpenSpiel must pass this before it is added to `versions`."""
+    if not versions.span_of(name, pyspiel.__version__):
+        pytest.skip("not merged with this version of OpenSpiel")
+    dice, pairs = random.Random(0), lookalikes(pyspiel.load_game(name + SMALL.get(name, "")))
+    for _ in range(100):
+        one, other = next(pairs)
+        while not one.is_terminal():
+            action = dice.choice(one.legal_actions())
+            one.apply_action(action)
+            other.apply_action(action)
+            assert shown(one) == shown(other)
+
+
+def test_ultimate_tic_tac_toe_is_no_draw_in_one_node(new_sqlite):
+    with negastore.open(new_sqlite(), "openspiel:game=ultimate_tic_tac_toe") as store:
+        start = store.solve(strategy="full", max_batches=1, batch_size=5)
+    assert not start.final
+    assert len({start.key, *(move.key for move in start.moves)}) == 10
+
+
+@pytest.mark.parametrize(
+    ("game", "version"),
+    [("ultimate_tic_tac_toe", "1.6"), ("connect_four", "1.6.10"), ("tic_tac_toe", "99.0")],
+)
+def test_only_checked_versions_merge_and_a_store_keeps_its_way(monkeypatch, game, version):
+    with monkeypatch.context() as patch:
+        patch.setattr(pyspiel, "__version__", version)
+        made = load(game)
+    later = registry.matching(made.identity, f"openspiel:game={game}").rules
+    for rules in made, later, pickle.loads(pickle.dumps(later)), registry.load(later, 0):
+        assert "history" in rules.notes[0]
+        assert key_of(rules, "0") == key_of(made, "0")
+
+
+def test_a_child_is_never_merged_with_its_parent(monkeypatch):
+    rules = load("tic_tac_toe")
+    monkeypatch.setattr(rules, "_pack", lambda position: bytes(16))
+    with pytest.raises(GameError, match="hides part of the position"):
+        successors_of(rules, "")
+
+
+@pytest.mark.parametrize(
+    ("game", "made", "now"),
+    [("mancala", "1.6", "2.0.2"), ("mancala", "2.0", "1.6.15"), ("nim", "2.0.2", "99.0")],
+)
+def test_a_version_that_may_give_other_keys_is_refused(monkeypatch, new_sqlite, game, made, now):
+    monkeypatch.setattr(pyspiel, "__version__", made)
+    with negastore.open(db := new_sqlite(), f"openspiel:game={game}") as store:
+        store.solve(max_batches=1, batch_size=1)
+    monkeypatch.setattr(pyspiel, "__version__", now)
+    with negastore.open(db, readonly=True) as store, pytest.raises(InputError, match=f"=={made}"):
+        store.query()
+
+
+def test_a_store_that_was_merged_on_an_unsafe_version_is_refused(monkeypatch):
+    monkeypatch.setattr(pyspiel, "__version__", "1.6")
+    with pytest.raises(InputError, match="do not trust it"):
+        registry.matching(replace(load("ultimate_tic_tac_toe").identity, keyed_by=None))
+
+
+@pytest.mark.parametrize("keyed_by", [None, "OpenSpiel 1.6"])
+@pytest.mark.parametrize("given", [None, "openspiel:game=connect_four"])
+def test_a_connect_four_store_from_openspiel_1_6_keeps_its_keys(given, keyed_by):
+    older = replace(
+        load("connect_four").identity, options={"game": "connect_four"}, keyed_by=keyed_by
+    )
+    rules = registry.matching(older, given).rules
+    for same in rules, pickle.loads(pickle.dumps(rules)):
+        assert key_of(same, "3 3 4") == "5e3f2e6347096913"

@@ -178,3 +178,26 @@ def test_any_options_are_refused_or_survive_being_written(text):
         return
     written = {name: options.written(value) for name, value in values.items()}
     assert options.arguments("g", Options, written) == values
+
+
+@pytest.mark.parametrize("game", ["connect4", "external", Options, Options()])
+def test_an_option_that_a_store_lacks_counts_as_its_default(game):
+    older = dataclasses.replace(identity(game), options={})
+    assert registry.matching(older, game).identity == older
+
+
+def test_an_option_that_a_store_lacks_cannot_be_given_another_value():
+    older = dataclasses.replace(identity("connect4"), options={})
+    assert registry.matching(older).rules.identity.options["height"] == "6"
+    with pytest.raises(InputError, match="height is 6, not 5"):
+        registry.matching(older, "connect4:height=5")
+
+
+def test_a_store_from_before_a_class_had_symmetries_has_them_off(tmp_path):
+    for folder, more in ("old", ""), ("new", "\nPile.symmetries = lambda self, n: [n]\n"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "pile.py").write_text(PILE + more)
+    older = identity(f"{tmp_path}/old/pile.py:Pile")
+    assert registry.matching(older, f"{tmp_path}/new/pile.py:Pile:symmetry=off").rules
+    with pytest.raises(InputError, match="symmetry is off, not on"):
+        registry.matching(older, f"{tmp_path}/new/pile.py:Pile")

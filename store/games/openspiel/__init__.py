@@ -1,0 +1,5 @@
+"""OpenSpiel's games."""
+
+from .game import load
+
+__all__ = ["load"]
