@@ -8,7 +8,7 @@ import typer
 
 import negastore
 
-from . import asking, searching, serving, signals, tsumego, upkeep
+from . import asking, options, searching, serving, signals, tsumego, upkeep
 from .output import hide_passwords, warn
 
 FAILURE, BAD_INPUT = 1, 2
@@ -37,7 +37,7 @@ COMMANDS = (
     asking.games,
 )
 for command in COMMANDS:
-    app.command()(command)
+    app.command(cls=options.Command)(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,8 +1,12 @@
 """Arguments and options that mean the same in every command."""
 
-from typing import Annotated
+from collections import Counter
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
+from typer.core import TyperCommand
 
 import negastore
 
@@ -11,8 +15,28 @@ def text(flag: str, metavar: str, help: str) -> object:
     return Option(flag, metavar=metavar, help=help, show_default=False)
 
 
-def count(flag: str, least: int, help: str) -> object:
-    return Option(flag, metavar="N", min=least, help=help, show_default=False)
+def count(flag: str, least: int, help: str, metavar: str = "N") -> object:
+    def read(given: object) -> int:
+        with suppress(InvalidOperation):
+            number = Decimal(str(given))  # exact, where a float would round a seed
+            if least <= number < Decimal("1e100") and number == int(number):
+                return int(number)
+        raise BadParameter(f"write a whole number of at least {least}, not {given!r:.60}.")
+
+    return Option(flag, metavar=metavar, parser=read, help=help, show_default=False)
+
+
+class Command(TyperCommand):
+    """Refuses an option that is given twice, where the last would silently win."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not getattr(option, "is_flag", False):
+                listable = f"{option.name}s" in (other.name for other in self.params)
+                cure = f" List them in a file, for {option.opts[0]}s." if listable else ""
+                ctx.fail(f"{option.opts[0]} is given more than once.{cure}")
+        return super().parse_args(ctx, args)
 
 
 Db = Annotated[str, Argument(metavar="DB", help="A SQLite file, or a postgresql:// URL.")]

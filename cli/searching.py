@@ -57,7 +57,9 @@ def uct(
     ],
     game: options.Game = None,
     position: options.Position = None,
-    seed: Annotated[int, Option(metavar="S", help="Decides the random playouts.")] = 0,
+    seed: Annotated[
+        int, options.count("--seed", 0, "Decides the random playouts; by default 0.", "S")
+    ] = 0,
     exploration: Annotated[
         float,
         Option(metavar="C", help="UCB1's constant, for means in [-1, 1].", show_default="2√2"),

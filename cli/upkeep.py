@@ -37,7 +37,8 @@ def export(
     position: options.Position = None,
     key: options.Key = None,
     depth: Annotated[
-        int, Option(metavar="N", min=0, help="For .dot: how many moves from the position.")
+        int,
+        options.count("--depth", 0, "For .dot: how many moves from the position; by default 3."),
     ] = 3,
     json: options.Json = False,
 ) -> None:

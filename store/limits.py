@@ -1,24 +1,32 @@
-"""What a run may use, read from what users write and from the machine."""
+"""Limits and other plain arguments, read from what users write and from the machine."""
 
 import itertools
 import math
 import operator
+import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
+from typing import TypeVar
 
 from .errors import InputError
 
+Item = TypeVar("Item")
+
 MEMORY_SHARE = 1 / 3
-MIN_MEMORY = 1 << 20
+MIN_MEMORY, MAX_MEMORY = 1 << 20, 1 << 60
+ENDLESS = 1 << 60
+"""No run gets to a count so large, and sums of a few still fit in 64 bits."""
+MAX_WORKERS = 4096
 OWN_CGROUPS = Path("/proc/self/cgroup")
 CGROUPS = Path("/sys/fs/cgroup")
 MEMORY_LIMITS = ("{}/memory.max", "{}/memory.high", "memory/{}/memory.limit_in_bytes")
 """In versions 2 and 1 of control groups."""
 
-NUMBER = r"(\d+\.?\d*|\.\d+)"
+NUMBER = r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
 SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "": 1}
 
 
@@ -41,12 +49,14 @@ class Limits:
         workers: int | None = None,
         scheduler: str | None = None,
     ) -> "Limits":
+        if not isinstance(scheduler, str | None):
+            raise InputError(f"scheduler must be a Dask scheduler's address, not {scheduler!r}.")
         return cls(
             math.inf if max_time is None else seconds(max_time),
             None if max_batches is None else whole(max_batches, "max_batches", 1),
             None if batch_size is None else whole(batch_size, "batch_size", 1),
             memory_bytes(memory),
-            cores() if workers is None else whole(workers, "workers", 1),
+            cores() if workers is None else min(whole(workers, "workers", 1), MAX_WORKERS),
             scheduler,
         )
 
@@ -60,20 +70,39 @@ def whole(value: object, name: str, least: int) -> int:
         number = least - 1
     if number < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return number
+    return min(number, ENDLESS)
+
+
+def listed(items: Iterable[Item], wanted: str) -> list[Item]:
+    if not isinstance(items, str | bytes):
+        try:
+            iterator = iter(items)
+        except TypeError:
+            pass
+        else:
+            return list(iterator)
+    raise InputError(f"Give {wanted}, not {items!r:.60}.")
+
+
+def path_text(path: str | os.PathLike[str], name: str) -> str:
+    with suppress(TypeError, UnicodeError):
+        if b"\0" not in os.fsencode(path):
+            return os.fsdecode(path)
+    raise InputError(f"{name} must be a path, as text or a pathlib.Path, without NUL characters.")
 
 
 def seconds(duration: float | str) -> float:
     if not isinstance(duration, str):
         if isinstance(duration, Real) and duration >= 0:
-            return float(duration)
+            with suppress(OverflowError):
+                return float(duration)
     elif re.fullmatch(
         rf"(\s*{NUMBER}\s*(ms|s|min|m|h|d))+|{NUMBER}", text := duration.strip().lower()
     ):
         return sum(
             float(n) * SECONDS[unit] for n, unit in re.findall(rf"{NUMBER}\s*([a-z]*)", text)
         )
-    raise InputError(f"Cannot read the time {duration!r}. Write it like 90s, 10m, 1h30m or 2d.")
+    raise InputError(f"Cannot read the time {duration!r:.60}. Write it like 90s, 10m, 1h30m or 2d.")
 
 
 def memory_bytes(size: int | str | None) -> int:
@@ -82,10 +111,12 @@ def memory_bytes(size: int | str | None) -> int:
     match = re.fullmatch(rf"{NUMBER}\s*(?:([kmgt])i?)?b?", str(size).strip().lower())
     if not match:
         raise InputError(f"Cannot read the memory size {size!r}. Write it like 512MB or 2GB.")
-    total = int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
+    total = float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")
     if total < MIN_MEMORY:
         raise InputError(f"The memory size {size!r} is too small: give at least 1MB.")
-    return total
+    if total > MAX_MEMORY:
+        raise InputError(f"The memory size {size!r:.60} is more than any machine has.")
+    return int(total)
 
 
 def _machine_memory() -> int:

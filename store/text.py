@@ -47,9 +47,3 @@ def decode(data: bytes, name: str, encodings: tuple[str, ...] = WESTERN) -> str:
         )
     # Joining files leaves a mark at the start of a line.
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").lstrip("\ufeff")
-
-
-def read_positions(path: str | os.PathLike[str]) -> list[tuple[int, str]]:
-    """The number, from 1, and the text of each line that is not blank."""
-    lines = map(str.strip, read_text(path).split("\n"))
-    return [(number, line) for number, line in enumerate(lines, 1) if line]

@@ -7,6 +7,11 @@ from hypothesis import strategies as st
 
 from negastore import text
 from negastore.errors import InputError
+from negastore.rules import registry
+
+
+def listed(path):
+    return registry.load("mnk").read_list(text.read_text(path))
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
@@ -54,12 +59,12 @@ def test_binary_is_refused():
 
 def test_positions_keep_their_line_numbers(tmp_path):
     (tmp_path / "p").write_bytes("44\r\n\r\n  \r\n b2 a1 \r\n".encode("utf-16"))
-    assert text.read_positions(tmp_path / "p") == [(1, "44"), (4, "b2 a1")]
+    assert listed(tmp_path / "p") == [(1, "44"), (4, "b2 a1")]
 
 
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"\xef\xbb\xbf1\n2")))
-    assert text.read_positions("-") == [(1, "1"), (2, "2")]
+    assert listed("-") == [(1, "1"), (2, "2")]
 
 
 def test_missing_and_oversized_files(tmp_path, monkeypatch):

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from ..errors import InputError
+from ..limits import listed
 from ..rules.interface import Rules
-from ..text import read_positions
+from ..text import read_text
 from ..values import Asked
 
 Positions: TypeAlias = Iterable[str] | os.PathLike[str]
@@ -22,20 +23,24 @@ def one(rules: Rules, position: str | None) -> Asked:
 
 
 def many(rules: Rules, positions: Positions) -> list[Asked]:
-    if isinstance(positions, str):
-        raise InputError("Give a list of positions, or a pathlib.Path to a file of them.")
     if isinstance(positions, os.PathLike):
-        name = os.fspath(positions)
-        place = f"{'Standard input' if name == '-' else name}, line"
-        numbered = read_positions(positions)
+        name = "Standard input" if os.fspath(positions) == "-" else os.fsdecode(positions)
+        place, listing = f"{name}, line", read_text(positions)
+        try:
+            numbered = rules.read_list(listing)
+        except InputError as error:
+            raise InputError(f"{name}, {error}") from None
         if not numbered:
-            raise InputError(f"{place.removesuffix(', line')} has no positions.")
+            raise InputError(f"{name} has no positions.")
     else:
-        place, numbered = "Position", list(enumerate(positions, 1))
+        wanted = "a list of positions, or a pathlib.Path to a file of them"
+        place, numbered = "Position", list(enumerate(listed(positions, wanted), 1))
     asked = []
     for number, text in numbered:
         try:
             asked.append(one(rules, text))
         except InputError as error:
-            raise InputError(f"{place} {number}: {error}") from None
+            heading = isinstance(positions, os.PathLike) and not asked
+            cure = " If the line is a title or a heading, begin it with #." if heading else ""
+            raise InputError(f"{place} {number}: {error}{cure}") from None
     return asked

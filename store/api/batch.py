@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..db.names import check_text
 from ..errors import InputError
+from ..limits import listed
 from ..values import INFINITY, MAX_VALUE
 from .keys import Key, checked_key, key_array
 
@@ -38,9 +39,8 @@ class Batch:
                 f"Node {node:016x} needs a dictionary from moves to keys, with at least one move. "
                 "For a node without moves, call terminal()."
             )
-        extra = (
-            {same_player} if isinstance(same_player, str) else {str(m) for m in same_player or ()}
-        )
+        again = [same_player] if isinstance(same_player, str) else same_player
+        extra = set() if again is None else set(map(str, listed(again, "a list for same_player")))
         edges = {
             check_text(str(move), "move"): (checked_key(child), str(move) in extra)
             for move, child in moves.items()
@@ -81,7 +81,7 @@ class Batch:
         nodes = key_array(path).tolist()
         if not nodes:
             raise InputError("A playout's path needs at least one node.")
-        if not (isinstance(result, numbers.Real) and -1 <= float(result) <= 1):
+        if not (isinstance(result, numbers.Real) and abs(result) <= 1):
             raise InputError(f"A playout's result lies between -1 and 1, and {result!r} does not.")
         self._said.playouts.append((nodes, float(result)))
 

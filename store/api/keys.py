@@ -8,6 +8,7 @@ from typing import SupportsIndex, TypeAlias
 import numpy as np
 
 from ..errors import InputError
+from ..limits import listed
 from ..values import Array
 
 Key: TypeAlias = SupportsIndex
@@ -27,9 +28,7 @@ def checked_key(key: Key) -> int:
 def key_array(keys: Iterable[Key]) -> Array:
     if isinstance(keys, np.ndarray) and keys.dtype == np.uint64 and keys.ndim == 1:
         return keys
-    if not isinstance(keys, Iterable):
-        raise InputError(f"Give a list of keys, not {keys!r}.")
-    given = list(keys)
+    given = listed(keys, "a list of keys")
     try:
         return np.array(list(map(operator.index, given)), np.uint64)
     except (TypeError, OverflowError):

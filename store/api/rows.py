@@ -1,6 +1,8 @@
 """The rows of a user's query."""
 
-from collections.abc import Callable, Iterator
+import inspect
+import io
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial
@@ -35,14 +37,23 @@ class Rows:
         self.columns = list(next(self._rows))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
+        if inspect.getgeneratorstate(self._rows) == inspect.GEN_CLOSED:
+            raise InputError(
+                "These rows have been read already. Keep them with list(rows), or run sql() again."
+            )
         return self._rows
 
     def write_csv(self, output: TextIO) -> None:
         """Text that a spreadsheet would run as a formula is written after an apostrophe."""
+        closed = isinstance(output, io.IOBase) and (output.closed or not output.writable())
+        if closed or isinstance(output, io.BufferedIOBase) or not hasattr(output, "write"):
+            raise InputError(f"Give a file that is open for writing text, not {output!r}.")
         write_csv(output, self.columns, (row.values() for row in self))
 
 
-def _read(snapshots: Snapshots, sql: str, rules: RulesSource) -> Iterator[dict[str, Any]]:
+def _read(
+    snapshots: Snapshots, sql: str, rules: RulesSource
+) -> Generator[dict[str, Any], None, None]:
     """First a row without values, once the query has started without an error; then its rows."""
     with snapshots.snapshot(reusable=False) as database:
         names, rows = database.ask(sql)

@@ -7,6 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from ..errors import InputError, require
+from ..limits import path_text
 from .database import Database
 from .sqlite import SqliteDatabase
 
@@ -16,7 +17,7 @@ URL_FORMS = "sqlite:///PATH or postgresql://USER:PASSWORD@HOST:PORT/DATABASE?sch
 _MEANT_AS_URL = re.compile(
     r"\w\w://|^\w\w+:/[^/]*:.*@|^\W*postgres(ql)?(\+\w+)?:|(^|\s)password\s*=", re.IGNORECASE
 )
-_POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?://([^\0]*)")
+_POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(.*)", re.DOTALL)
 
 
 class Location:
@@ -25,7 +26,7 @@ class Location:
     """The name for messages, without any password."""
 
     def __init__(self, where: str | os.PathLike[str]) -> None:
-        text = os.fsdecode(where)
+        text = path_text(where, "A store's place")
         if not _MEANT_AS_URL.search(text):
             self._set_path(text)
         elif postgres := _POSTGRES.fullmatch(text):

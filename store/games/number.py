@@ -18,13 +18,15 @@ GREATEST = 2**31 - 1
 MOST_DIVISORS = 1600
 """Of any number up to `GREATEST`."""
 BITS = 31
+GREATEST_ASKED = GREATEST - 4
+OUT_OF_RANGE = f"A move from a number above {GREATEST_ASKED} leads past 2^31-1, the game's limit."
 
 
 @kernel
 def _moves(params: Array, state: Array, out: Array) -> int:
     number = np.int64(state[0])
-    if number + 4 > GREATEST:
-        raise OverflowError("a move leads past 2^31-1")
+    if number > GREATEST_ASKED:
+        raise InputError(OUT_OF_RANGE)
     count = 0
     divisor = 2
     while divisor * divisor <= number:
@@ -75,9 +77,13 @@ class Number(CompiledGame):
         return "13"
 
     def parse(self, text: str) -> Array:
-        if not re.fullmatch(r"\s*\d{1,10}\s*", text) or not 1 <= int(text.strip()) <= GREATEST:
+        if (
+            not re.fullmatch(r"\s*\d{1,10}\s*", text)
+            or not 1 <= int(text.strip()) <= GREATEST_ASKED
+        ):
             raise InputError(
-                f"Cannot read the position {text!r}. Write a whole number from 1 to {GREATEST}."
+                f"Cannot use the position {text!r}. Write a whole number from 1 to "
+                f"{GREATEST_ASKED}, so that no move leads past 2^31-1."
             )
         return np.array([int(text.strip())], np.uint64)
 

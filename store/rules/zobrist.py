@@ -1,10 +1,13 @@
 """Zobrist tables and other seeded numbers, from SplitMix64: the same on every platform."""
 
+import math
 import operator
+from contextlib import suppress
 
 import numpy as np
 
 from ..errors import InputError
+from ..limits import whole
 from ..values import Array
 
 GAMMA = np.uint64(0x9E3779B97F4A7C15)
@@ -26,9 +29,10 @@ def splitmix(seed: int, places: Array) -> Array:
 
 
 def checked_seed(seed: int) -> int:
-    if not hasattr(seed, "__index__") or not 0 <= operator.index(seed) < 2**64:
-        raise InputError(f"A seed is a whole number from 0 to 2^64-1, and {seed!r} is not.")
-    return operator.index(seed)
+    with suppress(TypeError):
+        if 0 <= operator.index(seed) < 2**64:
+            return operator.index(seed)
+    raise InputError(f"A seed is a whole number from 0 to 2^64-1, and {seed!r} is not.")
 
 
 def zobrist_table(shape: int | tuple[int, ...], seed: int = 0) -> Array:
@@ -37,4 +41,10 @@ def zobrist_table(shape: int | tuple[int, ...], seed: int = 0) -> Array:
     A position's key is the XOR of its features' entries. The entries are SplitMix64's sequence
     for the seed, in row order, so they are the same on every platform and in every release.
     """
-    return splitmix(checked_seed(seed), np.arange(np.prod(shape))).reshape(shape)
+    sides = shape if np.iterable(shape) and not isinstance(shape, str | bytes) else [shape]
+    sizes = [whole(side, "Each size in shape", 0) for side in sides]
+    try:
+        places = np.arange(math.prod(sizes)).reshape(sizes)
+    except (ValueError, MemoryError):
+        raise InputError(f"A table of shape {shape!r:.60} is too large.") from None
+    return splitmix(checked_seed(seed), places.ravel()).reshape(sizes)

@@ -1,6 +1,6 @@
 """Which search does what, from the options that a user gives."""
 
-import math
+import sys
 from functools import partial
 from numbers import Real
 
@@ -28,7 +28,7 @@ def solving(rules: Rules, strategy: str, probe_nodes: int | None) -> Strategy:
 
 
 def uct(playouts: int, seed: int, exploration: float) -> Strategy:
-    if not isinstance(exploration, Real) or not 0 <= exploration < math.inf:
+    if not isinstance(exploration, Real) or not 0 <= exploration <= sys.float_info.max:
         raise InputError(f"exploration must be a number of at least 0, not {exploration!r}.")
     play_out = Uct(whole(playouts, "playouts", 0), checked_seed(seed), float(exploration))
 

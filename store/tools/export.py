@@ -12,6 +12,7 @@ from ..db.database import Database
 from ..db.location import Location
 from ..db.lookup import unsigned
 from ..errors import Error, InputError, require
+from ..limits import path_text
 from ..rules.interface import Rules
 from ..values import states_from_bytes
 from .spreadsheet import write_csv
@@ -37,7 +38,7 @@ File = str | os.PathLike[str]
 
 
 def format_of(file: File, store: Location) -> str:
-    suffix = Path(file).suffix.lower().removeprefix(".")
+    suffix = Path(path_text(file, "file")).suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
         raise InputError(
             f"Cannot tell a format from {os.fspath(file)}. End it in .csv, .parquet or .dot."

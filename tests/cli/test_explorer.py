@@ -68,6 +68,7 @@ def test_the_schema_has_only_the_promised_routes(client):
     ("method", "route", "status", "cause"),
     [
         ("GET", "/api/position?position=thirteen", 400, "thirteen"),
+        ("GET", "/api/position?position=2147483647", 400, "1 to 2147483643"),
         ("GET", "/api/line?key=xyz", 400, "hex digits"),
         ("GET", "/api/position?position=13&key=1", 400, "not both"),
         ("GET", "/api/position?position=13&position=15", 400, "only once"),

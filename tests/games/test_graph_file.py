@@ -134,3 +134,11 @@ def test_any_text_gives_a_whole_graph_or_an_input_error(fields, place, noise):
         return
     assert {graph.root}.union(*graph.moves.values()) <= graph.moves.keys() | graph.values.keys()
     assert read_graph(graph.to_json(), "g.json") == graph
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_reads_the_same_however_it_was_saved(load, encoding, ending):
+    graph = {"root": "Größe", "moves": {"Größe": ["café"]}, "values": {"café": -2}}
+    text = json.dumps(graph, ensure_ascii=False, indent="\t").replace("\n", ending)
+    assert load(text, encoding=encoding).identity == load(graph).identity

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from negastore.errors import GameError, InputError
+from negastore.errors import InputError
 from negastore.rules import registry
 from negastore.values import ONGOING
 from tests.games.walking import key_of, successors_of, value_of
@@ -22,8 +23,11 @@ def test_values_and_a_pinned_key():
 def test_the_ends_of_the_range():
     rules = registry.load("number")
     assert len(successors_of(rules, "2095133040")) == 1600  # it has the most divisors
-    with pytest.raises(GameError, match="2147483647"):
+    assert successors_of(rules, "2147483643")[-1].move == "2147483647"
+    with pytest.raises(InputError, match="from 1 to 2147483643"):
         successors_of(rules, "2147483647")
+    with pytest.raises(InputError, match="leads past"):
+        rules.expand(np.array([[2147483645]], np.uint64))
 
 
 @pytest.mark.parametrize("text", ["", "0", "-3", "1.5", "x", "2147483648", "9" * 50])

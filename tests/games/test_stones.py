@@ -4,8 +4,10 @@ import functools
 import math
 import operator
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -157,7 +159,9 @@ def test_keys_and_states_never_change(game, text, key, state):
         ("mnk:m=6,n=3,k=2", "xx.xx./....../o.o.o. o", "went on after x won"),
         ("tictactoe", "b2 b2", "Move 2, 'b2', is on a point that is taken"),
         ("tictactoe", "b2 d1", "Move 2, 'd1', is not on the board. Write points from a1 to c3"),
-        ("tictactoe", "b2a1", "Move 1, 'b2a1', .* with spaces between them"),
+        ("tictactoe", "b2d1", "Move 2, 'd1', is not on the board"),
+        ("connect4", "3302", "Move 3, '0', .* count from 1, not from 0"),
+        ("connect4", "2.41666E+09", "spreadsheet"),
         ("tictactoe", "x../.o./...", "player to move"),
         ("tictactoe", "x../.o. x", "needs 3 rows .* has 2"),
         ("tictactoe", "x../.o/... x", "Row 2 from the top"),
@@ -253,3 +257,20 @@ def test_what_a_query_asks_does_not_need_numba():
         sys.exit("numba" in sys.modules)
     """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("game", "text"), [("mnk:m=15,n=15,k=5", "h8 i10 I7"), ("go", "B2 c3 pass")]
+)
+def test_points_need_no_spaces(game, text):
+    rules = load(game)
+    assert (rules.parse(text.replace(" ", "")) == rules.parse(text)).all()
+
+
+def test_connect_four_has_the_manuals_largest_size():
+    manual = (Path(__file__).parents[2] / "docs" / "games.md").read_text(encoding="utf-8")
+    sizes = re.search(r"width is at most (\d+), and the height (\d+)", manual).groups()
+    for side, most in zip(("width", "height"), sizes, strict=True):
+        assert load(f"connect4:{side}={most}").identity.options[side] == most
+        with pytest.raises(InputError, match=f"from 1 to {most}"):
+            load(f"connect4:{side}={int(most) + 1}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
-from ...limits import Limits
+from ...limits import Limits, path_text
 from ..results import Position, ProgressCallback
 from ..store import open as open_store
 from .solution import FATES, FirstMove, Framing, Solution, fate
@@ -47,9 +47,13 @@ def tsumego(
     from .record import write_record
 
     Limits.read(max_time, max_batches, batch_size, memory, workers)
+    db, file = path_text(db, "db"), path_text(file, "file")
+    if not (framed is None or callable(framed)):
+        raise InputError(f"framed must be a function, not {framed!r}.")
     given = {"problem": problem, "to_play": to_play, "target": target, "region": region}
-    rules = load(os.fspath(file), {k: str(v) for k, v in given.items() if v is not None}, 0)
+    rules = load(file, {k: str(v) for k, v in given.items() if v is not None}, 0)
     if out is not None:
+        out = path_text(out, "out")
         _check_out(Path(out), db, file)
     framing = _framing(rules)
     firsts = [move.position for move in rules.successors(rules.parse(""), "")]

@@ -7,6 +7,7 @@ from ...rules.interface import Kernel
 from ...values import Array
 from ..mnk.stones import Stones, StonesGame, checked_size, lazy_kernels
 from . import layout
+from .lists import without_scores
 
 LINE = 4
 TALLEST_FAST = 15
@@ -59,6 +60,10 @@ class Connect4(StonesGame):
         lines = [" ".join(mark.rjust(size) for mark in row) for row in rows]
         return "\n".join([*lines, self._caption(stones)])
 
+    def _listed(self, text: str, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+        top_score = (self._width * self._height + 1) // 2
+        return without_scores(text, lines, packed=not self._separator, top_score=top_score)
+
     def _pack(self, stones: Stones) -> Array:
         bits = stones.x + (stones.x | stones.o) + self._bottom
         size = self._word_bits
@@ -82,6 +87,10 @@ class Connect4(StonesGame):
     def _target(self, move: str, taken: int) -> int:
         if move not in self._columns:
             hint = ", with spaces between them" if self._separator else ""
+            if move == "0":
+                hint = ". They count from 1, not from 0, so you may need to add 1 to each"
+            elif "." in move:
+                hint += ". If a spreadsheet took the moves for a number, format them as text"
             raise InputError(f"is not a column. Write columns from 1 to {self._width}{hint}")
         column = self._columns[move]
         if taken & self._point(column, self._height - 1):

@@ -36,7 +36,7 @@ def split_text(text: str, width: int, height: int, details: Collection[str]) -> 
     """Read `[ROWS MOVER [NAME=VALUE ...]] [MOVE ...]`, where `details` are the names allowed."""
     tokens = text.replace(",", " ").split()
     if not tokens or not re.fullmatch(r"[.xo]+|.*/.*", tokens[0].lower()):
-        return Written(None, False, {}, tokens)
+        return Written(None, False, {}, _moves(tokens))
     rows = tokens[0].lower().split("/")
     if len(rows) != height or not all(re.fullmatch(f"[.xo]{{{width}}}", row) for row in rows):
         raise InputError(
@@ -55,7 +55,12 @@ def split_text(text: str, width: int, height: int, details: Collection[str]) -> 
                 f"{', '.join(f'{detail}=' for detail in details)}."
             )
         given[name] = value
-    return Written(rows, tokens[1].lower() == "o", given, rest)
+    return Written(rows, tokens[1].lower() == "o", given, _moves(rest))
+
+
+def _moves(words: list[str]) -> list[str]:
+    """Points may be written without spaces, as in `B2C3`."""
+    return re.sub(r"(?<=[0-9])(?=[A-Za-z])", " ", " ".join(words)).split()
 
 
 def chosen(details: dict[str, str], name: str, choices: Sequence[str]) -> int:

@@ -63,6 +63,7 @@ class Problem(NamedTuple):
         if not stated and len(self.movers) == 1:
             return min(self.movers)
         comment = " ".join(self.values("C") + self.values("N") + self.values("GN"))
+        comment = " ".join(comment.replace("\\\n", "").replace("\u2019", "'").split())
         named = [colour for colour, words in FIRST_IN_WORDS.items() if words.search(comment)]
         if not stated and len(named) == 1:
             return named[0]

@@ -28,6 +28,7 @@ _RUNS_ON = re.compile(r"[^\0-\x7f](?:\\\])?[\s;()]*+[A-Z]{1,2}\[[^][]*+\]\Z")
 
 def parse(text: str) -> list[Tree]:
     """The games of a collection."""
+    text = re.sub(r"[^\S\n]", " ", text)  # sgfmill knows no spaces but ASCII's
     start = _START.search(text)
     if start is None:
         raise InputError("It is not an SGF file: nothing in it starts with '(;'.")

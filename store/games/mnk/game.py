@@ -62,14 +62,15 @@ class Mnk(StonesGame):
         )
         return Stones(x, o)
 
+    def _split(self, text: str) -> list[str]:
+        return super()._split(re.sub(r"(?<=[0-9])(?=[A-Za-z])", " ", text))
+
     def _target(self, move: str, taken: int) -> int:
         match = re.fullmatch(r"([a-z])([1-9][0-9]?)", move.lower())
         column, row = (ord(match[1]) - ord("a"), int(match[2]) - 1) if match else (self._width, 0)
         if column >= self._width or row >= self._height:
             last = self.move_name(self.max_moves - 1)
-            raise InputError(
-                f"is not on the board. Write points from a1 to {last}, with spaces between them"
-            )
+            raise InputError(f"is not on the board. Write points from a1 to {last}")
         if taken & self._point(column, row):
             raise InputError("is on a point that is taken")
         return self._point(column, row)
