@@ -65,6 +65,17 @@ def verdict(position: negastore.Position, max_value: int | None) -> str:
     return "Neither player can force a win that ends the game: a draw, if endless play is one."
 
 
+def advice(position: negastore.Position, max_value: int | None) -> str:
+    """In an open position another move may yet prove better, so say what the best one gets."""
+    name = cell(position.best_move)
+    if position.best_by == "uct" or position.final:
+        return f"Best move {name}, by {'UCT' if position.best_by == 'uct' else 'proof'}."
+    move = next(move for move in position.moves if move.move == position.best_move)
+    if move.low < position.low or move.low == -(max_value or math.inf):
+        return f"Best move so far {name}: it holds on to endless play, where it can."
+    return f"Best move so far {name}: it {_at_least(move.low, max_value != 1)}, by proof."
+
+
 def _mean(mean: float | None) -> float | None:
     return None if mean is None else round(mean, 3) + 0.0
 
@@ -82,8 +93,7 @@ def show_position(store: negastore.Store, position: negastore.Position) -> None:
         f"Bounds {interval(position.low, position.high)}, {'final' if position.final else 'open'}."
     ]
     if position.best_move is not None:
-        how = "proof" if position.best_by == "proof" else "UCT"
-        facts.append(f"Best move {cell(position.best_move)}, by {how}.")
+        facts.append(advice(position, store.max_value))
     if position.visits:
         facts.append(f"{counted(position.visits, 'visit')}, mean {_mean(position.mean)}.")
     say(" ".join([*facts, f"Key {position.key:016x}."]))

@@ -20,13 +20,10 @@ class ProgressLine:
 
     def __init__(self) -> None:
         self.live = sys.stderr.isatty()
-        self._first_nodes: int | None = None
         self._next_log = FIRST_LOG_SECONDS
         self._note: str | None = None
 
     def __call__(self, progress: negastore.Progress) -> bool:
-        if self._first_nodes is None:
-            self._first_nodes = progress.nodes
         if self.live:
             width = shutil.get_terminal_size().columns - 1
             sys.stderr.write(CLEAR_LINE + harmless(self._text(progress))[:width])
@@ -46,9 +43,9 @@ class ProgressLine:
         elif progress.playouts:
             rate = f"{progress.playouts / seconds:,.0f} playouts/s"
         elif progress.probed:
-            rate = f"{progress.probed / seconds / 1e6:.1f} M probed/s"
+            rate = f"{progress.probed / seconds:,.0f} probed/s"
         else:
-            rate = f"{(progress.nodes - (self._first_nodes or 0)) / seconds:,.0f} nodes/s"
+            rate = f"{progress.expanded / seconds:,.0f} expanded/s"
         parts = [f"{progress.roots_done:,}/{progress.roots:,} solved"] * (progress.roots > 1)
         parts += [
             f"bounds {interval(progress.low, progress.high)}",

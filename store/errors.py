@@ -36,10 +36,6 @@ class StoppedError(Exception):
     """Unwinds a search at a limit or a signal. It never reaches the caller."""
 
 
-class TornError(StoppedError):
-    """The batch was left half-made, and must be undone."""
-
-
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:

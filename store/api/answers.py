@@ -1,7 +1,7 @@
 """What a store knows about positions and their moves."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from ..values import (
     states_from_bytes,
     states_to_bytes,
 )
+from .implied import with_its_moves
 from .results import Move, Position, bound
 
 KEY, LOW, HIGH, FINAL, VALUE, TERMINAL, EXPANDED, BEST_KEY, VISITS, MEAN, STATE = range(11)
@@ -56,7 +57,8 @@ class Answers:
                 row, stored = self._row(family, 0, rows)
                 moves = self._legal_moves(family, rows, edges.get(row[KEY], []) if stored else [])
                 best = self._best(row, moves, self._binding(database, row))
-                answers.append(Position(one.text, **_facts(row, stored), moves=moves, **best))
+                position = Position(one.text, **_facts(row, stored), moves=moves, **best)
+                answers.append(with_its_moves(position, self._identity))
         return answers
 
     def by_key(self, database: Database, keys: Array) -> list[Position | None]:
@@ -66,9 +68,18 @@ class Answers:
         edges = lookup.moves(database, [key for key, row in rows.items() if row[EXPANDED]])
         binding = {key for key in edges if self._binding(database, rows[key])}
         finish = partial(self._finish, rows, edges, binding)
-        return [
-            _unfinished(row, finish) if row else None for row in map(rows.get, signed_keys(keys))
-        ]
+        propagating = lookup.is_propagating(database)
+
+        def begun(row: Row) -> Position:
+            """Its bounds wait too, if its moves may show more than its own row does."""
+            lags = not row[FINAL] and (propagating if row[EXPANDED] else states)
+            facts = _facts(row, True)
+            position = object.__new__(Position)
+            known = {"key": facts["key"]} if lags else facts
+            object.__setattr__(position, "__dict__", known | {"_finish": finish})
+            return position
+
+        return [begun(row) if row else None for row in map(rows.get, signed_keys(keys))]
 
     def unknown(self, key: int) -> Position:
         facts = _facts(self._blank(key, ONGOING), stored=False)
@@ -89,7 +100,9 @@ class Answers:
             state = states_from_bytes([row[STATE]])[0]
             text = self._rules.format(state)
             moves = self._legal_moves(self._family(Asked(text, state)), children, own_edges)
-        return {"position": text, "moves": moves, **self._best(row, moves, key in binding)}
+        best = self._best(row, moves, key in binding)
+        position = Position(text, **_facts(row, True), moves=moves, **best)
+        return vars(with_its_moves(position, self._identity))
 
     def _child(self, edge: Row) -> Row:
         """As much of the child's row as a move shows. The edge vouches for its state."""
@@ -146,7 +159,7 @@ class Answers:
         if row[FINAL] or low > 0 or not row[VISITS] or row[BEST_KEY] is None:
             return True
         if low == 0:
-            return self._rules is not None and not lookup.is_root(database, row[KEY])
+            return lookup.is_inner(database, row[KEY])
         high = math.inf if row[HIGH] is None else row[HIGH]
         least = lookup.high_reach(database, row[KEY]) if self._identity.loops else None
         return least is not None and holds(
@@ -184,14 +197,6 @@ def _facts(row: Row, stored: bool) -> dict[str, Any]:
         "visits": visits,
         "mean": mean,
     }
-
-
-def _unfinished(row: Row, finish: Callable[[int], dict[str, Any]]) -> Position:
-    position = object.__new__(Position)
-    facts = _facts(row, True)
-    facts["_finish"] = finish
-    object.__setattr__(position, "__dict__", facts)
-    return position
 
 
 def _move(name: str, text: str | None, child: Row, same_player: bool, visits: int) -> Move:

@@ -16,6 +16,7 @@ from ..limits import memory_bytes, seconds, whole
 from ..rules import registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
+from ..tools.opening import stored_game
 from ..values import Asked
 from . import asking, overview
 from .answers import Answers, state_of
@@ -35,7 +36,7 @@ class Questions:
         if self._record is not None:
             self._identity = Identity.decode(self._record, location.label)
             if game is not None:
-                self._game = registry.matching(self._identity, game)
+                self._game = stored_game(location, self._identity, game)
         elif game is None or not may_be_new:
             raise location.missing()
         else:
@@ -149,7 +150,7 @@ class Questions:
 
     @cached_property
     def _game(self) -> registry.Game:
-        return registry.matching(self._identity)
+        return stored_game(self._location, self._identity, None)
 
     @property
     def _rules(self) -> Rules:

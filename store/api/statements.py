@@ -68,6 +68,7 @@ def open_leaves(
     """Bring `final` up to date below a key, and list the keys that can still change it."""
 
     def work() -> list[int]:
+        graph.resume_pass()
         _settle(graph)
         slots = graph.find(np.array([root], np.uint64))
         if slots[0] == NONE:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ..values import INFINITY, Array
 from . import schema
 from .database import Database, signed
+from .stack import PENDING
 
 POSITION = (
     "key",
@@ -79,10 +80,19 @@ def high_reach(database: Database, key: int) -> int | None:
     return least
 
 
-def is_root(database: Database, key: int) -> bool:
-    node, root = schema.node, schema.root
-    found = sa.select(root.c.id).join(node, node.c.id == root.c.id).where(node.c.key == key)
+def is_inner(database: Database, key: int) -> bool:
+    """Whether a node has a parent, and no run has started from it."""
+    node, root, edge = schema.node, schema.root, schema.edge
+    found = sa.select(node.c.id).where(
+        node.c.key == key,
+        sa.exists().where(edge.c.child == node.c.id),
+        ~sa.exists().where(root.c.id == node.c.id),
+    )
     return database.scalar(found) is not None
+
+
+def is_propagating(database: Database) -> bool:
+    return bool(database.driver_rows(f"SELECT 1 FROM ns_stack WHERE stack = {PENDING} LIMIT 1"))
 
 
 def roots(database: Database) -> list[Row]:

@@ -52,6 +52,15 @@ def counters(database: Database) -> Counters:
     return Counters(*database.fetch(sa.select(store.nodes, store.edges, store.batches))[0])
 
 
+def fingerprint(database: Database) -> str | None:
+    record: str | None = database.scalar(sa.select(schema.store.c.fingerprint))
+    return record
+
+
+def set_fingerprint(database: Database, record: str) -> None:
+    database.execute(schema.store.update().values(fingerprint=record))
+
+
 def has_rows(database: Database, table: sa.Table) -> bool:
     return bool(database.driver_rows(f"SELECT 1 FROM {table.name} LIMIT 1"))
 

@@ -16,6 +16,9 @@ CACHED_CHUNKS = 32
 PENDING = 0
 """The stack of nodes whose children changed. A root's number is the stack of its full solve."""
 
+PASS_STACKS = (-1, -2, -3)
+"""The work of a pass for finality."""
+
 _table = schema.stack
 
 
@@ -66,6 +69,9 @@ class Stack:
             parts.append(top[-count:])
             count -= len(top)
         return np.concatenate(parts[::-1])
+
+    def clear(self) -> None:
+        self._chunks, self._unchanged = [], 0
 
     def _take_top(self) -> Array:
         top = self._chunks.pop()

@@ -1,6 +1,7 @@
 """Checks of the whole graph that need no rules. Each yields a sentence for a few faults."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 
 import numpy as np
 
@@ -96,7 +97,7 @@ class Audit:
     def _unreached(self, mode: int, what: str) -> list[str]:
         """Propagate afresh from terminal values and evidence, and list nodes that claim more."""
         cache = self._cache
-        with Scratch(cache) as scratch:
+        with closing(Scratch(cache)) as scratch:
             work = scratch.stack()
             for slots in cache.everything():
                 low, high = given_bounds(cache, slots)

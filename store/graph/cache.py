@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..db import records, schema
+from ..db import passes, records, schema
 from ..db.database import Columns, DamageError, Database
 from ..db.names import MoveNames
 from ..db.outbox import Aftermath, Outbox
@@ -26,6 +26,7 @@ class Overlay(Protocol):
     """Something that keeps its own data by slot, and so must follow loading and clearing."""
 
     def admit(self, ids: Array) -> None: ...
+    def save(self) -> None: ...
     def evict(self) -> None: ...
 
 
@@ -58,6 +59,9 @@ class Cache:
         self.claims = Claims(outbox)
         self._fan_out = 8.0
         self.pending = self.stack(PENDING)
+        self.stored_pass = passes.stored(database)
+        self.passes: dict[tuple[int, bool], int] = {}
+        """The size of each pass for finality that has been made since the graph last changed."""
 
     def _look_for_side_tables(self, database: Database) -> None:
         self._has_reach = self._has_reach or records.has_rows(database, schema.reach)
@@ -200,6 +204,7 @@ class Cache:
         *, merge: bool,
     ) -> None:  # fmt: skip
         """Give unexpanded nodes their edges. The caller then has their bounds recomputed."""
+        self.passes.clear()
         owners = np.repeat(parents, counts)
         self.edges += self.ws.link(owners, moves, same_player, children, merge=merge)
         self.ws.nodes["kind"][parents] = EXPANDED
@@ -246,6 +251,8 @@ class Cache:
         for write in rows.edge_writes(self.ws, slots, flags):
             self.outbox.add(write)
         self._saved_nodes, self._saved_edges = self.nodes, self.edges
+        if self.overlay is not None:
+            self.overlay.save()
         self.claims.save()
         self.names.save()
         for stack in self._stacks.values():

@@ -1,5 +1,7 @@
 """Bounds that do not come from a node's children: terminal values, probes and callers' claims."""
 
+from contextlib import closing
+
 import numpy as np
 
 from ..db import records, schema
@@ -16,6 +18,7 @@ from .scratch import Scratch
 
 def _narrow(cache: Cache, slots: Array, lows: Array, highs: Array) -> Array:
     """Narrow the bounds of distinct nodes, and return those that changed."""
+    cache.passes.clear()
     ws = cache.ws
     nodes = ws.records(slots)
     ceiling, floor = reach(nodes)
@@ -60,6 +63,7 @@ def tighten(cache: Cache, slots: Array, evidence: Evidence, nodes: Array | None)
 
 def retract(cache: Cache, ids: Array) -> None:
     """Drop some nodes' evidence, and push all that could have depended on it to start afresh."""
+    cache.passes.clear()
     cache.spill()  # from here on, the database has every edge and all evidence
     database = cache.outbox.database
     ids = database.select(schema.evidence, "id", ids, "id")["id"]
@@ -67,7 +71,7 @@ def retract(cache: Cache, ids: Array) -> None:
         return
     cache.outbox.add(lambda database: records.delete_evidence(database, ids.tolist()))
     cache.outbox.flush()
-    with Scratch(cache) as scratch:
+    with closing(Scratch(cache)) as scratch:
         ancestors = scratch.stack()
         ancestors.push(ids)
         for wave in scratch.waves(ancestors):

@@ -3,20 +3,28 @@
 Propagation runs on scratch bounds in which every unexpanded node has its own swapped: as if it
 turned out as well as it can for whoever hopes to end the game through it. What the scratch bounds
 then reach bounds the real ones for good, and is stored as their *reach*.
+
+A pass may last for many batches and runs, since its marks and its work are committed with them.
+The graph must not change meanwhile. Its results hold only all together, so they come last, at once.
 """
+
+from functools import partial
 
 import numpy as np
 
-from ..db import records, schema
+from ..db import passes, records, schema
+from ..db.outbox import Outbox
+from ..db.passes import PassRecord
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
-from ..db.stack import Stack
-from ..errors import StoppedError, TornError
-from ..values import Array, seen_by_parent
+from ..db.stack import PASS_STACKS
+from ..values import Array, distinct, seen_by_parent
 from .bounds import holds, is_final, reach
 from .cache import Cache
 from .layout import NEW_REACH
 from .propagation import OUTLOOK, cascade
 from .scratch import Scratch
+
+MARKING, PROPAGATING, HOLDING = range(3)
 
 
 def find_reach(cache: Cache, root: int, *, everywhere: bool = False) -> int:
@@ -25,79 +33,134 @@ def find_reach(cache: Cache, root: int, *, everywhere: bool = False) -> int:
     No cascade may be pending. `everywhere` is for a root below which all is expanded: it takes in
     the nodes that lie only below final ones, too.
     """
-    with Scratch(cache) as scratch:
-        work, region = scratch.stack(), scratch.stack()
-        size = _mark_region(scratch, root, everywhere, work, region)
-        if everywhere and not scratch.spilled:
-            _shorten_wins(cache)
-        scratch.propagate(work, OUTLOOK)
-        try:
-            for slots in scratch.waves(region):
-                _store_reach(cache, cache.load_children(slots))
-        except StoppedError:
-            raise TornError from None  # a reach holds only together with the others
-    return size
+    resume(cache)
+    if (root, everywhere) not in cache.passes:
+        started = Pass(cache, PassRecord(root, 0, MARKING, everywhere))
+        started.enter(cache.load(np.array([root])))
+        started.finish()
+    return cache.passes[root, everywhere]
 
 
-def _mark_region(scratch: Scratch, root: int, everywhere: bool, work: Stack, region: Stack) -> int:
-    cache, unvisited, size = scratch.cache, scratch.stack(), 0
+def resume(cache: Cache) -> None:
+    """Finish the pass that is under way, if any, whichever run began it."""
+    if cache.stored_pass is not None:
+        Pass(cache, cache.stored_pass, resumed=True)
+        cache.stored_pass = None
+    if isinstance(cache.overlay, Pass):
+        cache.overlay.finish()
 
-    def enter(slots: Array) -> None:
-        nodes = cache.ws.records(slots)
-        wanted = nodes["kind"] != TERMINAL if everywhere else ~is_final(nodes)
+
+def abandon(cache: Cache) -> None:
+    if isinstance(cache.overlay, Pass):
+        cache.overlay.close()
+
+
+class Pass(Scratch):
+    """A mark's `low` and `high` become the node's reach, and its `top` says that they are news."""
+
+    def __init__(self, cache: Cache, record: PassRecord, *, resumed: bool = False) -> None:
+        super().__init__(cache)
+        self._root, self._size, self._phase, self._everywhere = record
+        self._unvisited, self._work, self._region = map(cache.stack, PASS_STACKS)
+        self._saved = self.spilled = resumed
+        self.admit(cache.ws.nodes["id"][: cache.ws.count])
+
+    def _home(self) -> Outbox:
+        return self.cache.outbox
+
+    def save(self) -> None:
+        self._write_marks()
+        record = PassRecord(self._root, self._size, self._phase, self._everywhere)
+        self.cache.outbox.add(partial(passes.save, record=record))
+        self._saved = True
+
+    def evict(self) -> None:
+        self.spilled = True
+
+    def close(self) -> None:
+        super().close()
+        for stack in (self._unvisited, self._work, self._region):
+            stack.clear()
+        if self._saved:
+            self.cache.outbox.add(passes.forget)
+
+    def finish(self) -> None:
+        cache = self.cache
+        if self._phase == MARKING:
+            for slots in self.waves(self._unvisited):
+                self._size += len(slots)
+                self.enter(self.unmarked(cache.ws.fan(cache.load_children(slots)).children))
+            if self._everywhere and self._size and not self.spilled:
+                self._shorten_wins()
+            self._phase = PROPAGATING
+        if self._phase == PROPAGATING:
+            self.propagate(self._work, OUTLOOK)
+            self._phase = HOLDING
+        for slots in self.waves(self._region):
+            self._find_holds(cache.load_children(slots))
+        self._publish()
+        self.close()
+        cache.passes[self._root, self._everywhere] = self._size
+
+    def enter(self, slots: Array) -> None:
+        nodes = self.cache.ws.records(slots)
+        wanted = ~is_final(nodes)
+        if self._everywhere:  # all below a node that an earlier full solve reached is final
+            wanted |= (nodes["kind"] != TERMINAL) & ~np.isin(nodes["sweep"], list(self.cache.swept))
         slots, nodes = slots[wanted], nodes[wanted]
         expanded = nodes["kind"] == EXPANDED
-        scratch.mark(
+        self.mark(
             slots,
             low=np.where(expanded, nodes["low"], nodes["high"]),
             high=np.where(expanded, nodes["high"], nodes["low"]),
         )
-        unvisited.push(nodes["id"][expanded])
-        for stack in (work, region):
+        self._unvisited.push(nodes["id"][expanded])
+        for stack in (self._work, self._region):
             stack.push(nodes["id"][expanded & ~is_final(nodes)])
 
-    enter(np.array([cache.slot(root)]))
-    for slots in scratch.waves(unvisited):
-        size += len(slots)
-        cache.load_children(slots)
-        enter(scratch.unmarked(cache.ws.fan(slots).children))
-    return size
+    def _shorten_wins(self) -> None:
+        """Derive the marked nodes' bounds again, breadth first from the nodes below them.
 
-
-def _shorten_wins(cache: Cache) -> None:
-    """Derive the marked nodes' bounds again, breadth first from the terminal ones.
-
-    They come out the same. But best moves found while a graph grew can take hundreds of plies
-    to win, and those found now come close to the shortest way.
-    """
-    ws, nodes = cache.ws, cache.ws.nodes[: cache.ws.count]
-    marked = ws.scratch["marked"][: ws.count]
-    if not records.has_rows(cache.outbox.database, schema.evidence):
+        They come out the same. But best moves found while a graph grew can take hundreds of plies
+        to win, and those found now come close to the shortest way.
+        """
+        cache, ws = self.cache, self.cache.ws
+        if cache.claims.unsaved or records.has_rows(cache.outbox.database, schema.evidence):
+            return
+        nodes, marked = ws.nodes[: ws.count], ws.scratch["marked"][: ws.count]
         slots = np.flatnonzero(marked & (nodes["kind"] == EXPANDED))
         for name, value in (("low", -cache.extreme), ("high", cache.extreme), ("best", NO_NODE)):
             nodes[name][slots] = value
-        cascade(cache, np.flatnonzero(nodes["kind"] == TERMINAL), changed=True)
+        below = ws.edges["child"][: ws.edge_count][marked[ws.edges["parent"][: ws.edge_count]]]
+        cascade(cache, distinct(below[~marked[below]]), changed=True)
 
+    def _find_holds(self, slots: Array) -> None:
+        ws = self.cache.ws
+        nodes, marks = ws.records(slots), ws.scratch.take(slots)
+        ceiling, floor = reach(nodes)
+        tighter = (marks["low"] < ceiling) | (marks["high"] > floor)
+        slots, nodes = slots[tighter], nodes[tighter]
+        nodes["high_reach"] = marks["high"][tighter]
 
-def _store_reach(cache: Cache, slots: Array) -> None:
-    ws = cache.ws
-    nodes, marks = ws.records(slots), ws.scratch.take(slots)
-    ceiling, floor = reach(nodes)
-    tighter = (marks["low"] < ceiling) | (marks["high"] > floor)
-    slots, nodes, marks = slots[tighter], nodes[tighter], marks[tighter]
-    nodes["low_reach"], nodes["high_reach"] = marks["low"], marks["high"]
+        # The stored `high` can mislead a mover who is content with endless play. The scratch holds.
+        fan = ws.fan(slots)
+        children, child_marks = ws.records(fan.children), ws.scratch.take(fan.children)
+        low, high = (
+            np.where(child_marks["marked"], child_marks[b], children[b]) for b in ("low", "high")
+        )
+        _, kept = seen_by_parent(low, high, fan.same_player)
+        holding = np.flatnonzero(kept == fan.greatest(kept)[fan.rows])[::-1]
+        nodes["hold"][fan.rows[holding]] = children["id"][holding]
+        self.mark(slots, top=1, hold=np.where(holds(nodes), nodes["hold"], NO_NODE))
 
-    # The stored `high` can mislead a mover who is content with endless play; the scratch one holds.
-    fan = ws.fan(slots)
-    children, child_marks = ws.records(fan.children), ws.scratch.take(fan.children)
-    low, high = (
-        np.where(child_marks["marked"], child_marks[b], children[b]) for b in ("low", "high")
-    )
-    _, kept = seen_by_parent(low, high, fan.same_player)
-    holding = np.flatnonzero(kept == fan.greatest(kept)[fan.rows])[::-1]
-    nodes["hold"][fan.rows[holding]] = children["id"][holding]
-    nodes["hold"][~holds(nodes)] = NO_NODE
-
-    for name in ("low_reach", "high_reach", "hold"):
-        ws.nodes[name][slots] = nodes[name]
-    ws.touch(slots, NEW_REACH)
+    def _publish(self) -> None:
+        cache, ws = self.cache, self.cache.ws
+        if self.spilled:
+            self.save()
+            cache.outbox.add(passes.publish)
+            cache.spill()
+            return
+        slots = np.flatnonzero(ws.scratch["top"][: ws.count])
+        for name, mark in (("low_reach", "low"), ("high_reach", "high"), ("hold", "hold")):
+            ws.nodes[name][slots] = ws.scratch[mark][slots]
+        ws.touch(slots, NEW_REACH)

@@ -5,6 +5,9 @@ Two windows pass down from the root, as one does in alpha-beta. In a node's scra
 for its `high`. A node that several paths reach gets the hull of their windows.
 """
 
+from collections.abc import Callable
+from contextlib import closing
+
 import numpy as np
 
 from ..db.schema import UNEXPANDED
@@ -16,16 +19,21 @@ from .scratch import Scratch
 EMPTY = {"low": INFINITY, "top": -INFINITY, "bottom": INFINITY, "high": -INFINITY}
 
 
-def frontier(cache: Cache, root: int, limit: int | None) -> Array:
-    """The ids of the oldest such nodes: taking those first is fair, even in an infinite game."""
+def frontier(cache: Cache, root: int, limit: int | None, hurried: Callable[[], bool]) -> Array:
+    """The ids of the oldest such nodes: taking those first is fair, even in an infinite game.
+
+    Once `hurried` says so, any that have been found will do.
+    """
     found = np.empty(0, np.int64)
-    with Scratch(cache) as scratch:
+    with closing(Scratch(cache)) as scratch:
         stack = scratch.stack()
         everything = np.array([[-INFINITY], [INFINITY]], np.int64)
         stack.push(_widen(scratch, np.array([cache.slot(root)]), everything, everything))
         for slots in scratch.waves(stack):
             nodes = cache.ws.records(slots)
             found = distinct(np.append(found, nodes["id"][nodes["kind"] == UNEXPANDED]))[:limit]
+            if len(found) and hurried():
+                break
             parents = cache.load_children(slots)
             fan = cache.ws.fan(parents)
             marks = cache.ws.scratch.take(parents[fan.rows])

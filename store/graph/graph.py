@@ -147,9 +147,11 @@ class Graph:
         self._cache.ws.tallied |= visiting
         return self._cache.ws.arrays
 
-    def frontier(self, root: Id, limit: int | None) -> Ids:
+    def frontier(
+        self, root: Id, limit: int | None, hurried: Callable[[], bool] = lambda: False
+    ) -> Ids:
         """The oldest unexpanded nodes that can still change a root. Makes room."""
-        return frontier(self._cache, root, limit)
+        return frontier(self._cache, root, limit, hurried)
 
     def audit(self) -> Audit:
         return Audit(self._cache)
@@ -218,6 +220,13 @@ class Graph:
         """Bring `final` up to date below a root, and return the size of the pass. Makes room."""
         return finality.find_reach(self._cache, root, everywhere=everywhere)
 
+    def resume_pass(self) -> None:
+        """Finish a pass for finality that was stopped. The graph must not change before that."""
+        finality.resume(self._cache)
+
+    def abandon_pass(self) -> None:
+        finality.abandon(self._cache)
+
     def back_up(self, descents: tallies.Descents, results: Array) -> None:
         tallies.back_up(self._cache, descents, results)
 
@@ -227,6 +236,15 @@ class Graph:
         ws.edge_tallies["in_flight"][: ws.edge_count] = 0
 
     # Saving
+
+    @property
+    def fingerprint(self) -> str | None:
+        """What the store remembers of the rules that it was written under."""
+        return records.fingerprint(self._cache.outbox.database)
+
+    @fingerprint.setter
+    def fingerprint(self, record: str) -> None:
+        self._cache.outbox.add(partial(records.set_fingerprint, record=record))
 
     @property
     def batches(self) -> int:

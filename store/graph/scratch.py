@@ -1,8 +1,6 @@
 """Marks and scratch bounds for one pass over the graph, which need not fit in memory."""
 
 from collections.abc import Iterator
-from types import TracebackType
-from typing import Self
 
 import numpy as np
 
@@ -21,59 +19,55 @@ CACHE_SHARE = 8
 
 
 class Scratch:
-    """Marks live in `cache.ws.scratch`, and move to a temporary file when that is cleared."""
+    """Until it is closed, marks live in `cache.ws.scratch`; or, once that is cleared, in a file."""
 
     def __init__(self, cache: Cache) -> None:
         self.cache = cache
-        self._outbox: Outbox | None = None
+        self.spilled = False
+        """Whether some marks are only in the table."""
+        self._file: Outbox | None = None
         self._stacks: list[Stack] = []
+        cache.overlay = self
 
-    def __enter__(self) -> Self:
-        self._wipe()
-        self.cache.overlay = self
-        return self
-
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def close(self) -> None:
         self.cache.overlay = None
-        self._wipe()
-        if self._outbox is not None:
-            self._outbox.close()
-
-    def _wipe(self) -> None:
         self.cache.ws.scratch = untouched(self.cache.ws.nodes.shape, layout.SCRATCH)
+        if self._file is not None:
+            self._file.close()
 
-    @property
-    def spilled(self) -> bool:
-        return self._outbox is not None
-
-    def _file(self) -> Outbox:
-        if self._outbox is None:
-            self._outbox = scratch_file(self.cache.memory // CACHE_SHARE)
-        return self._outbox
+    def _home(self) -> Outbox:
+        self._file = self._file or scratch_file(self.cache.memory // CACHE_SHARE)
+        return self._file
 
     def stack(self) -> Stack:
-        self._stacks.append(Stack(len(self._stacks), self._file))
+        self._stacks.append(Stack(len(self._stacks), self._home))
         return self._stacks[-1]
 
     def admit(self, ids: Array) -> None:
-        if self._outbox is not None:
+        if self.spilled:
             ws = self.cache.ws
-            found = self._outbox.database.select(schema.scratch, "id", ids)
+            found = self._home().database.select(schema.scratch, "id", ids)
             slots = ws.slots_of_ids(found["id"])
             rows.scatter(ws.scratch, slots, found, FIELDS)
             ws.scratch["marked"][slots] = True
 
+    def save(self) -> None:
+        """These marks are no part of a batch."""
+
     def evict(self) -> None:
-        ws, outbox = self.cache.ws, self._file()
-        slots = np.flatnonzero(ws.scratch["unsaved"][: ws.count])
-        slots = slots[np.argsort(ws.nodes["id"][slots])]
-        columns = {"id": ws.nodes["id"][slots], **rows.gather(ws.scratch, slots, FIELDS)}
-        outbox.add(lambda database: database.upsert(schema.scratch, columns))
+        self._write_marks()
         for stack in self._stacks:
             stack.save()
-        outbox.flush()
+        self._home().flush()
+        self.spilled = True
+
+    def _write_marks(self) -> None:
+        ws = self.cache.ws
+        slots = np.flatnonzero(ws.scratch["unsaved"][: ws.count])
+        slots = slots[np.argsort(ws.nodes["id"][slots])]
+        ws.scratch["unsaved"][slots] = False
+        columns = {"id": ws.nodes["id"][slots], **rows.gather(ws.scratch, slots, FIELDS)}
+        self._home().add(lambda database: database.upsert(schema.scratch, columns))
 
     def mark(self, slots: Array, **fields: Array | int) -> None:
         marks = self.cache.ws.scratch

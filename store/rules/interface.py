@@ -1,15 +1,16 @@
 """The one interface through which searches and queries see any game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from ..errors import GameError, InputError
-from ..values import Array
+from ..values import ONGOING, Array, states_to_bytes
 from .identity import Identity
+from .seeded import Dice
 from .user_code import failure
 
 Kernel = Callable[..., Any]
@@ -44,6 +45,16 @@ class Successor(NamedTuple):
     state: Array
     """In the asker's orientation."""
     same_player: bool
+
+
+class Ply(NamedTuple):
+    """A position on a random walk, and the step that is taken from it."""
+
+    value: int
+    moves: tuple[str, ...] = ()
+    """Their names, in an order that does not depend on the game's own."""
+    same_player: bool = False
+    child: bytes = b""
 
 
 class Kernels(NamedTuple):
@@ -185,6 +196,21 @@ class Rules(ABC):
     @abstractmethod
     def successors(self, state: Array, text: str) -> list[Successor]:
         """Every legal move from a position that is not terminal and was written as `text`."""
+
+    def refuse(self, state: Array) -> NoReturn:
+        """Raise the error for a position in which, or just after which, a search met nonsense."""
+        if self.values(state[None])[0] == ONGOING:
+            self.values(self.expand(state[None]).states)
+        raise GameError(f"The rules gave different answers for position {self.format(state)!r}.")
+
+    def stroll(self, state: Array, dice: Dice) -> Iterator[Ply]:
+        """Random play, a ply at a time, by the means that answer questions."""
+        while (value := int(self.values(state[None])[0])) == ONGOING:
+            moves = self.successors(state, self.format(state))
+            move = moves[dice.below(len(moves))]
+            state, names = move.state, tuple(other.move for other in moves)
+            yield Ply(value, names, move.same_player, states_to_bytes(state[None])[0])
+        yield Ply(value)
 
     def move_name(self, move: int) -> str:
         """The name of a move of an `Expansion` that has no `names`."""

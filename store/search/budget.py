@@ -66,13 +66,13 @@ class Budget:
             self.report()
         return self.signalled
 
-    def heed_signals(self) -> None:
-        if self.poll():
-            raise StoppedError
+    @property
+    def remaining(self) -> float:
+        return self.limits.max_time - self.seconds
 
-    def check(self) -> None:
-        """Raise `StoppedError` unless the run may go on."""
-        if self.poll() or self.seconds >= self.limits.max_time:
+    def check(self, grace: float = 0) -> None:
+        """Raise `StoppedError` unless the run may go on, if need be for so long past its time."""
+        if self.poll() or self.remaining <= -grace:
             raise StoppedError
 
     @contextmanager

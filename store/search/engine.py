@@ -1,14 +1,15 @@
 """The loop that every search runs in, and what a store keeps from one run to the next."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
 from ..db.names import check_text
 from ..db.session import Session
-from ..errors import StoppedError, TornError, require
+from ..errors import StoppedError, require
 from ..graph.graph import Graph
+from ..rules import fingerprint
 from ..rules.interface import Rules
 from ..values import Asked, Id, stack_states
 from .agreement import check_sample
@@ -69,42 +70,28 @@ class Engine:
         if budget.batches:
             job.recount()
         if not self._rules_checked:
+            fingerprint.check(self._rules, graph.fingerprint)
             check_sample(graph, self._rules)
             self._rules_checked = True
         if budget.batches == budget.limits.max_batches:
             return "limit"
+        if record := fingerprint.extended(self._rules, graph.fingerprint, asked[0].state):
+            graph.fingerprint = record
         budget.bytes = self._session.size()
         stopped: Stopped = "done"
-        try:
-            with graph.allowed(memory.working_set, memory.cache, budget.heed_signals):
-                if not self._search(job, strategy, asked):
-                    stopped = "signal" if budget.signalled else "limit"
-        except StoppedError as stop:
-            stopped = "signal"
-            if isinstance(stop, TornError):
-                self._session.undo()
-                job.recount()
-        job.finish(stopped)
-        return stopped
-
-    def _search(self, job: Job, strategy: Strategy, asked: list[Asked]) -> bool:
-        """Whether it got to the end."""
-        budget = job.budget
-        with suppress(StoppedError):
+        with graph.allowed(memory.working_set, memory.cache, job.tick):
             try:
                 for place, root in enumerate(self._add_roots(asked)):
                     budget.roots_done, budget.note, job.root = place, None, root
+                    job.resume_pass()
                     strategy.search(job, root)
-            except TornError:
-                self._session.undo()
-                job.recount()
-                return False
-            budget.roots_done = len(asked)
-            return True
-        due = strategy.concludes and self._rules.identity.loops and job.grown
-        if due and not budget.signalled and not self._graph.pending:
-            job.find_reach()
-        return False
+                budget.roots_done = len(asked)
+            except StoppedError:
+                if strategy.concludes and self._rules.identity.loops and not budget.signalled:
+                    job.conclude()
+                stopped = "signal" if budget.signalled else "limit"
+        job.finish(stopped)
+        return stopped
 
     def _add_roots(self, asked: list[Asked]) -> list[Id]:
         graph, ids = self._graph, []

@@ -18,7 +18,8 @@ def solve_fully(job: Job, root: Id) -> None:
             job.find_reach()
             next_pass = len(graph) * PASS_GROWTH
         slots = sweep.take(job.allow(graph.wave))
-        job.expand(slots)
+        busy = job.expand(slots) or job.budget.expanded
+        job.budget.note = None if busy else "going over stored nodes"
         sweep.reach(graph.edges(slots).children)
         job.settle()
     job.settle()

@@ -5,6 +5,8 @@ where the database could be resumed from; that is where batches end and where ru
 """
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from ..db.records import RunRecord
@@ -15,8 +17,10 @@ from ..rules.interface import Rules
 from ..values import Id, Slots
 from .budget import Budget, Stopped
 from .expansion import expand
-from .pace import Pace
+from .pace import BATCH_SECONDS, Pace
 from .workers.threads import Workers
+
+CONCLUDING_SECONDS = 0.5
 
 
 class Job:
@@ -31,6 +35,8 @@ class Job:
         self._kind, self._session = kind, session
         self._token, self._started_at = uuid.uuid4().hex[:16], datetime.now(UTC)
         self._pace = Pace(budget.limits.batch_size, timed_steps=not rules.compiled)
+        self._pass_began: float | None = None
+        self._grace = 0.0
         budget.refresh = self._refresh
 
     def _refresh(self) -> None:
@@ -41,9 +47,9 @@ class Job:
     def allow(self, most: int = 1) -> int:
         """End the batch or the run if it is time. Returns how much work the next step may do."""
         self.budget.check()
-        if self._pace.due(self.graph.unsaved_rows):
+        if self._pace.due(self.graph.unsaved_rows, self.budget.remaining):
             self._end_batch()
-            self.budget.heed_signals()
+            self.budget.check()
         self.graph.make_room()
         return self._pace.step(most)
 
@@ -64,16 +70,46 @@ class Job:
         while self.graph.pending:
             if self._pace.overdue():
                 self.did(0, ends_batch=True)
-            if self._pace.overdue() or self.budget.poll():
                 self.allow()
+            self.budget.check()
             self.graph.propagate()
 
     def find_reach(self, *, everywhere: bool = False) -> int:
         """Bring `final` up to date below the root. Returns the size of the pass."""
         self.settle()
-        size = self.graph.find_reach(self.root, everywhere=everywhere)
+        with self._passing():
+            size = self.graph.find_reach(self.root, everywhere=everywhere)
         self.grown = False
         return size
+
+    def resume_pass(self) -> None:
+        with self._passing():
+            self.graph.resume_pass()
+
+    def conclude(self) -> None:
+        """At a limit, say what is final, if that is quickly done."""
+        if self.grown and self._pass_began is None and not self.graph.pending:
+            self._grace = CONCLUDING_SECONDS
+            try:
+                self.graph.find_reach(self.root)
+            except StoppedError:
+                self.graph.abandon_pass()
+
+    @contextmanager
+    def _passing(self) -> Iterator[None]:
+        """A pass that is stopped stays under way."""
+        self._pass_began, note = self.budget.seconds, self.budget.note
+        yield
+        self._pass_began, self.budget.note = None, note
+
+    def tick(self) -> None:
+        """What a long pass calls between its waves. A short one writes none of its marks."""
+        self.budget.check(self._grace)
+        began = self._pass_began
+        if began is not None and self.budget.seconds - began >= BATCH_SECONDS:
+            self.budget.note = "working out what is final"
+            if self._pace.overdue():
+                self._end_batch()
 
     def _end_batch(self) -> None:
         if not self.graph.changed:
@@ -108,6 +144,7 @@ class Job:
         self.budget.expanded = logged.expanded if logged else 0
         self.budget.batches = logged.batches if logged else 0
         self._pace.restart()
+        self._pass_began = None
 
     def finish(self, stopped: Stopped) -> None:
         if self.graph.changed:

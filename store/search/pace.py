@@ -11,6 +11,7 @@ FIRST_BATCH_SECONDS = 0.25
 FIRST_BATCH_ROWS = 20_000
 MIN_BATCH_ROWS = 500_000
 WRITE_SECONDS = 1.5
+LAST_BATCH_SHARE = 0.15
 
 STEP_SECONDS = 0.3
 FIRST_STEP = 8
@@ -38,11 +39,15 @@ class Pace:
     def overdue(self) -> bool:
         return monotonic() - self._began >= BATCH_SECONDS
 
-    def due(self, rows: int) -> bool:
+    def due(self, rows: int, remaining: float) -> bool:
+        """Batches shrink as a run's time runs out, so that the last two are soon written."""
         if self._batch_size is not None:
             return self._ended or self._work >= self._batch_size
         elapsed = monotonic() - self._began
-        return rows >= self._rows or elapsed >= (self._seconds if self._work else BATCH_SECONDS)
+        share = min(1, LAST_BATCH_SHARE + remaining / (3 * WRITE_SECONDS))
+        return rows >= min(self._rows, share * self._next_rows) or elapsed >= (
+            self._seconds if self._work else BATCH_SECONDS
+        )
 
     def step(self, most: int) -> int:
         self._step_began = monotonic()

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..rules import registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
+from .opening import stored_game
 
 CACHE_BYTES = 256 << 20
 
@@ -35,11 +36,11 @@ def copy(
         raise origin.missing()
     identity = Identity.decode(record, origin.label)
     rules = None
+    if game is not None:
+        game = stored_game(origin, identity, game).rules or game
     if zobrist_seed is not None:
         rules = _reseeded(identity, game, zobrist_seed)
         record = dataclasses.replace(identity, seed=rules.identity.seed).encode()
-    elif game is not None:
-        registry.matching(identity, game)
     with (
         closing(Snapshots(origin)) as snapshots,
         _vacant(destination) as new,
@@ -97,4 +98,7 @@ def upgrade(db: str | os.PathLike[str], game: object = None) -> tuple[str, str]:
         if game is not None:
             registry.matching(Identity.decode(record, location.label), game)
 
-    return lifecycle.upgrade(location, check)
+    formats = lifecycle.upgrade(location, check)
+    if game is not None:
+        stored_game(location, Identity.decode(lifecycle.peek(location) or "", location.label), game)
+    return formats

@@ -36,7 +36,7 @@ def test_keys_and_positions_give_the_same_answer(solved):
 
 def test_a_position_that_is_not_stored_is_no_error(db):
     with negastore.open(db, "number") as store:
-        unknown, over = store.query("1000"), store.query("4")
+        unknown, over = store.query("1001"), store.query("4")
         assert store.status().nodes == 0
     assert (unknown.stored, unknown.low, unknown.high, unknown.value) == (
         False,

@@ -43,6 +43,9 @@ def job(name, folder):
             lambda s, w: s.solve("b2", probe_nodes=1, batch_size=4, workers=w),
             root_bounds,
         ),
+        "numbers": Job(
+            graph, lambda s, w: s.solve(probe_nodes=0, batch_size=2, workers=w), root_bounds
+        ),
         "uct": Job("tictactoe", lambda s, w: s.uct(playouts=32, batch_size=16, workers=w)),
         "external": Job("external:max_value=1", tell),
     }[name]

@@ -37,12 +37,13 @@ def sweep(db, chosen, workers, action=disk_error):
     assert survived >= {0, 1, 2}
 
 
-SLOW = [("full", 1), ("proof", 1), ("proof", 2), ("uct", 2), ("external", 1)]
+SLOW = [("full", 1), ("proof", 1), ("numbers", 2), ("uct", 2), ("external", 1)]
+QUICK = [("full", 2), ("proof", 2), ("numbers", 1), ("uct", 1)]
 
 
 @pytest.mark.parametrize(
     ("name", "workers"),
-    [("full", 2), ("uct", 1), *(pytest.param(*case, marks=pytest.mark.slow) for case in SLOW)],
+    [*QUICK, *(pytest.param(*case, marks=pytest.mark.slow) for case in SLOW)],
 )
 def test_a_failure_at_every_step(db, tmp_path, name, workers):
     sweep(db, job(name, tmp_path), workers)

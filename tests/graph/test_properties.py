@@ -126,7 +126,7 @@ def test_a_long_cascade_goes_on_in_the_next_batch(db, tmp_path, forgetful, monke
     monkeypatch.setattr(Pace, "overdue", lambda pace: pace.waves.pop())
     known = []
     for _ in range(10):
-        monkeypatch.setattr(Pace, "waves", [True] * 3 + [False] * 20, raising=False)
+        monkeypatch.setattr(Pace, "waves", [True] * 3 + [False] * 10, raising=False)
         with negastore.open(db) as store:
             root = store.solve(strategy="full", batch_size=100, max_batches=1)
             known.append(sum(node["final"] for node in stored_nodes(store).values()))

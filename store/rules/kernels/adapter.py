@@ -100,11 +100,13 @@ class CompiledRules(Rules):
 
     def playouts(self, states: Array, seeds: Array) -> Array:
         game = self.game
-        results = np.empty(len(states), np.int32)
+        results, ends = np.empty(len(states), np.int32), self.fit(states).copy()
         _drivers().playouts(
             game.playout_moves or game.moves, game.play, game.value, self.params, game.max_moves,
-            self.fit(states), np.ascontiguousarray(seeds, np.uint64), results,
+            ends, np.ascontiguousarray(seeds, np.uint64), results,
         )  # fmt: skip
+        if (wrong := np.abs(results.astype(np.int64)) > self.identity.extreme).any():
+            self.refuse(ends[wrong.argmax()])
         return results
 
     def estimates(self, states: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from ...native.jit import driver, kernel
-from ...values import ONGOING, Array
+from ...values import INFINITY, ONGOING, Array
 from ..interface import PLAYOUT_PLIES
 from ..zobrist import GAMMA, scramble
 
@@ -75,6 +75,7 @@ def playouts(
     seeds: Array,
     results: Array,
 ) -> None:
+    """Leaves `states` where play ended. A result is `ONGOING` if the game gave none there."""
     moves = np.empty(max_moves, np.int32)
     state = np.empty(states.shape[1], np.uint64)
     child = np.empty(states.shape[1], np.uint64)
@@ -86,11 +87,11 @@ def playouts(
         results[row] = 0
         for _ in range(PLAYOUT_PLIES):
             result = value(params, state)
-            if result != ONGOING:
-                results[row] = sign * result
-                break
-            count = legal(params, state, moves)
+            count = legal(params, state, moves) if result == ONGOING else 0
             if count == 0:
+                results[row] = sign * result if -INFINITY < result < INFINITY else ONGOING
+                for word in range(len(state)):
+                    states[row, word] = state[word]
                 break
             if count > len(moves):
                 moves = np.empty(2 * count, np.int32)

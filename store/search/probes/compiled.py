@@ -158,5 +158,4 @@ class CompiledProber(Prober):
                 f"Play goes on in position {rules.format(state)!r} after {self._sizes.plies} "
                 "moves. Raise the game's max_plies or, if it has loops, declare them."
             )
-        rules.values(rules.expand(state[None]).states)
-        raise GameError(f"The rules gave different answers for position {rules.format(state)!r}.")
+        rules.refuse(state)

@@ -4,6 +4,7 @@ It takes turns at two questions: can the root's `low` rise, and can its `high` f
 the numbers of the whole open graph, so it expands a share of that graph to pay for them.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -71,24 +72,33 @@ class ByNumbers:
     def _choose(self, role: int, threshold: int) -> tuple[Ids, int, bool]:
         """Leaves, the expansions that would pay for this round, and whether loops block it."""
         graph = self.graph
-        counted = self._count(role, threshold) if self._fits else None
-        if counted is None and self._fits:
+        budget = self.job.budget
+        # Loading must leave a run that is short of time some of it to expand nodes in.
+        hurry = budget.remaining / 2
+
+        def hurried() -> bool:
+            return budget.remaining < hurry
+
+        counted = self._count(role, threshold, hurried) if self._fits else None
+        if counted is None and not hurried():
             graph.make_room(surely=True)
-            counted = self._count(role, threshold)
-            self._fits = counted is not None and graph.fullness < ROOM_NEEDED
-        if counted is None:
-            self.job.budget.note = "short of memory, so searching breadth first"
-            return self._oldest_leaves(), 0, False
-        current, inner, oldest = counted
-        leaves = np.empty(max(MIN_LEAVES, int(inner * LEAVES_SHARE)), np.int64)
+            counted = self._count(role, threshold, hurried)
+            self._fits = not graph.crowded and graph.fullness < ROOM_NEEDED
+            budget.note = None if self._fits else "short of memory, so searching breadth first"
+        if counted is None or not self._fits:
+            return self._oldest_leaves(hurried), 0, False
+        current, work, oldest = counted
+        leaves = np.empty(max(MIN_LEAVES, quota := int(work * LEAVES_SHARE)), np.int64)
         chosen: Any = leaves[: numbers.choose_leaves(graph.view(), current, leaves)]
         if self._turns % FAIR_TURN == 0 and len(chosen):
             chosen = np.append(chosen, oldest)
         hopeless = current.vertices["proof"][current.root] >= HOPELESS / 2
-        return graph.nodes(chosen).id, int(inner * LEAVES_SHARE), bool(hopeless)
+        return graph.nodes(chosen).id, quota, bool(hopeless)
 
-    def _count(self, role: int, threshold: int) -> tuple[Round, int, int] | None:
-        """Load the open graph and count its numbers. None if it does not fit in memory."""
+    def _count(
+        self, role: int, threshold: int, hurried: Callable[[], bool]
+    ) -> tuple[Round, int, int] | None:
+        """Load the open graph and count its numbers. None if memory or time is short."""
         graph = self.graph
         while not graph.crowded:
             root = 2 * int(graph.load(self.root)[0]) + role
@@ -96,11 +106,13 @@ class ByNumbers:
             self._rounds += 1
             current = Round(self._rounds, root, threshold, self._vertices, self._estimates)
             stack, unlinked = np.empty((2 * count, 2), np.int32), np.empty(2 * count, "i8")
-            inner, missing, oldest = numbers.count_numbers(graph.view(), current, stack, unlinked)
+            work, missing, oldest = numbers.count_numbers(graph.view(), current, stack, unlinked)
             if not missing:
-                return current, inner, oldest
+                return current, work, oldest
             for start in range(0, missing, wave := graph.wave):
-                self.job.budget.heed_signals()
+                self.job.budget.check()
+                if hurried():
+                    return None
                 if not graph.crowded:
                     graph.load_edges(unlinked[start : min(start + wave, missing)])
         return None
@@ -123,7 +135,7 @@ class ByNumbers:
         self._estimated = count
         return count
 
-    def _oldest_leaves(self) -> Ids:
+    def _oldest_leaves(self, hurried: Callable[[], bool]) -> Ids:
         """The slower way for an open graph that outgrows memory: breadth first, in large rounds."""
         graph, target = self.graph, self.root
         if (root := graph.node(target)).final:  # only a best move is still wanted
@@ -132,7 +144,7 @@ class ByNumbers:
             _, high = seen_by_parent(children.low, children.high, fan.same_player)
             target = Id(int(children.id[high >= root.low][0]))
         most = min(len(graph) // 16, self.job.budget.limits.memory // 256)
-        return graph.frontier(target, max(graph.wave, most))
+        return graph.frontier(target, max(graph.wave, most), hurried)
 
     def _expand(self, ids: Ids, quota: int) -> None:
         """Expand leaves. If they are too few to pay for the round, go on to their children."""

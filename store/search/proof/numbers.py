@@ -35,6 +35,7 @@ CONFIDENCE = 4.0
 PLY_COST = 0.005
 """Added at every step down, so that no endless line stays the cheapest."""
 PLY_REGRET = 0.002
+ORDINARY_WIDTH = 16
 
 VERTEX = np.dtype(
     [("proof", "f4"), ("disproof", "f4"), ("entered", "i4"), ("left", "i4"), ("chosen", "i4")]
@@ -87,11 +88,12 @@ def _combine(g: View, r: Round, vertex: int) -> None:
 def count_numbers(g: View, r: Round, stack: Array, unlinked: Array) -> tuple[int, int, int]:
     """Work out the numbers of every open vertex, depth first.
 
-    Returns how many expanded vertices are open; how many slots, written to `unlinked`, need their
-    children loaded before the numbers mean anything; and the slot of the oldest open leaf.
+    Returns the work that this took, in open vertices of an ordinary width; how many slots, written
+    to `unlinked`, need their children loaded before the numbers mean anything; and the slot of the
+    oldest open leaf.
     """
     vertices = r.vertices
-    inner, missing, oldest, top = 0, 0, NONE, 0
+    work, missing, oldest, top = 0, 0, NONE, 0
     stack[0, 0], stack[0, 1] = r.root, 0
     vertices[r.root]["entered"] = r.number
     while top >= 0:
@@ -113,13 +115,13 @@ def count_numbers(g: View, r: Round, stack: Array, unlinked: Array) -> tuple[int
                 oldest = slot
         elif is_linked(g, slot):
             _combine(g, r, vertex)
-            inner += 1
+            work += 1 + (end - first) // ORDINARY_WIDTH
         else:
             unlinked[missing] = slot
             missing += 1
         vertices[vertex]["left"] = r.number
         top -= 1
-    return inner, missing, oldest
+    return work, missing, oldest
 
 
 @kernel

@@ -70,7 +70,14 @@ class Workers:
     def playouts(self, states: Array, seeds: Array, tick: Callable[[], None]) -> Array:
         """`tick` is called while they are awaited, and may raise to give them up."""
         parts = min(self._count, len(states) // PLAYOUTS_A_THREAD)
-        if parts < 2 or not self.rules.compiled:
+        if not self.rules.compiled:  # a playout in Python may take any time
+            results = np.empty(len(states), np.int32)
+            for row in range(len(states)):
+                if row:
+                    tick()
+                results[row] = self.rules.playouts(states[row : row + 1], seeds[row : row + 1])[0]
+            return results
+        if parts < 2:
             return self.rules.playouts(states, seeds)
         own, *others = zip(np.array_split(states, parts), np.array_split(seeds, parts), strict=True)
         futures = [self._threads.submit(self.rules.playouts, *part) for part in others]

@@ -1,0 +1,77 @@
+"""Noticing that a user's rules have changed, by seeded playouts that a store remembers.
+
+Most of what a bound rests on is searched in memory and never stored, so the stored nodes alone may
+well agree with rules under which it is false. A playout in which the game's code raises has no
+digest, and matches anything: a crash can be mended without a new store.
+"""
+
+import functools
+import hashlib
+import json
+from itertools import islice
+
+from ..errors import GameError, InputError
+from ..values import Array, states_from_bytes, states_to_bytes
+from .interface import Rules
+from .listing import BUILT_IN, FROM_FILES
+from .seeded import Dice
+
+MAX_ROOTS = 3
+MAX_PLAYOUTS, MAX_PLIES = 32, 1000
+# Every command plays them all again, so they are also bounded by the moves that they list.
+MOVES_A_ROOT, MOVES_A_PLAYOUT = 2000, 6000
+
+Record = dict[str, list[str | None]]
+"""For each root's state, in hex, a digest for each seed."""
+
+
+def applies(rules: Rules) -> bool:
+    return rules.identity.name not in (*BUILT_IN, *FROM_FILES)
+
+
+@functools.lru_cache(maxsize=8)
+def check(rules: Rules, stored: str | None) -> None:
+    for root, digests in _decode(stored).items():
+        state = states_from_bytes([bytes.fromhex(root)])[0]
+        for seed, digest in enumerate(digests):
+            if digest is not None and _playout(rules, state, seed)[0] not in (digest, None):
+                raise InputError(
+                    f"The rules of {rules.identity.name} have changed since this store was "
+                    "written: a game that it remembers now has other moves, positions or values. "
+                    "Go back to the old rules, or use a new store."
+                )
+
+
+def extended(rules: Rules, stored: str | None, root: Array) -> str | None:
+    """A new record, if a run from this root has anything to add to the stored one."""
+    record, name = _decode(stored), states_to_bytes(root[None])[0].hex()
+    wanted = None in record[name] if name in record else len(record) < MAX_ROOTS
+    if not (wanted and applies(rules)):
+        return None
+    record[name], work = [], 0
+    while work < MOVES_A_ROOT and len(record[name]) < MAX_PLAYOUTS:
+        digest, moves = _playout(rules, root, len(record[name]))
+        record[name].append(digest)
+        work += moves
+    return None if (text := json.dumps(record)) == stored else text
+
+
+def _decode(stored: str | None) -> Record:
+    try:
+        record: Record = dict(json.loads(stored or "{}"))
+    except (TypeError, ValueError):
+        raise InputError("The store is damaged: the record of its rules cannot be read.") from None
+    return record
+
+
+def _playout(rules: Rules, state: Array, seed: int) -> tuple[str | None, int]:
+    """Its digest, and how many moves it listed."""
+    digest, moves = hashlib.sha256(), 0
+    try:
+        for ply in islice(rules.stroll(state, Dice(seed)), MAX_PLIES):
+            digest.update(json.dumps([ply.value, ply.moves, ply.same_player]).encode() + ply.child)
+            if (moves := moves + len(ply.moves)) >= MOVES_A_PLAYOUT:
+                break
+    except GameError:
+        return None, moves
+    return digest.hexdigest()[:16], moves
