@@ -2,6 +2,8 @@
 
 import linecache
 import re
+import traceback
+from pathlib import Path
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -12,9 +14,8 @@ _ADVICE = [
     ("yield in a closure|generator", "", "Write a list comprehension, in square brackets."),
     ("non-constant value|make_function", "", "A lambda or an inner function that is passed on "
      "cannot use local variables. Sort a list of (rank, move) tuples, or write a loop."),
-    ("setitem.*readonly|Cannot modify readonly|setitem.*constant list|of type constant list.*"
-     "|readonly.*setitem",
-     r"\] *\S*=|\.(append|pop|extend|insert|remove|fill|sort|reverse|clear)\(",
+    ("readonly|constant list|no attribute 'args'",
+     r"\] *\S*=[^=]|[-+*&|^]=|\.(append|pop|extend|insert|remove|fill|sort|reverse|clear)\(",
      "Positions, attributes and globals cannot be changed. Change a copy: board.copy() of an "
      "array, or list(items)."),
     ("set attribute|resolve setattr|STORE_GLOBAL", "",
@@ -65,13 +66,7 @@ class Refusal(NamedTuple):
     def of(cls, error: Exception, code: CodeType) -> "Refusal":
         """From the failure to compile a function."""
         message = _NOISE.sub("", str(error)).strip() or type(error).__name__
-        place = getattr(error, "loc", None)
-        if place is not None and place.filename == code.co_filename and place.line:
-            line = place.line
-        elif found := re.search(r'File "[^"]*", line (\d+)|Raised from .* \((\d+)\)', message):
-            line = int(found[1] or found[2])
-        else:
-            line = code.co_firstlineno
+        line = _line_of(error, message, code)
         problem = message.splitlines()[0].rstrip(".: ")
         if call := re.match(
             r"(?:- Resol.*\s+)?No implementation of function.*\s+>>> (.*)", message
@@ -99,6 +94,19 @@ class Refusal(NamedTuple):
 
 OWN = "negastore: "
 """Starts a problem that already says what to write."""
+
+
+def _line_of(error: Exception, message: str, code: CodeType) -> int:
+    """Numba's errors have a `loc`. After a crash, only what it was working on has one."""
+    if found := re.search(r'Raised from (?:File ".*", line |.* \()(\d+)', message):
+        return int(found[1])
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    for holder in (error, *(frame.f_locals.get("self") for frame in reversed(frames))):
+        place: Any = getattr(holder, "__dict__", {}).get("loc")
+        if getattr(place, "filename", None) == code.co_filename and place.line:
+            return int(place.line)
+    named = re.findall(rf'{re.escape(Path(code.co_filename).name)}", line (\d+)', message)
+    return int(named[-1]) if named else code.co_firstlineno
 
 
 def shown(file: str, line: int) -> str:

@@ -6,8 +6,8 @@ They are compiled like a user's own helpers.
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import overload_method
+from numba import njit, typeof, types
+from numba.extending import intrinsic, overload_method
 
 from ...native.bits import leading_zeros, popcount, untyped
 
@@ -44,10 +44,21 @@ def _reversed(items: Any) -> list[Any]:
     return list(items)[::-1]
 
 
+_itself = njit(lambda item: item)
+
+
+@untyped(intrinsic)
+def _or_itself(typing_context: Any, key: Any) -> Any:
+    """A function, or `_itself` for None. Numba would type both branches of an `if`."""
+    function = typeof(_itself) if isinstance(key, types.NoneType | types.Omitted) else key
+    return function(key), lambda context, *_: context.get_dummy_value()
+
+
 def _sorted(items: Any, key: Any = None, reverse: bool = False) -> list[Any]:
     """Stable, unlike Numba's, and far quicker to compile."""
     result = list(items)
-    ranks = list(result) if key is None else [key(item) for item in result]
+    rank_of = _or_itself(key)
+    ranks = [rank_of(item) for item in result]
     for end in range(1, len(result)):
         item, rank, at = result[end], ranks[end], end
         while at and (ranks[at - 1] < rank if reverse else rank < ranks[at - 1]):

@@ -27,7 +27,7 @@ class Interpreter:
             raise InputError(f"The game {identity.name} needs both parse and format, or neither.")
         self.symmetric = hasattr(game, "symmetries") and identity.options["symmetry"] != "off"
         self.same_player = getattr(game, "same_player", None)
-        self.estimate = getattr(game, "estimate", None)
+        self.estimate = game.estimate if callable(getattr(game, "estimate", None)) else None
         self.move_name = getattr(game, "move_name", default_name)
         try:
             start = game.start()
