@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 
 import negastore
+from negastore.rules import registry
+from tests.games.walking import negamax
+from tests.rules.compiled.games import Kalah
 
 DOCS = Path(__file__).parents[2] / "docs"
 NEGASTORE = Path(sys.executable).with_name("negastore")
@@ -24,7 +27,7 @@ def run(commands, folder):
 
 
 def test_the_plain_game(tmp_path):
-    game, script, _ = blocks("writing-a-game.md", "python")
+    game, script, *_ = blocks("writing-a-game.md", "python")
     (tmp_path / "my_game.py").write_text(game)
     run(blocks("writing-a-game.md", "sh")[0], tmp_path)
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
@@ -32,9 +35,19 @@ def test_the_plain_game(tmp_path):
         assert store.query().value == -1  # 1 ^ 3 ^ 5 ^ 7 is 0
 
 
-def test_the_compiled_game(tmp_path):
-    (tmp_path / "kayles.py").write_text(blocks("writing-a-game.md", "python")[2])
+def test_the_compiled_class(tmp_path):
+    source = blocks("writing-a-game.md", "python")[2]
+    (tmp_path / "kalah.py").write_text(source)
     run(blocks("writing-a-game.md", "sh")[1], tmp_path)
+    (tmp_path / "kalah.py").write_text(source.replace("@negastore.compiled", ""))
+    game = f"{tmp_path}/kalah.py:Kalah:pits=3"
+    with negastore.open(tmp_path / "kalah.db", game) as store:
+        assert store.query().value == negamax(registry.load(Kalah(pits=3, seeds=2)))[0]
+
+
+def test_the_compiled_game(tmp_path):
+    (tmp_path / "kayles.py").write_text(blocks("writing-a-game.md", "python")[3])
+    run(blocks("writing-a-game.md", "sh")[2], tmp_path)
     with negastore.open(tmp_path / "kayles.db", f"{tmp_path}/kayles.py:Kayles:pins=15") as store:
         assert store.query().value == 1
         # Rows of 1, 2, 3 and 4 pins have the nim-values 1, 2, 3 and 1.
