@@ -38,7 +38,10 @@ def test_a_label_has_the_place_and_no_password(scheme):
         "me:x@@hunter2/g",
         "me:x/hunter2@h/g",
         "me:hunter2%@h/g",
-        "me:hunter2 x@h/g",
+        pytest.param(
+            "me:hunter2 x@h/g",
+            marks=pytest.mark.skipif(psycopg.pq.version() < 180000, reason="libpq may allow it"),
+        ),
         "h?password=x@hunter2",
         "h/g?password=x&hunter2",
         "h/g?password=hunter2&schema=a&schema=b",
