@@ -134,20 +134,27 @@ def _node(old: Any, value: Any, known: Any) -> Any:
 def _extend_lists(code: Any) -> None:
     """Turn `items += more` into `items.extend(more)`, by which Numba can type an empty list."""
     lists = {s.target.name for s in _assignments(code) if _is(s.value, "build_list")}
+    copied = {}
     for statement in _assignments(code):
         if isinstance(statement.value, ir.Var) and statement.value.name in lists:
             lists.add(statement.target.name)
+            copied[statement.target.name] = statement.value
     for block in code.blocks.values():
         for statement in list(block.find_insts(ir.Assign)):
             add, loc = statement.value, statement.loc
             if _is(add, "inplace_binop") and add.fn is operator.iadd and add.lhs.name in lists:
+                # From Python 3.12, a copy of `items` waits on the stack while a comprehension runs.
+                items = copied.get(add.lhs.name, add.lhs) if add.lhs.is_temp else add.lhs
+                items = items if items.name == statement.target.name else add.lhs
                 method, nothing = block.scope.make_temp(loc), block.scope.make_temp(loc)
                 at = next(at for at, other in enumerate(block.body) if other is statement)
                 block.body[at:at] = [
-                    ir.Assign(ir.Expr.getattr(add.lhs, "extend", loc), method, loc),
+                    ir.Assign(ir.Expr.getattr(items, "extend", loc), method, loc),
                     ir.Assign(ir.Expr.call(method, [add.rhs], (), loc), nothing, loc),
                 ]
-                statement.value = add.lhs
+                statement.value = items
+                if items.name == statement.target.name:
+                    del block.body[at + 2]  # `items = items` would keep Numba from typing it
 
 
 def _return_a_tuple(code: Any) -> None:
