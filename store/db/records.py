@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from ..errors import BusyError
 from . import schema
-from .database import Database
+from .database import MOST_PARAMETERS, Database
 
 
 class Counters(NamedTuple):
@@ -43,6 +43,15 @@ class RunRecord(NamedTuple):
 def counters(database: Database) -> Counters:
     store = schema.store.c
     return Counters(*database.fetch(sa.select(store.nodes, store.edges, store.batches))[0])
+
+
+def fingerprint(database: Database) -> str | None:
+    record: str | None = database.scalar(sa.select(schema.store.c.fingerprint))
+    return record
+
+
+def set_fingerprint(database: Database, record: str) -> None:
+    database.execute(schema.store.update().values(fingerprint=record))
 
 
 def has_rows(database: Database, table: sa.Table) -> bool:
@@ -123,14 +132,16 @@ def runs(database: Database, most: int) -> list[RunRecord]:
 def batch_sample(database: Database, most: int) -> list[Any]:
     """Batches spread evenly over the log, the last included, with the keys of their roots."""
     last = counters(database).batches
-    numbers = sorted({1 + (last - 1) * step // max(most - 1, 1) for step in range(most)} | {last})
+    gaps = min(most, last) - 1
+    numbers = [1 + (last - 1) * step // gaps for step in range(gaps)] + [last]
     batch = schema.batch
-    return database.fetch(
+    rows = (
         sa.select(batch, schema.node.c.key)
         .outerjoin(schema.node, schema.node.c.id == batch.c.root)
-        .where(batch.c.number.in_(numbers))
         .order_by(batch.c.number)
     )
+    parts = (numbers[at : at + MOST_PARAMETERS] for at in range(0, len(numbers), MOST_PARAMETERS))
+    return [row for part in parts for row in database.fetch(rows.where(batch.c.number.in_(part)))]
 
 
 def in_utc(moment: datetime) -> datetime:

@@ -1,14 +1,17 @@
 """The one interface through which searches and queries see any game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from ..values import Array
+from ..errors import GameError, InputError
+from ..values import ONGOING, Array, states_to_bytes
 from .identity import Identity
+from .seeded import Dice
+from .user_code import failure
 
 Kernel = Callable[..., Any]
 
@@ -44,20 +47,47 @@ class Successor(NamedTuple):
     same_player: bool
 
 
+class Ply(NamedTuple):
+    """A position on a random walk, and the step that is taken from it."""
+
+    value: int
+    moves: tuple[str, ...] = ()
+    """Their names, in an order that does not depend on the game's own."""
+    same_player: bool = False
+    child: bytes = b""
+
+
 class Kernels(NamedTuple):
-    """A game as compiled searches call it. `CompiledGame` gives each kernel's contract."""
+    """A game as compiled searches call it, with the signatures in `kernels.drivers`.
+
+    Kernels take positions as *rows* of `words` words, which need not be the stored states, and
+    moves as int32 *codes* from 0. A code means something only for the row that it was given for.
+    Any number of threads may call them. If one raises, `Rules.blame` explains it.
+    """
 
     params: Array
+    """Every kernel's first argument."""
     words: int
     max_moves: int
+    """Enough room for `moves` if there is a `max_plies`. Otherwise it may be only a first guess."""
     max_plies: int | None
     moves: Kernel
+    """`(params, row, out) -> count`: the codes, best first, of a row that is not terminal. If the
+    count exceeds `len(out)`, only those that fit were written: call again with more room."""
     play: Kernel
+    """`(params, row, code, child) -> bool`: fill another row; true if the mover moves again."""
     value: Kernel
+    """`(params, row) -> int`: a terminal position's value for the mover, or else `ONGOING`."""
     branch: Kernel | None
     """In place of the three before it: see `branching`."""
     fit: Callable[[Array], Array]
-    """Gives the rows of `words` words that the kernels take for some states."""
+    """Gives the rows for some states, in the same orientation."""
+    stored: Callable[[Array], Array]
+    """The inverse of `fit`: gives states that the methods of `Rules` take."""
+    canonical: Kernel | None
+    """`(params, row) -> None`: turn a row, in place, into its stored orientation."""
+    estimate: Kernel | None
+    """`(params, row) -> float`: a guess in [-1, 1] for a row that is not terminal."""
 
 
 class Rules(ABC):
@@ -87,10 +117,21 @@ class Rules(ABC):
         """The same game under another Zobrist table."""
         return type(self)(self.game, replace(self.identity, seed=seed))
 
+    def keyed_as(self, stored: Identity) -> "Rules":
+        """The same game with the keys of an existing store, or else an `InputError`.
+
+        Only a game whose keys depend on a library's version has anything to do here.
+        """
+        return self
+
     @property
     def kernels(self) -> Kernels | None:
         """What compiled probes need. Asking for it loads Numba."""
         return None
+
+    def blame(self, error: Exception, state: Array) -> GameError:
+        """The error to report when one of `kernels` has raised in a search from `state`."""
+        return failure(error, f"{self.format(state)!r}, or one after it")
 
     @abstractmethod
     def identify(self, states: Array) -> tuple[Array, Array]:
@@ -127,6 +168,27 @@ class Rules(ABC):
     def parse(self, text: str) -> Array:
         """The state that a text means, as oriented there. Raises `InputError` with the cause."""
 
+    def read_list(self, text: str) -> list[tuple[int, str]]:
+        """The positions in a file's text, each after the number of the line that it starts on.
+
+        A game with list formats of its own, whose records may span lines, reads them here. It
+        begins the message of an `InputError` with `line N:`.
+        """
+        lines = enumerate(map(str.strip, text.split("\n")), 1)
+        return [(number, line) for number, line in lines if not self._is_filler(line)]
+
+    def _is_filler(self, line: str) -> bool:
+        """A blank line, a spreadsheet's empty row or a comment, unless that is a position."""
+        empty = not line.strip(",;\t ")
+        if not line or (empty and not self.start()):
+            return True
+        if empty or line.startswith("#"):
+            try:
+                self.parse(line)
+            except (InputError, GameError):
+                return True
+        return False
+
     @abstractmethod
     def format(self, state: Array) -> str:
         """One line of text that `parse` reads as this state."""
@@ -139,6 +201,21 @@ class Rules(ABC):
         found = self.expand(state[None])
         edges = zip(found.moves.tolist(), found.states, found.same_player.tolist(), strict=True)
         return [Successor(self.move_name(m), self.format(s), s, again) for m, s, again in edges]
+
+    def refuse(self, state: Array) -> NoReturn:
+        """Raise the error for a position in which, or just after which, a search met nonsense."""
+        if self.values(state[None])[0] == ONGOING:
+            self.values(self.expand(state[None]).states)
+        raise GameError(f"The rules gave different answers for position {self.format(state)!r}.")
+
+    def stroll(self, state: Array, dice: Dice) -> Iterator[Ply]:
+        """Random play, a ply at a time, by the means that answer questions."""
+        while (value := int(self.values(state[None])[0])) == ONGOING:
+            moves = self.successors(state, self.format(state))
+            move = moves[dice.below(len(moves))]
+            state, names = move.state, tuple(other.move for other in moves)
+            yield Ply(value, names, move.same_player, states_to_bytes(state[None])[0])
+        yield Ply(value)
 
     def move_name(self, move: int) -> str:
         """The name of a move of an `Expansion` that has no `names`."""

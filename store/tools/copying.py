@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..rules import registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
+from .opening import stored_game
 
 CACHE_BYTES = 256 << 20
 
@@ -35,11 +36,11 @@ def copy(
         raise origin.missing()
     identity = Identity.decode(record, origin.label)
     rules = None
+    if game is not None:
+        game = stored_game(origin, identity, game).rules or game
     if zobrist_seed is not None:
         rules = _reseeded(identity, game, zobrist_seed)
         record = dataclasses.replace(identity, seed=rules.identity.seed).encode()
-    elif game is not None:
-        registry.matching(identity, game)
     with (
         closing(Snapshots(origin)) as snapshots,
         _vacant(destination) as new,
@@ -57,22 +58,21 @@ def copy(
 
 
 def _reseeded(identity: Identity, game: object, seed: int) -> Rules:
-    rules = registry.matching(identity, game).required_rules()
-    if rules.fixed_keys:
+    found = registry.matching(identity, game)
+    if not identity.has_rules or found.required_rules().fixed_keys:
         raise InputError(
             f"The keys of {identity.name} stores are fixed, so no seed can change them. "
             "Copy without --zobrist-seed."
         )
-    return registry.load(rules, seed)
+    return registry.load(found.required_rules(), seed)
 
 
 @contextmanager
 def _vacant(location: Location) -> Iterator[Database]:
-    """A locked, empty database. A file made for it is removed if the block fails."""
+    """A locked, empty database."""
     occupied = InputError(
         f"{location.label} exists already, and a copy never overwrites. Name a new one."
     )
-    new_file = location.surely_missing()
     try:
         if lifecycle.peek(location) is not None:
             raise occupied
@@ -84,12 +84,7 @@ def _vacant(location: Location) -> Iterator[Database]:
         database.lock()
         if database.table_names():
             raise occupied
-        try:
-            yield database
-        except BaseException:
-            if new_file and location.path is not None:
-                location.path.unlink(missing_ok=True)
-            raise
+        yield database
 
 
 def upgrade(db: str | os.PathLike[str], game: object = None) -> tuple[str, str]:
@@ -103,4 +98,7 @@ def upgrade(db: str | os.PathLike[str], game: object = None) -> tuple[str, str]:
         if game is not None:
             registry.matching(Identity.decode(record, location.label), game)
 
-    return lifecycle.upgrade(location, check)
+    formats = lifecycle.upgrade(location, check)
+    if game is not None:
+        stored_game(location, Identity.decode(lifecycle.peek(location) or "", location.label), game)
+    return formats

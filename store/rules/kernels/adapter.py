@@ -37,7 +37,8 @@ class CompiledRules(Rules):
         game, branch = self.game, self._tuned.branch if self._tuned else None
         return Kernels(
             self.params, game.words, game.max_moves, game.max_plies, game.moves, game.play,
-            game.value, branch, self.fit,
+            game.value, branch, fit=self.fit, stored=self.fit, canonical=None,
+            estimate=game.estimate,
         )  # fmt: skip
 
     def _interpreter(self, rows: int) -> TunedGame | None:
@@ -96,11 +97,13 @@ class CompiledRules(Rules):
 
     def playouts(self, states: Array, seeds: Array) -> Array:
         game = self.game
-        results = np.empty(len(states), np.int32)
+        results, ends = np.empty(len(states), np.int32), self.fit(states).copy()
         _drivers().playouts(
             game.playout_moves or game.moves, game.play, game.value, self.params, game.max_moves,
-            self.fit(states), np.ascontiguousarray(seeds, np.uint64), results,
+            ends, np.ascontiguousarray(seeds, np.uint64), results,
         )  # fmt: skip
+        if (wrong := np.abs(results.astype(np.int64)) > self.identity.extreme).any():
+            self.refuse(ends[wrong.argmax()])
         return results
 
     def estimates(self, states: Array) -> Array:
@@ -114,6 +117,10 @@ class CompiledRules(Rules):
 
     def parse(self, text: str) -> Array:
         return self._fit_one(np.atleast_1d(np.asarray(self.game.parse(text), np.uint64)))
+
+    def read_list(self, text: str) -> list[tuple[int, str]]:
+        lines = super().read_list(text)
+        return self._tuned._listed(text, lines) if self._tuned else lines
 
     def format(self, state: Array) -> str:
         return self.game.format(self._fit_one(state))

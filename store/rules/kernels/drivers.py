@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 
 from ...native.jit import driver, inline
-from ...values import ONGOING, Array
+from ...values import INFINITY, ONGOING, Array
 from ..interface import PLAYOUT_PLIES
 from ..zobrist import GAMMA, scramble
 
@@ -19,6 +19,7 @@ MOVES = types.FunctionType(types.int64(WORDS, WORDS, INTEGERS))
 PLAY = types.FunctionType(types.boolean(WORDS, WORDS, types.int64, WORDS))
 VALUE = types.FunctionType(types.int64(WORDS, WORDS))
 KEY = types.FunctionType(types.uint64(WORDS, WORDS, WORDS))
+CANONICAL = types.FunctionType(types.void(WORDS, WORDS))
 ESTIMATE = types.FunctionType(types.float64(WORDS, WORDS))
 
 inline(scramble)
@@ -71,6 +72,7 @@ def playouts(
     seeds: Array,
     results: Array,
 ) -> None:
+    """Leaves `states` where play ended. A result is `ONGOING` if the game gave none there."""
     moves = np.empty(max_moves, np.int32)
     state = np.empty(states.shape[1], np.uint64)
     child = np.empty(states.shape[1], np.uint64)
@@ -82,12 +84,15 @@ def playouts(
         results[row] = 0
         for _ in range(PLAYOUT_PLIES):
             result = value(params, state)
-            if result != ONGOING:
-                results[row] = sign * result
-                break
-            count = legal(params, state, moves)
+            count = legal(params, state, moves) if result == ONGOING else 0
             if count == 0:
+                results[row] = sign * result if -INFINITY < result < INFINITY else ONGOING
+                for word in range(len(state)):
+                    states[row, word] = state[word]
                 break
+            if count > len(moves):
+                moves = np.empty(2 * count, np.int32)
+                legal(params, state, moves)
             random, choice = roll(random, count)
             if not play(params, state, np.int64(moves[choice]), child):
                 sign = -sign

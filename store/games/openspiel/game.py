@@ -14,16 +14,18 @@ import hashlib
 import re
 import struct
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ..errors import GameError, InputError, require
-from ..rules import options
-from ..rules.identity import Identity
-from ..rules.interface import PLAYOUT_PLIES, Expansion, Rules
-from ..rules.seeded import Dice, byte_keys
-from ..values import MAX_VALUE, ONGOING, Array, states_from_bytes, widen
+from ...errors import GameError, InputError, require
+from ...rules import options
+from ...rules.identity import Identity
+from ...rules.interface import PLAYOUT_PLIES, Expansion, Rules
+from ...rules.seeded import Dice, byte_keys
+from ...values import MAX_VALUE, ONGOING, Array, states_from_bytes, widen
+from . import versions
 
 pyspiel: Any = require("pyspiel", "openspiel")
 Result = TypeVar("Result")
@@ -31,13 +33,11 @@ Result = TypeVar("Result")
 NAME = "openspiel"
 DIGEST_WORDS = 2
 TRIAL_GAMES = 5
-
-MERGED = frozenset({
-    "breakthrough", "clobber", "connect_four", "dots_and_boxes", "gomoku", "havannah", "hex",
-    "mancala", "mnk", "nim", "othello", "pentago", "tic_tac_toe", "twixt", "ultimate_tic_tac_toe",
-    "y",
-})  # fmt: skip
-"""Games whose future is decided by the observation tensor, the mover and the legal actions."""
+HISTORY = "history"
+"""`Identity.keyed_by` for a game that other versions of OpenSpiel would merge."""
+LIBRARY = "OpenSpiel "
+EGOCENTRIC = "egocentric_obs_tensor"
+"""An option of connect_four. Before there was one, the tensor was as it is with this on."""
 
 
 def load(given: dict[str, str], seed: int) -> Rules:
@@ -53,23 +53,61 @@ def load(given: dict[str, str], seed: int) -> Rules:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"OpenSpiel cannot set up {given['game']}: {cause}") from error
     limit = max(1, int(game.max_utility()), -int(game.min_utility()))
-    return OpenSpielRules(game, Identity(NAME, _written(game), "1", limit, False, seed))
+    identity = Identity(NAME, _written(game), "1", limit, False, seed, defaults=_defaults(game))
+    if _can_merge(identity):
+        checked = versions.span_of(identity.options["game"], pyspiel.__version__)
+        identity = replace(identity, keyed_by=LIBRARY + pyspiel.__version__ if checked else HISTORY)
+    return OpenSpielRules(game, identity)
+
+
+def _restore(stored: Identity) -> Rules:
+    return load(stored.options, stored.seed).keyed_as(stored)
+
+
+def _can_merge(identity: Identity) -> bool:
+    # On a board that is not square, hex's plain tensor loses stones.
+    plain = identity.options.get("plain_obs_tensor") == "on"
+    return identity.options["game"] in versions.MERGED and not plain
 
 
 class OpenSpielRules(Rules):
     def __init__(self, game: Any, identity: Identity) -> None:
         super().__init__(game, identity)
-        name = game.get_type().short_name
-        # On a board that is not square, hex's plain tensor loses stones.
-        self._merged = name in MERGED and identity.options.get("plain_obs_tensor") != "on"
+        self._merged = _can_merge(identity) and identity.keyed_by != HISTORY
         if not self._merged:
+            cause = "OpenSpiel has no key that is known to be safe for this game."
+            if identity.keyed_by == HISTORY:
+                cause = f"that needs a new store, made with OpenSpiel {versions.LAST}."
             self.notes = (
-                f"Positions of {name} are keyed by their history, so transpositions are not "
-                "merged: OpenSpiel has no key that is known to be safe for this game.",
+                f"Positions of {game.get_type().short_name} are keyed by their history, so "
+                f"transpositions are not merged: {cause}",
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load, (self.identity.options, self.identity.seed)
+        return _restore, (self.identity,)
+
+    def keyed_as(self, stored: Identity) -> Rules:
+        if stored.keyed_by == HISTORY or not _can_merge(stored):
+            return OpenSpielRules(self.game, stored)
+        name, installed = stored.options["game"], pyspiel.__version__
+        older = EGOCENTRIC in self.identity.options and EGOCENTRIC not in stored.options
+        if older and versions.within(installed, (versions.FIRST, versions.LAST)):
+            parameters = self.game.get_parameters() | {EGOCENTRIC: True}
+            return OpenSpielRules(pyspiel.load_game(name, parameters), stored)
+        made = (stored.keyed_by or installed).removeprefix(LIBRARY)
+        span = versions.span_of(name, installed)
+        if span and versions.within(made, span):
+            return OpenSpielRules(self.game, stored)
+        if stored.keyed_by:
+            raise InputError(
+                f"The store's keys were made with OpenSpiel {made}, and {installed} is not known "
+                f"to give {name} the same. Install open_spiel=={made}, or use a new store."
+            )
+        raise InputError(
+            f"The store merges positions of {name}, which is not known to be safe with OpenSpiel "
+            f"{installed}. If it was made with this version, do not trust it, and use a new "
+            "store. Otherwise install the version that it was made with."
+        )
 
     def identify(self, states: Array) -> tuple[Array, Array]:
         return self._keyed(self._each(self._pack, states))
@@ -130,10 +168,18 @@ class OpenSpielRules(Rules):
         return results
 
     def _children(self, position: Any) -> Iterator[tuple[int, bool, bytes]]:
-        mover = position.current_player()
+        mover, own = position.current_player(), self._pack(position)[: 8 * DIGEST_WORDS]
+        if not position.legal_actions():
+            raise RuntimeError("OpenSpiel gives it no moves, though the game is not over.")
         for action in position.legal_actions():
             child = position.child(action)
-            yield action, child.current_player() == mover, self._pack(child)
+            packed = self._pack(child)
+            if packed.startswith(own):
+                raise RuntimeError(
+                    f"OpenSpiel {pyspiel.__version__} shows the same after action {action}, so "
+                    "it hides part of the position. Use another version of it, and a new store."
+                )
+            yield action, child.current_player() == mover, packed
 
     def _pack(self, position: Any) -> bytes:
         history = position.history()
@@ -201,8 +247,8 @@ def _parameters(given: dict[str, str]) -> tuple[str, dict[str, Any]]:
         raise InputError(f"The brackets in {text!r} are not closed at its end.")
     inner = options.split(text.partition("(")[2][:-1])
     outer = {option: value for option, value in given.items() if option != "game"}
-    for option in inner.keys() & outer.keys():
-        raise InputError(f"The option {option} is given twice.")
+    if twice := inner.keys() & outer.keys():
+        raise InputError(f"The option {min(twice)} is given twice.")
     options.check_known(name, inner | outer, known[name])
     parameters: dict[str, Any] = {}
     for option, value in (inner | outer).items():
@@ -230,6 +276,11 @@ def _written(game: Any) -> dict[str, str]:
     return {"game": kind.short_name} | {
         name: options.written(parameters[name]) for name in sorted(parameters)
     }
+
+
+def _defaults(game: Any) -> dict[str, str]:
+    given = game.get_type().parameter_specification
+    return {name: options.written(value) for name, value in given.items()}
 
 
 def _unsuitable(kind: Any) -> str | None:
