@@ -43,10 +43,10 @@ def call_llvm(builder: Any, name: str, result: Any, *operands: Any) -> Any:
     return builder.call(get_or_insert_function(builder.module, kind, f"llvm.{name}"), operands)
 
 
-_count = instruction(types.int64(types.uint64))
+_count: Callable[[Any], Callable[[Any], int]] = instruction(types.int64(types.uint64))
 _DEFINED_FOR_ZERO = ir.IntType(1)(0)
 
-popcount: Callable[[Any], int] = _count(lambda builder, word: builder.ctpop(word))
+popcount = _count(lambda builder, word: builder.ctpop(word))
 """The number of set bits."""
 
 lowest_bit_index = _count(lambda builder, word: builder.cttz(word, _DEFINED_FOR_ZERO))
