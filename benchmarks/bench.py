@@ -20,6 +20,11 @@ class Figure(NamedTuple):
     unit: str = "s"
 
 
+def expect(found: object, wanted: object) -> None:
+    if found != wanted:
+        raise RuntimeError(f"A wrong answer: {found}, not {wanted}.")
+
+
 def connect4(width: int, height: int) -> str:
     return f"connect4:width={width},height={height},symmetry=off"
 

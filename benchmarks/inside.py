@@ -1,7 +1,10 @@
 """Work that needs the Python API of the release that is measured. Each prints one JSON value."""
 
+import contextlib
+import itertools
 import json
 import logging
+import runpy
 import sys
 import time
 
@@ -13,6 +16,30 @@ from .processes import measure
 
 def create(db: str, game: str) -> None:
     negastore.open(db, game).close()
+
+
+def probed(db: str, game: str) -> dict[str, int | None]:
+    """A solve's value, and the positions that its probes met."""
+    reports: list[negastore.Progress] = []
+    with negastore.open(db, game) as store:
+        return {"value": store.solve(progress=reports.append).value, "probed": reports[-1].probed}
+
+
+def calls_a_second(folder: str, name: str, options: str) -> float:
+    """The positions that `by_hand.py search` meets in a second, over its first two million."""
+    file, _, kind = name.partition(":")
+    game = runpy.run_path(f"{folder}/{file}")[kind](**json.loads(options))
+    play, calls = game.play, itertools.count()
+
+    def counted(position: object, move: object) -> object:
+        if next(calls) == 2_000_000:
+            raise TimeoutError
+        return play(position, move)
+
+    game.play, began = counted, time.perf_counter()
+    with contextlib.suppress(TimeoutError):
+        runpy.run_path(f"{folder}/by_hand.py")["search"](game)
+    return next(calls) / (time.perf_counter() - began)
 
 
 def get_many(path: str, count: str) -> float:

@@ -10,16 +10,12 @@ from pathlib import Path
 
 from tests import postgres
 
-from .bench import Bench, Figure, Row, connect4
+from . import own_games
+from .bench import Bench, Figure, Row, connect4, expect
 from .processes import Measured, median, peer
 
 OPENINGS = {"44": 1, "453": 2, "4453": -2, "3344": 18, "43443": 4, "444444": 1, "415263": 18}
 """With their scores, which BitBully must give too."""
-
-
-def expect(found: object, wanted: object) -> None:
-    if found != wanted:
-        raise RuntimeError(f"A wrong answer: {found}, not {wanted}.")
 
 
 def _seconds(wanted: object, name: str, *arguments: object) -> float:
@@ -234,5 +230,9 @@ ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, m
                 growth, compiling, empty_board, cluster)  # fmt: skip
 """With `--release`, each of these runs on both benches."""
 
-RELEASE_ROWS = _by_name()
+NEW_ROWS = _by_name(own_games.plain_long, own_games.plain_short, own_games.plain_full,
+                    own_games.compiled_class, own_games.shapes)  # fmt: skip
+"""Rows that the first release cannot run, or not in any useful time."""
+
+RELEASE_ROWS = _by_name(own_games.dobutsu_wins, own_games.draws, own_games.narrow_proofs)
 """Rows whose peer is the earlier release. They run once, and call `bench.release.negastore`."""

@@ -61,7 +61,7 @@ Memory = Annotated[
     str | None, text("--memory", "SIZE", "Memory to use, like 2GB; by default a third of all.")
 ]
 Workers = Annotated[
-    int | None, count("--workers", 1, "Threads for probes and playouts; by default one a core.")
+    int | None, count("--workers", 1, "Threads or processes that search; by default one a core.")
 ]
 Scheduler = Annotated[
     str | None, text("--scheduler", "ADDRESS", "Run probes and playouts on this Dask cluster.")

@@ -26,6 +26,10 @@ def solve(
         int | None,
         options.count("--probe-nodes", 0, "Positions that one probe may search; 0 for no probes."),
     ] = None,
+    proof_nodes: Annotated[
+        int | None,
+        options.count("--proof-nodes", 0, "Store the whole proof if it has at most so many nodes."),
+    ] = None,
     max_time: options.MaxTime = None,
     max_batches: options.MaxBatches = None,
     batch_size: options.BatchSize = None,
@@ -42,6 +46,7 @@ def solve(
                 "strategy": strategy, "probe_nodes": probe_nodes, "max_time": max_time,
                 "max_batches": max_batches, "batch_size": batch_size, "memory": memory,
                 "workers": workers, "scheduler": scheduler, "progress": progress,
+                "proof_nodes": proof_nodes,
             }  # fmt: skip
             if positions is None:
                 answers = [store.solve(position, **settings)]

@@ -26,6 +26,7 @@ def required(kind: type, *names: str) -> list[sa.Column[object]]:
 def upgrade() -> None:
     for name in ("fingerprint", "evaluator"):
         op.add_column("ns_store", sa.Column(name, sa.Text))
+    op.add_column("ns_root", sa.Column("proof_nodes", sa.BigInteger))
     op.rename_table("ns_limits", "ns_reach")
     op.rename_table("ns_queue", "ns_stack")
     op.execute("ALTER TABLE ns_reach RENAME COLUMN low_limit TO low_reach")

@@ -2,17 +2,22 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from ..rules.interface import Rules
-from ..search.probes import Prober, Question, prober_for
+from ..errors import StoppedError
+from ..rules.interface import Rules, Successor
+from ..search.probes import EndlessError, Prober, Question, prober_for
+from ..search.probes.prober import Probed, finished
+from ..values import ONGOING, Array
 from .results import Line, Move, Position
 
-FIRST_BUDGET = 10_000
-MAX_BUDGET = 1 << 22
-"""A probe of this size ends within a second, so Ctrl-C gets through; the table keeps its work."""
+FIRST_GLANCES = 5
+MAX_ALLOWANCES = 4
+"""A compiled probe of this size ends within a second, so Ctrl-C gets through."""
 TABLE_BYTES = 256 << 20
 
 
@@ -25,15 +30,25 @@ def best_line(
     finder = _Finder(rules, time.monotonic() + seconds) if rules is not None else None
     while not position.terminal:
         move = next((m for m in position.moves if m.move == position.best_move), None)
-        stored = move is not None and position.best_by == "proof" and move.low == value
-        if value is not None and not stored and finder is not None:
-            move = finder.move(position, value) or move
+        stored = move is not None and position.best_by == "proof"
+        with suppress(StoppedError, EndlessError):
+            if finder is not None and finder.loops:
+                if finder.threshold is not None or (position.low > 0 and not stored):
+                    move = None
+                    move = finder.forcing_move(position)
+            elif (
+                finder is not None
+                and value is not None
+                and not (stored and move and move.low == value)
+            ):
+                move = finder.move(position, value) or move
         if move is None:
             return Line(start.position, moves, "unknown")
         if value is not None and move.low == value:  # no move is worth more than its position
             move = replace(move, high=value, final=True)
         moves.append(move)
-        if move.key in seen:
+        # A probe's win counts its plies down, and so ends even if it meets the stored line again.
+        if move.key in seen and (finder is None or finder.threshold is None):
             return Line(start.position, moves, "loop")
         seen.add(move.key)
         child = follow(move)
@@ -49,47 +64,97 @@ def _exact(position: Position) -> int | None:
 
 
 class _Finder:
-    """Finds a move that achieves a position's known value."""
+    """Finds moves that achieve what is known of a position."""
 
     def __init__(self, rules: Rules, deadline: float) -> None:
-        self._deadline = deadline
-        self._rules = rules
-        self._prober: Prober | None = None
+        self._rules, self._deadline = rules, deadline
+        self.loops = rules.identity.loops
+        self.threshold: int | None = None
+        """With loops, once the line has left the stored moves: what probes ask of its position."""
 
-    def keeps_turn(self, position: Position, move: Move) -> bool:
+    @cached_property
+    def _prober(self) -> Prober:
+        if (prober := prober_for(self._rules, TABLE_BYTES)) is None:
+            raise StoppedError
+        return prober
+
+    def _tick(self) -> None:
+        if time.monotonic() >= self._deadline:
+            raise StoppedError
+
+    def _probe(self, states: Array, question: Question, allowance: int) -> Probed:
+        self._tick()
+        steps = self._prober.steps(states, question, allowance, np.zeros(1, np.uint8))
+        return finished(steps, self._tick)
+
+    def _successors(self, position: Position) -> list[tuple[Move, Successor]]:
         text = position.position or ""
         successors = self._rules.successors(self._rules.parse(text), text)
-        return next(s.same_player for s in successors if s.move == move.move)
+        return list(zip(position.moves, successors, strict=True))
+
+    def keeps_turn(self, position: Position, move: Move) -> bool:
+        return next(s.same_player for m, s in self._successors(position) if m.move == move.move)
 
     def move(self, position: Position, value: int) -> Move | None:
+        """Without loops, any that keeps the value."""
         for move in position.moves:
             if move.low == value > -self._rules.identity.extreme:
                 return move
-        prober = self._prober = self._prober or prober_for(self._rules, TABLE_BYTES)
-        if prober is None:
-            return None
-        text = position.position or ""
-        state = self._rules.parse(text)
-        order = prober.order(state).tolist()
-        pairs = zip(position.moves, self._rules.successors(state, text), strict=True)
-        hopeful = sorted(
-            (p for p in pairs if p[0].high >= value), key=lambda p: order.index(p[0].key)
-        )
-        budget = FIRST_BUDGET
+        order = self._prober.order(self._rules.parse(position.position or "")).tolist()
+        hopeful = [pair for pair in self._successors(position) if pair[0].high >= value]
+        hopeful.sort(key=lambda pair: order.index(pair[0].key))
+        allowance = FIRST_GLANCES * self._prober.glance_nodes
         while hopeful:
             for move, successor in list(hopeful):
                 low, high = move.low, move.high
                 if low < value:
-                    if time.monotonic() >= self._deadline:
-                        return None
-                    beta = value if successor.same_player else 1 - value
-                    asked = successor.state[None], Question.at_least(beta)
-                    found = prober.probe(*asked, budget, np.zeros(1, np.uint8)).evidence
+                    question = Question.at_least(value if successor.same_player else 1 - value)
+                    found = self._probe(successor.state[None], question, allowance).evidence
                     low, high = int(found.low[0]), int(found.high[0])
                     low, high = (low, high) if successor.same_player else (-high, -low)
                 if low >= value:
                     return replace(move, low=value)
                 if high < value:
                     hopeful = [pair for pair in hopeful if pair[0] is not move]
-            budget = min(4 * budget, MAX_BUDGET)
+            allowance = min(4 * allowance, max(allowance, MAX_ALLOWANCES * self._prober.allowance))
+        return None
+
+    def forcing_move(self, position: Position) -> Move | None:
+        """With loops: the winner's move on a shortest way to the end, or the loser's longest."""
+        rules, threshold = (
+            self._rules,
+            int(position.low) if self.threshold is None else self.threshold,
+        )
+        state, allowance = rules.parse(position.position or "")[None], self._prober.allowance
+        while True:
+            found, nodes = self._probe(state, Question.at_least(threshold), allowance)
+            if (plies := int(found.plies[0])) or nodes[0] < allowance:
+                break
+        # A game may leave out of its searches a move that is no better than another.
+        searched = set(rules.expand(state).keys.tolist())
+        pairs = [pair for pair in self._successors(position) if pair[0].key in searched]
+        if threshold > 0:
+            pairs = [pair for pair in pairs if pair[0].key == found.best_key[0]]
+        lengths = {}
+        for row, (_, successor) in enumerate(pairs if plies else ()):
+            asked = threshold if successor.same_player else 1 - threshold
+            if (length := self._plies(successor.state[None], asked, plies - 1)) is not None:
+                lengths[row] = length, asked
+        if not lengths:
+            return None
+        row = max(lengths, key=lambda row: lengths[row][0])
+        move, self.threshold = pairs[row][0], lengths[row][1]
+        low = max(move.low, threshold) if threshold > 0 else move.low
+        high = move.high if threshold > 0 else min(move.high, threshold - 1)
+        return replace(move, low=low, high=high, final=move.final or low == high)
+
+    def _plies(self, state: Array, threshold: int, within: int) -> int | None:
+        """How many the win that a threshold asks about takes, if at most so many."""
+        if (value := self._rules.values(state)[0]) != ONGOING:
+            return 0 if (value >= threshold) == (threshold > 0) else None
+        allowance = self._prober.allowance
+        while within:
+            found, nodes = self._probe(state, Question.at_least(threshold, within), allowance)
+            if found.plies[0] or nodes[0] < allowance:
+                return int(found.plies[0]) or None
         return None

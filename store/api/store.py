@@ -1,4 +1,4 @@
-"""An open store: all of `Questions`, and the calls that write."""
+"""An open store: all that a `Reader` does, and the calls that write."""
 
 import math
 import os
@@ -18,7 +18,7 @@ from . import asking
 from .asking import Positions
 from .batch import Batch
 from .keys import Key, checked_key
-from .questions import Questions
+from .reader import Reader
 from .results import Position, Progress, ProgressCallback, Run, bound
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def open(
     return Store(Location(db), game, readonly=readonly, lazy=lazy)
 
 
-class Store(Questions):
+class Store(Reader):
     """Made by `open`. Any number of threads may ask at once, but only one may write."""
 
     def __init__(self, location: Location, game: object, *, readonly: bool, lazy: bool) -> None:
@@ -72,6 +72,7 @@ class Store(Questions):
         *,
         strategy: Literal["proof", "full"] = "proof",
         probe_nodes: int | None = None,
+        proof_nodes: int | None = None,
         max_time: float | str | None = None,
         max_batches: int | None = None,
         batch_size: int | None = None,
@@ -85,7 +86,9 @@ class Store(Questions):
         `progress` is called several times a second, and stops the run by returning False.
         """
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
-        return self._solve([self._ask(position)], strategy, probe_nodes, limits, progress)[0]
+        return self._solve(
+            [self._ask(position)], strategy, probe_nodes, proof_nodes, limits, progress
+        )[0]
 
     def solve_many(
         self,
@@ -93,6 +96,7 @@ class Store(Questions):
         *,
         strategy: Literal["proof", "full"] = "proof",
         probe_nodes: int | None = None,
+        proof_nodes: int | None = None,
         max_time: float | str | None = None,
         max_batches: int | None = None,
         batch_size: int | None = None,
@@ -104,15 +108,19 @@ class Store(Questions):
         """Solve positions in turn, in one run. A `Path` is a file that has one on each line."""
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
         asked = asking.many(self._rules, positions)
-        return self._solve(asked, strategy, probe_nodes, limits, progress) if asked else []
+        return (
+            self._solve(asked, strategy, probe_nodes, proof_nodes, limits, progress)
+            if asked
+            else []
+        )
 
     def _solve(
-        self, asked: list[Asked], strategy: str, probe_nodes: int | None, limits: Limits,
-        progress: ProgressCallback | None,
+        self, asked: list[Asked], strategy: str, probe_nodes: int | None,
+        proof_nodes: int | None, limits: Limits, progress: ProgressCallback | None,
     ) -> list[Position]:  # fmt: skip
         from ..search import strategies
 
-        chosen = strategies.solving(self._rules, strategy, probe_nodes)
+        chosen = strategies.solving(self._rules, strategy, probe_nodes, proof_nodes)
         return self._run(chosen, asked, limits, progress)
 
     def uct(
@@ -201,7 +209,10 @@ class Store(Questions):
     def _graph(self) -> "Graph":
         from ..graph.graph import Graph
 
-        return Graph(self._session.outbox, self._identity.extreme)
+        identity = self._identity
+        return Graph(
+            self._session.outbox, identity.extreme, wary=identity.loops and identity.has_rules
+        )
 
     @cached_property
     def _engine(self) -> "Engine":

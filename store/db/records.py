@@ -78,6 +78,19 @@ def root_number(database: Database, root: int) -> int:
     return int(database.scalar(sa.select(schema.root.c.number).where(schema.root.c.id == root)))
 
 
+def proof_nodes(database: Database, root: int) -> int:
+    table = schema.root
+    return int(database.scalar(sa.select(table.c.proof_nodes).where(table.c.id == root)) or 0)
+
+
+def set_proof_nodes(database: Database, root: int, count: int) -> None:
+    database.execute(schema.root.update().where(schema.root.c.id == root).values(proof_nodes=count))
+
+
+def evidence_ids(database: Database, limit: int | None) -> list[int]:
+    return [node for (node,) in database.fetch(sa.select(schema.evidence.c.id).limit(limit))]
+
+
 def swept_numbers(database: Database) -> set[int]:
     rows = database.fetch(sa.select(schema.root.c.number).where(schema.root.c.swept))
     return {number for (number,) in rows}

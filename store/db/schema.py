@@ -109,6 +109,7 @@ root = sa.Table(
     *_required(sa.Integer, "number"),
     *_required(sa.Boolean, "swept"),  # whether a full solve from here has ended
     *_required(sa.Text, "position"),
+    sa.Column("proof_nodes", sa.BigInteger),  # its proof is stored whole, or is larger than this
 )
 
 run = sa.Table(

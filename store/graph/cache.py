@@ -14,7 +14,7 @@ from ..db.schema import EXPANDED, NO_NODE
 from ..db.stack import PENDING, Stack, stored_chunks
 from ..values import Array, distinct
 from . import rows
-from .claims import Claims
+from .evidence_rows import EvidenceRows
 from .layout import ALL_PARENTS, LINKED, NEW_BOUNDS, NEW_EDGES, NEW_ROW, NONE
 from .working_set import WorkingSet
 
@@ -36,7 +36,8 @@ class Cache:
     After any error it may hold what the database lacks, so it lasts only as long as its outbox.
     """
 
-    def __init__(self, outbox: Outbox, extreme: int, memory: int) -> None:
+    def __init__(self, outbox: Outbox, extreme: int, memory: int, *, wary: bool) -> None:
+        self.wary = wary
         self.outbox = outbox
         self.extreme = extreme
         self.memory = memory
@@ -56,7 +57,7 @@ class Cache:
         self._has_reach = self._has_tallies = False
         self._look_for_side_tables(database)
         self._stacks: dict[int, Stack] = {}
-        self.claims = Claims(outbox)
+        self.evidence = EvidenceRows(outbox)
         self._fan_out = 8.0
         self.pending = self.stack(PENDING)
         self.stored_pass = passes.stored(database)
@@ -218,7 +219,7 @@ class Cache:
     def changed(self) -> bool:
         """Whether there is anything to commit."""
         stacks = any(stack.changed for stack in self._stacks.values())
-        unsaved = self.ws.touched_count or self.claims.unsaved or stacks
+        unsaved = self.ws.touched_count or self.evidence.unsaved or stacks
         return bool(unsaved or self.outbox.uncommitted)
 
     @property
@@ -250,7 +251,7 @@ class Cache:
         self._saved_nodes, self._saved_edges = self.nodes, self.edges
         if self.overlay is not None:
             self.overlay.save()
-        self.claims.save()
+        self.evidence.save()
         self.names.save()
         for stack in self._stacks.values():
             stack.save()

@@ -125,7 +125,7 @@ class Pass(Scratch):
         to win, and those found now come close to the shortest way.
         """
         cache, ws = self.cache, self.cache.ws
-        if cache.claims.unsaved or records.has_rows(cache.outbox.database, schema.evidence):
+        if cache.evidence.unsaved or records.has_rows(cache.outbox.database, schema.evidence):
             return
         nodes, marked = ws.nodes[: ws.count], ws.scratch["marked"][: ws.count]
         slots = np.flatnonzero(marked & (nodes["kind"] == EXPANDED))

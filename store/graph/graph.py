@@ -12,9 +12,10 @@ from ..db.schema import NO_NODE, UNEXPANDED
 from ..errors import StorageError
 from ..evidence import Evidence
 from ..values import Array, Id, Ids, Keys, Slots, distinct
-from . import evidence, finality, propagation, tallies
+from . import finality, propagation, tallies, tightening
 from .audit import Audit
 from .cache import Cache
+from .evidence_rows import EvidenceRow
 from .frontier import frontier
 from .layout import NEW_ROW
 from .nodes import Nodes
@@ -22,7 +23,7 @@ from .sweep import Sweep
 from .view import View
 from .working_set import Fan
 
-__all__ = ["Fan", "Graph", "Nodes"]
+__all__ = ["NO_NODE", "Fan", "Graph", "Nodes"]
 
 DEFAULT_MEMORY = 256 << 20
 
@@ -34,8 +35,9 @@ class Graph:
     are dropped with the session's outbox.
     """
 
-    def __init__(self, outbox: Callable[[], Outbox], extreme: int) -> None:
-        self.extreme = extreme
+    def __init__(self, outbox: Callable[[], Outbox], extreme: int, *, wary: bool = False) -> None:
+        """In a `wary` graph, a node whose `low` is evidence gets a best move only from `ground`."""
+        self.extreme, self._wary = extreme, wary
         self._outbox = outbox
         self._held: Cache | None = None
 
@@ -43,7 +45,7 @@ class Graph:
     def _cache(self) -> Cache:
         outbox = self._outbox()
         if self._held is None or self._held.outbox is not outbox:
-            self._held = Cache(outbox, self.extreme, DEFAULT_MEMORY)
+            self._held = Cache(outbox, self.extreme, DEFAULT_MEMORY, wary=self._wary)
         return self._held
 
     # Memory
@@ -171,6 +173,13 @@ class Graph:
             outbox.insert(schema.root, new)
             outbox.flush()
 
+    def proof_nodes(self, root: Id) -> int:
+        """The greatest `--proof-nodes` that a run from this root has seen through."""
+        return records.proof_nodes(self._cache.outbox.database, root)
+
+    def set_proof_nodes(self, root: Id, count: int) -> None:
+        self._cache.outbox.add(partial(records.set_proof_nodes, root=root, count=count))
+
     def number_moves(self, names: Sequence[str], *, add: bool = True) -> Array:
         """New names get numbers too; or, without `add`, NONE."""
         return self._cache.names.number(names, add=add)
@@ -192,14 +201,27 @@ class Graph:
     # Bounds. Changes spread at once through the nodes in memory, and leave the rest pending.
 
     def mark_terminal(self, slots: Slots, values: Array, *, orphans: bool = False) -> None:
-        evidence.mark_terminal(self._cache, slots, values, orphans=orphans)
+        tightening.mark_terminal(self._cache, slots, values, orphans=orphans)
 
     def tighten(self, slots: Slots, found: Evidence, nodes: Array | None = None) -> None:
-        evidence.tighten(self._cache, slots, found, nodes)
+        tightening.tighten(self._cache, slots, found, nodes)
 
     def retract(self, ids: Ids) -> None:
         """Makes room."""
-        evidence.retract(self._cache, ids)
+        tightening.retract(self._cache, ids)
+
+    def ground(self, slots: Slots, lows: Array, best: Ids) -> None:
+        """Give a proof's best moves to its nodes, and drop the evidence that it makes needless.
+
+        A node keeps its own move if its `low` is above the proof's. One proof takes one batch.
+        """
+        tightening.ground(self._cache, slots, lows, best)
+
+    def evidence(self, ids: Ids) -> dict[int, EvidenceRow]:
+        return self._cache.evidence.of(ids)
+
+    def with_evidence(self, limit: int | None = None) -> Ids:
+        return self._cache.evidence.ids(limit)
 
     def shun(self, parent: Slots, hasty: Slots) -> None:
         """Have a lost node choose again, knowing that some of its children end at the next move."""

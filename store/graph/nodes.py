@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
 from . import bounds
 
@@ -24,6 +26,16 @@ class Nodes:
     @property
     def reach(self) -> tuple[Any, Any]:
         return bounds.reach(self._records)
+
+    @property
+    def holding(self) -> Any:
+        """Whether its best move is the one that holds on to endless play."""
+        return bounds.holds(self._records)
+
+    @property
+    def choice(self) -> Any:
+        """The id of the child that its best move leads to, or 0."""
+        return np.where(self.holding, self._records["hold"], self.best)
 
     @property
     def final(self) -> Any:

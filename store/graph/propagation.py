@@ -18,6 +18,8 @@ from .layout import MAX_DEPTH, NONE, Arrays, seen, touch
 from .view import reach_of
 
 # Which bounds are propagated.
+STORED_WARILY = -1
+"""The stored ones. A child that only equals a node's evidence may rest on it, so is not adopted."""
 STORED = 0
 OUTLOOK = 1
 """Scratch bounds, which stop at the reach that earlier passes found."""
@@ -30,7 +32,7 @@ UNCHANGED, CHANGED, CONTRADICTED = 0, 1, 2
 
 
 @inline
-def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
+def _update_stored(g: Arrays, slot: int, extreme: int, adopts: bool) -> int:
     nodes, edges = g.nodes, g.edges
     node = nodes[slot]
     low, high = -INFINITY, -INFINITY
@@ -52,7 +54,7 @@ def _update_stored(g: Arrays, slot: int, extreme: int) -> int:
     # Keeping the child through which `low` last rose is what makes best moves end the game. An
     # equal child takes its place only if `low` came from evidence, or if every move loses alike.
     high = min(high, node["high"])
-    unexplained = node["best"] == NO_NODE and low > -extreme
+    unexplained = adopts and node["best"] == NO_NODE and low > -extreme
     if low > node["low"] or (low == node["low"] and (unexplained or high == -extreme)):
         depth = min(nodes[best]["depth"] + 1, MAX_DEPTH)
         node["effort"] = nodes[best]["effort"]
@@ -119,8 +121,8 @@ def _cascade(
         node["flags"] &= ~layout.QUEUED
         if node["count"] == 0:
             outcome = UNCHANGED
-        elif mode == STORED:
-            outcome = _update_stored(g, slot, extreme)
+        elif mode <= STORED:
+            outcome = _update_stored(g, slot, extreme, mode == STORED)
         else:
             outcome = _update_scratch(g, slot, mode)
         head += 1
@@ -153,7 +155,7 @@ def cascade(cache: Cache, slots: Array, mode: int = STORED, *, changed: bool = F
     """
     if len(slots) == 0:
         return slots
-    ws = cache.ws
+    ws, mode = cache.ws, STORED_WARILY if mode == STORED and cache.wary else mode
     ring, orphans = np.empty((2, ws.count), np.int32)
     found, conflict = _cascade(
         ws.arrays, slots.astype(np.int64), len(slots) * changed, mode, cache.extreme, ring, orphans

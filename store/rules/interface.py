@@ -1,7 +1,7 @@
 """The one interface through which searches and queries see any game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
 
@@ -90,6 +90,26 @@ class Kernels(NamedTuple):
     """`(params, row) -> float`: a guess in [-1, 1] for a row that is not terminal."""
 
 
+class Objects(NamedTuple):
+    """A game as searches in Python call it: a position at a time, as an object of its own.
+
+    The first five are a plain class's methods, unchecked. `Rules.refuse` explains their faults.
+    """
+
+    moves: Callable[[Any], Iterable[Any]]
+    play: Callable[[Any, Any], Any]
+    value: Callable[[Any], Any]
+    same_player: Callable[[Any, Any, Any], Any] | None
+    estimate: Callable[[Any], float] | None
+    key: Callable[[Any], Hashable] | None
+    """Is equal only for positions that play alike. Without it, the position itself serves."""
+    size: Callable[[Any], int]
+    """Roughly the bytes that a position and its key take."""
+    load: Callable[[Array], list[Any]]
+    stored: Callable[[list[Any]], Array]
+    """The inverse of `load`: states that the methods of `Rules` take."""
+
+
 class Rules(ABC):
     """A game, for many positions at a time.
 
@@ -106,6 +126,8 @@ class Rules(ABC):
     """Whether the methods for many positions run without Python, and so gain from threads."""
     vouched = False
     """Whether its word that it has no loops needs no checking."""
+    stores_proofs = True
+    """Whether small proofs are stored whole by default. Otherwise its probes are fast enough."""
     notes: tuple[str, ...] = ()
     """What a user should be told about how this game is stored."""
 
@@ -123,6 +145,11 @@ class Rules(ABC):
         Only a game whose keys depend on a library's version has anything to do here.
         """
         return self
+
+    @property
+    def objects(self) -> Objects | None:
+        """What probes in Python need. A game that has `kernels` gives none."""
+        return None
 
     @property
     def kernels(self) -> Kernels | None:

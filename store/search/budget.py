@@ -19,6 +19,12 @@ Watcher: TypeAlias = Callable[["Budget"], bool]
 """Is shown a run several times a second, and says whether it may go on."""
 
 
+Shares: TypeAlias = tuple[float, float, float]
+FOR_GRAPH: Shares = (0.45, 0.3, 0.05)
+FOR_BOTH: Shares = (0.4, 0.15, 0.25)
+FOR_PROBES: Shares = (0.1, 0.05, 0.8)
+
+
 class Memory(NamedTuple):
     """How a run's memory is shared out. The rest is for the copies of a batch being written."""
 
@@ -27,8 +33,7 @@ class Memory(NamedTuple):
     table: int
 
     @classmethod
-    def divide(cls, total: int, *, probes: bool) -> "Memory":
-        shares = (0.1, 0.05, 0.8) if probes else (0.45, 0.3, 0.05)
+    def divide(cls, total: int, shares: Shares) -> "Memory":
         usable = total - min(total // 6, RESERVE)
         return cls(*(int(usable * share) for share in shares))
 

@@ -13,18 +13,18 @@ from ..rules import fingerprint
 from ..rules.interface import Rules
 from ..values import Asked, Id, stack_states
 from .agreement import check_sample
-from .budget import Budget, Memory, Stopped
+from .budget import FOR_GRAPH, Budget, Memory, Shares, Stopped
 from .expansion import store_positions
 from .job import Job
 from .probes import Prober, prober_for
+from .workers import local_workers
 from .workers.threads import Workers
 
 
 class Strategy(NamedTuple):
     kind: str
     search: Callable[[Job, Id], None]
-    probes: bool = False
-    """Whether most of the memory goes to the probes' table."""
+    shares: Shares = FOR_GRAPH
     concludes: bool = True
     """Whether finality is worked out at a limit. UCT does so at fixed points, to be repeatable."""
 
@@ -39,7 +39,7 @@ class Engine:
         """Search from each position in turn."""
         for one in asked:
             check_text(one.text, "position")
-        memory = Memory.divide(budget.limits.memory, probes=strategy.probes)
+        memory = Memory.divide(budget.limits.memory, strategy.shares)
 
         def give_up() -> bool:
             budget.note = "reconnecting to the database"
@@ -51,19 +51,18 @@ class Engine:
             return self._session.persist(attempt, give_up)
 
     def _workers(self, budget: Budget, table: int) -> Workers:
-        self._probers = {size: kept for size, kept in self._probers.items() if size == table}
-
-        def prober() -> Prober | None:
-            if table not in self._probers:
-                self._probers[table] = prober_for(self._rules, table)
-            return self._probers[table]
+        def prober(size: int) -> Prober | None:
+            if size not in self._probers:
+                self._probers.clear()
+                self._probers[size] = prober_for(self._rules, size)
+            return self._probers[size]
 
         if budget.limits.scheduler is None:
-            return Workers(self._rules, budget.limits.workers, prober)
+            return local_workers(self._rules, budget.limits.workers, table, prober)
         require("distributed", "dask")
         from .workers.cluster import Cluster
 
-        return Cluster(self._rules, budget, table, prober)
+        return Cluster(self._rules, budget, table, partial(prober, table))
 
     def _attempt(self, job: Job, strategy: Strategy, asked: list[Asked], memory: Memory) -> Stopped:
         graph, budget = self._graph, job.budget

@@ -2,6 +2,7 @@
 
 from ..values import Id
 from .job import Job
+from .proof.writing import name_moves
 
 FIRST_PASS = 4096
 PASS_GROWTH = 4
@@ -23,6 +24,8 @@ def solve_fully(job: Job, root: Id) -> None:
         sweep.reach(graph.edges(slots).children)
         job.settle()
     job.settle()
+    if loops:
+        name_moves(job, graph.with_evidence())
     if loops or not graph.node(root).final:
         job.find_reach(everywhere=True)
     sweep.finish()

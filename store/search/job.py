@@ -14,10 +14,11 @@ from ..db.session import Session
 from ..errors import StoppedError
 from ..graph.graph import Graph
 from ..rules.interface import Rules
-from ..values import Id, Slots
+from ..values import Array, Id, Slots
 from .budget import Budget, Stopped
 from .expansion import expand
 from .pace import BATCH_SECONDS, Pace
+from .probes import Probed, Question
 from .workers.threads import Workers
 
 CONCLUDING_SECONDS = 0.5
@@ -64,6 +65,12 @@ class Job:
         if is_work:
             self.did(count)
         return count
+
+    def glance(self, states: Array, question: Question, allowance: int | None) -> Probed:
+        """Probe in this process, and wait for that."""
+        probed = self.workers.glance(states, question, allowance, self.budget.check)
+        self.budget.probed += int(probed.nodes.sum())
+        return probed
 
     def settle(self) -> None:
         """Finish propagating. A long cascade goes on over several batches."""

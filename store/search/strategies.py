@@ -1,7 +1,6 @@
 """Which search does what, from the options that a user gives."""
 
 import sys
-from functools import partial
 from numbers import Real
 
 from ..errors import InputError
@@ -9,22 +8,30 @@ from ..limits import whole
 from ..rules.interface import Rules
 from ..rules.zobrist import checked_seed
 from ..values import Id
+from .budget import FOR_BOTH, FOR_GRAPH, FOR_PROBES
 from .engine import Strategy
 from .full import solve_fully
 from .job import Job
 from .probes import can_probe
-from .proof.search import prove
+from .proof.search import Prover
 from .uct.search import Uct
 
+PROOF_NODES = 250_000
 
-def solving(rules: Rules, strategy: str, probe_nodes: int | None) -> Strategy:
+
+def solving(
+    rules: Rules, strategy: str, probe_nodes: int | None, proof_nodes: int | None
+) -> Strategy:
     allowance = None if probe_nodes is None else whole(probe_nodes, "probe_nodes", 0)
+    most = PROOF_NODES * rules.stores_proofs if proof_nodes is None else proof_nodes
+    most = min(whole(most, "proof_nodes", 0), 2**56)
     if strategy == "full":
         return Strategy("full", solve_fully)
-    if strategy == "proof":
-        probes = allowance != 0 and can_probe(rules)
-        return Strategy("proof", partial(prove, allowance=allowance), probes)
-    raise InputError(f"There is no strategy {strategy!r}. Choose proof or full.")
+    if strategy != "proof":
+        raise InputError(f"There is no strategy {strategy!r}. Choose proof or full.")
+    shares = FOR_BOTH if rules.identity.loops else FOR_PROBES
+    probing = allowance != 0 and can_probe(rules)
+    return Strategy("proof", Prover(allowance, most), shares if probing else FOR_GRAPH)
 
 
 def uct(playouts: int, seed: int, exploration: float) -> Strategy:
@@ -36,6 +43,6 @@ def uct(playouts: int, seed: int, exploration: float) -> Strategy:
         play_out(job, root)
         # A value that came from a probe has no move to go with it yet.
         if (node := job.graph.node(root)).final and not node.solved:
-            prove(job, root, None)
+            Prover(None, 0)(job, root)
 
     return Strategy("uct", search, concludes=False)

@@ -18,8 +18,9 @@ from ..limits import cores
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..search.agreement import rule_breaks
-from ..search.budget import Memory
+from ..search.budget import FOR_GRAPH, FOR_PROBES, Memory
 from ..search.probes import Question, can_probe, prober_for
+from ..search.workers import local_workers
 from ..search.workers.threads import Workers
 from ..values import Slots
 
@@ -42,7 +43,7 @@ class Verifier:
     def problems(self, memory: int, *, deep: bool) -> list[str]:
         rules, audit = self._rules, self._audit
         problems: list[str] = []
-        shares = Memory.divide(memory, probes=False)
+        shares = Memory.divide(memory, FOR_GRAPH)
         try:
             with self._graph.allowed(shares.working_set, shares.cache, self._heartbeat):
                 problems += islice(audit.local_faults(self._rule_breaks), MAX_PROBLEMS)
@@ -53,6 +54,8 @@ class Verifier:
             if rules is not None and audit.has_evidence:
                 if not can_probe(rules):  # evidence is taken on trust, so it must have a source
                     problems.append("The store has evidence, but its game cannot be probed.")
+                elif self._loops and (uncounted := list(self._uncounted())):
+                    problems += uncounted
                 elif deep and not problems:
                     problems += islice(self._wrong_probes(rules, memory), MAX_PROBLEMS)
         except (DamageError, GameError) as error:
@@ -71,15 +74,21 @@ class Verifier:
         if self._rules is not None:
             yield from rule_breaks(self._graph, self._rules, slots)
 
+    def _uncounted(self) -> Iterator[str]:
+        """With loops, evidence is a win for the mover, in a number of plies."""
+        for slots, claimed in self._audit.evidence():
+            wrong = (claimed.low <= 0) | (claimed.high < self._graph.extreme) | (claimed.plies <= 0)
+            yield from self._audit.faults(slots[wrong], "has a bound that cannot be probed")
+
     def _wrong_probes(self, rules: Rules, memory: int) -> Iterator[str]:
         """The newest nodes come first: their results shorten the searches above them."""
         self._doing = "searching the probed bounds again"
         self._graph.make_room(surely=True)
-        shares = Memory.divide(memory, probes=True)
-        prober = cache(partial(prober_for, rules, shares.table))
+        shares = Memory.divide(memory, FOR_PROBES)
+        prober = cache(partial(prober_for, rules))
         with (
             self._graph.allowed(shares.working_set, shares.cache, self._heartbeat),
-            closing(Workers(rules, cores(), prober)) as workers,
+            closing(local_workers(rules, cores(), shares.table, prober)) as workers,
         ):
             for slots, claimed in self._audit.evidence():
                 refuted = self._refuted(workers, slots, claimed)
@@ -89,14 +98,18 @@ class Verifier:
 
     def _refuted(self, workers: Workers, slots: Slots, claimed: Evidence) -> Slots:
         extreme, states, probes = self._graph.extreme, self._graph.states(slots), []
-        for row, (low, high) in enumerate(np.column_stack([claimed.low, claimed.high]).tolist()):
+        claims = np.column_stack([claimed.low, claimed.high, claimed.plies]).tolist()
+        for row, (low, high, plies) in enumerate(claims):
             for least, most, target in ((low, extreme, low), (-extreme, high, high + 1)):
                 if (least, most) != (-extreme, extreme):
-                    probe = workers.probe(states[row : row + 1], Question.at_least(target), None)
-                    probes.append((row, least, most, probe))
+                    asked = states[row : row + 1], Question.at_least(target, plies), None
+                    probes.append((row, least, most, asked, workers.probe(*asked)))
         refuted = []
-        for row, least, most, probe in probes:
-            found = probe.wait(self._heartbeat).evidence
+        for row, least, most, asked, probe in probes:
+            while not probe.future.done():
+                workers.wait([probe])
+                self._heartbeat()
+            found = (probe.future.result() or workers.glance(*asked, self._heartbeat)).evidence
             if found.low[0] < least or found.high[0] > most:
                 refuted.append(row)
         return slots[refuted]

@@ -46,6 +46,11 @@ def job(name, folder):
         "numbers": Job(
             graph, lambda s, w: s.solve(probe_nodes=0, batch_size=2, workers=w), root_bounds
         ),
+        "written": Job(
+            str(stores.WINS.write(folder / "wins.json")),
+            lambda s, w: s.solve(probe_nodes=1000, batch_size=2, workers=w),
+            root_bounds,
+        ),
         "uct": Job("tictactoe", lambda s, w: s.uct(playouts=32, batch_size=16, workers=w)),
         "external": Job("external:max_value=1", tell),
     }[name]

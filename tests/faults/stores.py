@@ -19,6 +19,13 @@ LOOPS = Model(
     {"win1": 1, "win2": 2, "lose1": -1, "lose2": -2},
 )
 
+# A win in five plies, with a way back at each.
+WINS = Model(
+    {f"n{n}": [(f"n{n + 1}", False), *[("n0", True)] * (n % 2 == 0)] for n in range(5)},
+    {"n5": -1},
+    1,
+)
+
 
 def connect(db):
     """A plain connection of the driver's, on which each statement commits."""

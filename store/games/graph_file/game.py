@@ -6,13 +6,14 @@ number plus one. A key is the Zobrist key of the name's bytes in UTF-8.
 
 import bisect
 import json
+import sys
 
 import numpy as np
 
 from ...errors import InputError
 from ...native.jit import kernel
 from ...rules.identity import Identity
-from ...rules.interface import PLAYOUT_PLIES, Expansion, Rules
+from ...rules.interface import PLAYOUT_PLIES, Expansion, Objects, Rules
 from ...rules.kernels.drivers import roll
 from ...rules.options import check_known
 from ...rules.seeded import byte_keys
@@ -58,6 +59,28 @@ class GraphRules(Rules):
         for parent, child in game.same_player:
             place = bisect.bisect_left(game.moves[parent], child)
             self._same_player[self._firsts[self._numbers[parent]] + place] = True
+
+    @property
+    def objects(self) -> Objects:
+        """A position is a node's number, and a move an edge's."""
+        firsts, counts, children, again, values = (
+            array.data
+            for array in (
+                self._firsts,
+                self._counts,
+                self._children,
+                self._same_player,
+                self._values,
+            )
+        )
+        return Objects(
+            lambda node: range(firsts[node], firsts[node] + counts[node]),
+            lambda _, edge: children[edge],
+            lambda node: None if counts[node] else values[node],
+            lambda _, edge, __: again[edge],
+            None, None, sys.getsizeof, lambda states: _nodes(states).tolist(),
+            lambda nodes: _states(np.array(nodes)),
+        )  # fmt: skip
 
     def identify(self, states: Array) -> tuple[Array, Array]:
         nodes = _nodes(states)

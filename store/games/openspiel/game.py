@@ -15,6 +15,8 @@ import re
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property, partial
+from operator import methodcaller
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,7 +24,7 @@ import numpy as np
 from ...errors import GameError, InputError, require
 from ...rules import options
 from ...rules.identity import Identity
-from ...rules.interface import PLAYOUT_PLIES, Expansion, Rules
+from ...rules.interface import PLAYOUT_PLIES, Expansion, Objects, Rules
 from ...rules.seeded import Dice, byte_keys
 from ...values import MAX_VALUE, ONGOING, Array, states_from_bytes, widen
 from . import versions
@@ -109,6 +111,22 @@ class OpenSpielRules(Rules):
             "store. Otherwise install the version that it was made with."
         )
 
+    @property
+    def objects(self) -> Objects:
+        return Objects(
+            methodcaller("legal_actions"), lambda position, action: position.child(action),
+            _result,
+            lambda position, _, child: child.current_player() == position.current_player(),
+            None, self._digest, lambda position: self._size + 16 * position.move_number(),
+            partial(self._each, lambda position: position),
+            lambda positions: states_from_bytes(list(map(self._pack, positions))),
+        )  # fmt: skip
+
+    @cached_property
+    def _size(self) -> int:
+        """A guess, since a state's memory is C++'s."""
+        return 400 + 4 * len(str(self.game.new_initial_state()))
+
     def identify(self, states: Array) -> tuple[Array, Array]:
         return self._keyed(self._each(self._pack, states))
 
@@ -182,15 +200,17 @@ class OpenSpielRules(Rules):
             yield action, child.current_player() == mover, packed
 
     def _pack(self, position: Any) -> bytes:
-        history = position.history()
-        actions = struct.pack(f"<{len(history)}I", *(action + 1 for action in history))
-        shown = actions
+        return self._digest(position) + _history(position)
+
+    def _digest(self, position: Any) -> bytes:
         if self._merged:
             mover = _mover(position)
             facts = [mover, position.returns()[mover], *position.legal_actions()]
             numbers = np.array(position.observation_tensor(0) + facts) + 0.0  # no -0.0
             shown = numbers.astype("<f8").tobytes()
-        return hashlib.blake2b(shown, digest_size=8 * DIGEST_WORDS).digest() + actions
+        else:
+            shown = _history(position)
+        return hashlib.blake2b(shown, digest_size=8 * DIGEST_WORDS).digest()
 
     def _keyed(self, blobs: list[bytes]) -> tuple[Array, Array]:
         digests = [blob[: 8 * DIGEST_WORDS] for blob in blobs]
@@ -199,6 +219,11 @@ class OpenSpielRules(Rules):
 
 class _FractionError(ValueError):
     """A game ended in a return that is not a whole number."""
+
+
+def _history(position: Any) -> bytes:
+    actions = position.history()
+    return struct.pack(f"<{len(actions)}I", *(action + 1 for action in actions))
 
 
 def _actions(state: Array) -> list[int]:
@@ -219,6 +244,10 @@ def _return(position: Any, player: int) -> int:
     if not value.is_integer():
         raise _FractionError(f"a game can end in a return of {value}, which is not a whole number.")
     return int(value)
+
+
+def _result(position: Any) -> Any:
+    return position.returns()[_mover(position)] if position.is_terminal() else None
 
 
 def _value(position: Any) -> int:

@@ -31,10 +31,15 @@ class CompiledClassRules(PlainRules):
 
     def __init__(self, game: Any, identity: Identity) -> None:
         super().__init__(game, identity)
+        self.stores_proofs = identity.loops
         plain = self.interpreter
         self._layout = Layout(plain.packer, plain.packer.unpack(plain.pack(plain.start)))
         self._built: Machine | None = None
         self._building = threading.Lock()
+
+    @property
+    def objects(self) -> None:
+        return None
 
     @property
     def kernels(self) -> Kernels:

@@ -31,6 +31,7 @@ class CompiledRules(Rules):
         self._tuned = game if isinstance(game, TunedGame) else None
         self._rows_to_interpret = self._tuned._interpreted_rows if self._tuned else -1
         self.vouched = self._tuned is not None
+        self.stores_proofs = identity.loops or game.max_plies is None
 
     @property
     def kernels(self) -> Kernels:

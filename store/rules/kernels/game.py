@@ -26,7 +26,7 @@ class CompiledGame:
     max_value: int | None = None
     loops: bool = True
     max_plies: int | None = None
-    """No game lasts longer. A game that gives this and has no loops is searched with probes."""
+    """No game lasts longer. With this and no loops, probes list all children before any."""
     version: int | str = 1
 
     moves: Kernel

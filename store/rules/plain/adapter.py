@@ -4,6 +4,8 @@ A state is the packed position (see `packing`), and a key is the Zobrist key of 
 """
 
 import reprlib
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -12,12 +14,13 @@ import numpy as np
 from ...errors import GameError, InputError
 from ...values import ONGOING, Array, states_from_bytes
 from ..identity import Identity
-from ..interface import PLAYOUT_PLIES, Expansion, Rules, Successor
+from ..interface import PLAYOUT_PLIES, Expansion, Objects, Ply, Rules, Successor
 from ..seeded import Dice
 from ..user_code import failure, reduce_rules
 from .expansion import Expander
 from .interpreter import Interpreter
 from .notation import Notation, literal
+from .objects import objects_of
 from .packing import UnsupportedError
 
 
@@ -30,6 +33,19 @@ class PlainRules(Rules):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return reduce_rules(self)
+
+    @cached_property
+    def objects(self) -> Objects | None:
+        return objects_of(self.interpreter)
+
+    def stroll(self, state: Array, dice: Dice) -> Iterator[Ply]:
+        plain = self.interpreter
+        [position] = plain.unpack(state[None])
+        while (value := plain.value(position)) == ONGOING:
+            names, moves = zip(*plain.moves(position), strict=True)
+            position, again = plain.play(position, moves[dice.below(len(moves))])
+            yield Ply(value, names, again, plain.pack(position))
+        yield Ply(value)
 
     def identify(self, states: Array) -> tuple[Array, Array]:
         return self._expander.identify(states)

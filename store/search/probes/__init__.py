@@ -1,20 +1,33 @@
 """In-memory searches, which keep nothing lasting and give evidence."""
 
 from ...rules.interface import Rules
-from .prober import Probed, Prober, Question
+from .prober import EndlessError, Probed, Prober, Question
 
-__all__ = ["Probed", "Prober", "Question", "can_probe", "prober_for"]
+__all__ = ["EndlessError", "Probed", "Prober", "Question", "can_probe", "must_end", "prober_for"]
 
 
 def can_probe(rules: Rules) -> bool:
+    return rules.objects is not None or rules.kernels is not None
+
+
+def must_end(rules: Rules) -> bool:
+    """Whether a game is compiled, and bounds the length of its play."""
     kernels = None if rules.identity.loops else rules.kernels
     return kernels is not None and kernels.max_plies is not None
 
 
 def prober_for(rules: Rules, memory: int) -> Prober | None:
     """The kind that suits a game's abilities, with a table of at most `memory` bytes."""
-    if not can_probe(rules):
-        return None
-    from .compiled import CompiledProber
+    if rules.objects is not None:
+        from .interpreted import InterpretedProber
 
-    return CompiledProber(rules, memory)
+        return InterpretedProber(rules, memory)
+    if must_end(rules):
+        from .eager.prober import EagerProber
+
+        return EagerProber(rules, memory)
+    if rules.kernels is not None:
+        from .lazy.prober import LazyProber
+
+        return LazyProber(rules, memory)
+    return None

@@ -1,24 +1,46 @@
 """What every kind of probe is: positions, a question and an allowance in; evidence out."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Callable, Generator
+from typing import NamedTuple, TypeAlias, TypeVar
 
-from ...evidence import Evidence
+from ...errors import GameError
+from ...evidence import UNCOUNTED, Evidence
+from ...rules.interface import Rules
 from ...values import INFINITY, Array, Keys
 
 LOPSIDED = 9
 """A value this far from 0 is lopsided."""
 
 
+Result = TypeVar("Result")
+Steps: TypeAlias = Generator[None, None, Result]
+"""Work that pauses many times a second, so that its caller can attend to other things."""
+
+
+class EndlessError(GameError):
+    """Play goes on for ever in a game that says it has no loops, so probes may not end."""
+
+    @classmethod
+    def at(cls, rules: Rules, state: Array) -> "EndlessError":
+        return cls(f"Play goes on for ever from {rules.format(state)!r}. Declare the game's loops.")
+
+
 class Question(NamedTuple):
-    """Is the value at most `alpha`, at least `beta`, or else what? For all positions, or each."""
+    """Is the value at most `alpha`, at least `beta`, or else what? For all positions, or each.
+
+    With loops only a win is ever proved, so `beta` alone counts: above 0 it asks whether the mover
+    can force that much, and otherwise whether the opponent can force less.
+    """
 
     alpha: Array | int
     beta: Array | int
+    within: Array | int = UNCOUNTED
+    """With loops: the most plies that a win may take."""
 
     @classmethod
-    def at_least(cls, threshold: Array | int) -> "Question":
-        return cls(threshold - 1, threshold)
+    def at_least(cls, threshold: Array | int, within: Array | int = UNCOUNTED) -> "Question":
+        return cls(threshold - 1, threshold, within)
 
 
 class Probed(NamedTuple):
@@ -30,19 +52,54 @@ class Probed(NamedTuple):
 class Prober(ABC):
     """Probes one game's positions, with a table that lasts from probe to probe."""
 
+    threaded = True
+    """Whether it runs without the GIL. If so it never pauses, and belongs on a thread."""
+    glance_nodes = 2000
+    """So few that a new node may as well be tried with them at once."""
+
+    @property
+    def allowance(self) -> int:
+        """A probe's nodes, by default: enough to dwarf its overhead, and little to lose."""
+        return 1_000_000
+
     @abstractmethod
-    def probe(
+    def steps(
         self, states: Array, question: Question, allowance: int | None, stop: Array
-    ) -> Probed:
+    ) -> Steps[Probed]:
         """Bound positions that are not terminal.
 
         Each is searched until the question is answered, or it has had `allowance` nodes, or
         `stop[0]`, a `uint8`, is set.
         """
 
+    def probe(
+        self, states: Array, question: Question, allowance: int | None, stop: Array
+    ) -> Probed:
+        return finished(self.steps(states, question, allowance, stop))
+
+    def proof_fits(
+        self, states: Array, claims: Array, most: int, allowance: int
+    ) -> Steps[bool] | None:
+        """Whether storing the proofs of some claims takes at most so many nodes and such search.
+
+        None unless it can tell more quickly than by going through the rules.
+        """
+        return None
+
     @abstractmethod
     def order(self, state: Array) -> Keys:
         """The keys of all of a position's children, as a probe would try them."""
+
+
+def finished(steps: Steps[Result], tick: Callable[[], None] = lambda: None) -> Result:
+    """`tick` is called at each pause, and may raise to give the work up."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            result: Result = end.value
+            return result
+        tick()
 
 
 def next_threshold(low: int, high: int) -> int:

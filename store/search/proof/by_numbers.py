@@ -38,16 +38,17 @@ class ByNumbers:
         self._estimated = 0
         self._pass_size = MIN_PASS
         self._since_pass = 0
-        self._fits = True
+        self.fits = True
         self._stuck = False
 
-    def close(self) -> None:
-        self._era = None
-
-    def step(self) -> None:
+    def step(self, *, only_if_it_fits: bool = False) -> None:
         self._turns += 1
         questions = self._questions()
-        leaves, quota, hopeless = self._choose(*questions[self._turns % len(questions)])
+        leaves, quota, hopeless = self._choose(
+            *questions[self._turns % len(questions)], only_if_it_fits
+        )
+        if only_if_it_fits and not self.fits:
+            return
         if len(leaves):
             self._stuck = False
             self._expand(leaves, quota)
@@ -69,7 +70,7 @@ class ByNumbers:
             floor < high
         )
 
-    def _choose(self, role: int, threshold: int) -> tuple[Ids, int, bool]:
+    def _choose(self, role: int, threshold: int, optional: bool) -> tuple[Ids, int, bool]:
         """Leaves, the expansions that would pay for this round, and whether loops block it."""
         graph = self.graph
         budget = self.job.budget
@@ -79,13 +80,15 @@ class ByNumbers:
         def hurried() -> bool:
             return budget.remaining < hurry
 
-        counted = self._count(role, threshold, hurried) if self._fits else None
+        counted = self._count(role, threshold, hurried) if self.fits else None
         if counted is None and not hurried():
             graph.make_room(surely=True)
             counted = self._count(role, threshold, hurried)
-            self._fits = not graph.crowded and graph.fullness < ROOM_NEEDED
-            budget.note = None if self._fits else "short of memory, so searching breadth first"
-        if counted is None or not self._fits:
+            self.fits = not graph.crowded and graph.fullness < ROOM_NEEDED
+            if optional and not self.fits:
+                return graph.nodes(graph.load(self.root)).id, 0, False
+            budget.note = None if self.fits else "short of memory, so searching breadth first"
+        if counted is None or not self.fits:
             return self._oldest_leaves(hurried), 0, False
         current, work, oldest = counted
         leaves = np.empty(max(MIN_LEAVES, quota := int(work * LEAVES_SHARE)), np.int64)

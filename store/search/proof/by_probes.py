@@ -6,20 +6,21 @@ in the order that a probe would take. A leaf is probed; if that runs out of node
 
 import heapq
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, wait
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
 from ...graph.graph import Fan
 from ...values import Array, Id, Slots, seen_by_parent
 from ..job import Job
-from ..probes.prober import Probed, Question, next_threshold
-from ..workers.threads import WAIT_SECONDS, Probe
+from ..probes.prober import EndlessError, Probed, Question, next_threshold
+from ..workers.threads import Probe
+from . import writing
+from .claims import Goal
 
-GLANCE_NODES = 2000
-"""A new node's first probe is this short, and runs at once: many need no more."""
+ROOT_GLANCES = 50
+RETRY_SHARE = 16
+"""A node that an earlier run expanded is likely to be hard, and gets so much less."""
 HARD_EFFORT = 12
 TRUSTED_VISITS = 1000
 """UCT's means order moves only where each move has had so many visits."""
@@ -30,31 +31,28 @@ RISK_IF_ALL_ARE_NEEDED = 1
 RISK_IF_ONE_MAY_DO = 16
 
 
-class Goal(NamedTuple):
-    """To learn whether a node's value is at least a threshold."""
-
-    node: Id
-    threshold: int
-
-
 Path = tuple[Goal, ...]
 
 
 class ByProbes:
-    def __init__(self, job: Job, root: Id, allowance: int) -> None:
-        self.job, self.graph, self.root, self.allowance = job, job.graph, root, allowance
+    def __init__(self, job: Job, root: Id, allowance: int | None, *, alone: bool) -> None:
+        """Unless it works `alone`, a node may be expanded and yet be easy to probe."""
+        self.job, self.graph, self.root = job, job.graph, root
+        self._allowance, self._alone, self._older = allowance, alone, len(job.graph)
+        self._hard = {root}
         self._probes: dict[Path, Probe] = {}
         self._orders: dict[Id, Array] = {}
         self._threshold: int | None = None
+
+    @property
+    def allowance(self) -> int:
+        return self._allowance or self.job.workers.allowance
 
     def close(self) -> None:
         for probe in self._probes.values():
             probe.cancel()
 
     def step(self) -> None:
-        if self.graph.node(self.root).leaf:
-            self._open_root()
-            return
         # All results that are in come first, so that one walk of the graph feeds many workers.
         if done := next((path for path, p in self._probes.items() if p.future.done()), None):
             self._absorb(done[-1], self._probes.pop(done))
@@ -65,9 +63,11 @@ class ByProbes:
             if path[0] != goal or not answered.isdisjoint(path[1:]):
                 probe.cancel()
         self._start_probes(goal)
+        if not self._probes and not self._alone:
+            raise EndlessError.at(self.job.rules, self.graph.states(self.graph.load(self.root))[0])
         if not self._probes:
             raise self.graph.damage("an open node has no open moves. Run `negastore verify`")
-        wait([probe.future for probe in self._probes.values()], WAIT_SECONDS, FIRST_COMPLETED)
+        self.job.workers.wait(self._probes.values())
 
     def _goal(self) -> Goal:
         """The root's goal. Once its value is known, that asks for a move which achieves it."""
@@ -79,12 +79,23 @@ class ByProbes:
             self._threshold = next_threshold(low, high)
         return Goal(self.root, self._threshold)
 
-    def _open_root(self) -> None:
-        """Most roots are easy, and a short probe of the whole range saves many goals."""
-        root = self.graph.node(self.root)
+    def open_root(self, proof_nodes: int) -> None:
+        """Most roots are easy, and a short probe of the whole range saves many goals.
+
+        A proof that is then small enough to store leaves no evidence, even for a while.
+        """
+        job, root, prober = self.job, self.graph.node(self.root), self.job.workers.prober
         if root.low < root.high:
+            states = self.graph.states(self.graph.load(self.root))
             question = Question(int(root.low), int(root.high))
-            self._glance(self.graph.load(self.root), question, 50 * GLANCE_NODES)
+            probed = self._glanced(states, question, ROOT_GLANCES * prober.glance_nodes)
+            if not prober.threaded and probed.evidence.low < probed.evidence.high:
+                probed = self._glanced(states, question, prober.allowance)  # its speed is known now
+            value = int(max(probed.evidence.low[0], root.low))
+            exact = proof_nodes and value == min(probed.evidence.high[0], root.high)
+            if exact and writing.write_value(job, self.root, value, proof_nodes):
+                return
+            self._record(self.graph.load(self.root), probed)
         self._expand(self._goal())
 
     def _answered(self, goals: set[Goal]) -> set[Goal]:
@@ -100,10 +111,13 @@ class ByProbes:
             if node not in busy:
                 busy.add(node)
                 states, question = graph.states(graph.load(node)), Question.at_least(threshold)
-                self._probes[path] = workers.probe(states, question, self.allowance)
+                share = RETRY_SHARE if node <= self._older and graph.node(node).expanded else 1
+                self._probes[path] = workers.probe(
+                    states, question, max(1, self.allowance // share)
+                )
 
     def _leaves(self, goal: Goal) -> Iterator[Path]:
-        """Paths to unexpanded nodes: first the one that alpha-beta needs, then the least risky."""
+        """Paths to nodes to probe: first the one that alpha-beta needs, then the least risky."""
         heap: list[tuple[int, tuple[int, ...], bool | None, Path]] = [(0, (), None, (goal,))]
         seen: set[Goal] = set()
         while heap:
@@ -111,7 +125,8 @@ class ByProbes:
             if path[-1] in seen:
                 continue
             seen.add(path[-1])
-            if self.graph.node(path[-1].node).leaf:
+            node = path[-1].node
+            if self.graph.node(node).leaf or not (self._alone or node in self._hard):
                 yield path
                 continue
             children, failures = self._open_children(path[-1])
@@ -128,14 +143,13 @@ class ByProbes:
         children = self.graph.nodes(fan.children)
         hopeful = seen_by_parent(children.low, children.high, fan.same_player)[1] >= goal.threshold
         order = self._order(goal.node, fan)
-        rows = order[hopeful[order]]
+        rows = order[hopeful[order]][: 2 * self.job.workers.width]
         goals = map(Goal, children.id[rows].tolist(), _thresholds(goal, fan)[rows].tolist())
         return list(goals), int(np.count_nonzero(~hopeful & (children.effort > HARD_EFFORT)))
 
     def _order(self, node: Id, fan: Fan) -> Array:
         """A node's edges from best to worst: by UCT's means, or else in a probe's order."""
-        graph, prober = self.graph, self.job.workers.prober()
-        assert prober is not None
+        graph, prober = self.graph, self.job.workers.prober
         if node not in self._orders:
             if len(self._orders) >= REMEMBERED_ORDERS:
                 self._orders.clear()
@@ -146,12 +160,15 @@ class ByProbes:
                     prober.order(graph.states(graph.load(node))[0]), return_index=True
                 )
                 ranks = firsts[np.searchsorted(keys, graph.nodes(fan.children).key)]
+            if node == self.root and (claim := graph.evidence(np.array([node], "i8")).get(node)):
+                ranks = np.where(graph.nodes(fan.children).key == claim.best_key, -2, ranks)
             self._orders[node] = np.argsort(ranks)
         return self._orders[node]
 
     def _absorb(self, goal: Goal, probe: Probe) -> None:
         if (probed := probe.future.result()) is None:
             return
+        self.job.budget.probed += int(probed.nodes.sum())
         self._record(self.graph.load(goal.node), probed)
         if not probe.stop[0] and not self._answered({goal}):
             self._expand(goal)
@@ -160,21 +177,20 @@ class ByProbes:
 
     def _expand(self, goal: Goal) -> None:
         slots = self.graph.load(goal.node)
+        self._hard.add(goal.node)
         self.job.expand(slots)
         fan = self.graph.edges(slots)
         children, firsts = np.unique(fan.children, return_index=True)
         nodes = self.graph.nodes(children)
         if (fresh := nodes.leaf & (nodes.low < nodes.high)).any():
             question = Question.at_least(_thresholds(goal, fan)[firsts][fresh])
-            self._glance(children[fresh], question, GLANCE_NODES)
+            states, most = self.graph.states(children[fresh]), self.job.workers.prober.glance_nodes
+            self._record(children[fresh], self._glanced(states, question, most))
 
-    def _glance(self, slots: Slots, question: Question, nodes: int) -> None:
-        job = self.job
-        probe = job.workers.glance(self.graph.states(slots), question, min(nodes, self.allowance))
-        self._record(slots, probe.wait(job.budget.check))
+    def _glanced(self, states: Array, question: Question, nodes: int) -> Probed:
+        return self.job.glance(states, question, min(nodes, self._allowance or nodes))
 
     def _record(self, slots: Slots, probed: Probed) -> None:
-        self.job.budget.probed += int(probed.nodes.sum())
         nodes, found = self.graph.nodes(slots), probed.evidence
         if (news := (found.low > nodes.low) | (found.high < nodes.high)).any():
             self.graph.tighten(slots[news], found[news], probed.nodes[news])

@@ -1,30 +1,88 @@
-"""The one proof search. With a prober it follows alpha-beta, and without one proof numbers."""
+"""The one proof search: proof numbers over the stored graph, and probes if the game has any.
 
-from contextlib import closing
+Neither way is always the better. Alpha-beta is far cheaper for each position, but proof numbers
+find a narrow proof among moves that are badly ordered, and only they can show a draw by endless
+play. So each gets a share of the time, and each uses what the other has stored.
+"""
+
+import logging
+from contextlib import closing, suppress
+from time import perf_counter
 
 import numpy as np
 
 from ...values import Id, distinct
 from ..job import Job
+from ..probes import EndlessError, can_probe, must_end
+from . import writing
+from .by_forcing import ByForcing
 from .by_numbers import ByNumbers
 from .by_probes import ByProbes
 
+# In a game without loops, proof numbers get this share of the time: of one worker, and of several.
+NUMBERS_SHARE, NUMBERS_SHARE_WITH_HELP = 0.05, 0.1
 
-def prove(job: Job, root: Id, allowance: int | None) -> None:
-    """`allowance` is a probe's nodes: 0 for no probes, and None for the workers' own choice."""
+
+class Prover:
+    def __init__(self, allowance: int | None, proof_nodes: int) -> None:
+        """`allowance` is a probe's nodes: 0 for no probes, and None for the workers' own choice."""
+        self._allowance, self._proof_nodes = allowance, proof_nodes
+        self._told = False
+
+    def __call__(self, job: Job, root: Id) -> None:
+        job.settle()
+        if job.rules.identity.loops:
+            writing.name_moves(job, np.array([root], "i8"))
+        if not job.graph.node(root).solved:
+            if self._allowance != 0 and can_probe(job.rules):
+                with suppress(EndlessError):  # proof numbers cope with loops that were not declared
+                    (self._with_loops if job.rules.identity.loops else self._without)(job, root)
+            numbers = ByNumbers(job, root)
+            while _goes_on(job, root):
+                numbers.step()
+            _resist(job, root)
+        if self._proof_nodes and not writing.complete(job, root, self._proof_nodes):
+            self._tell(job)
+
+    def _without(self, job: Job, root: Id) -> None:
+        numbers = None if must_end(job.rules) else ByNumbers(job, root)
+        began, spent = perf_counter(), 0.0
+        with closing(ByProbes(job, root, self._allowance, alone=numbers is None)) as probes:
+            if job.graph.node(root).leaf or self._proof_nodes:
+                job.allow()
+                probes.open_root(self._proof_nodes)
+            while _goes_on(job, root):
+                share = NUMBERS_SHARE_WITH_HELP if job.workers.spare else NUMBERS_SHARE
+                if numbers and numbers.fits and spent < share * ((now := perf_counter()) - began):
+                    numbers.step(only_if_it_fits=True)
+                    spent += perf_counter() - now
+                else:
+                    probes.step()
+
+    def _with_loops(self, job: Job, root: Id) -> None:
+        numbers = ByNumbers(job, root)
+        with closing(ByForcing(job, root, self._allowance)) as probes:
+            while _goes_on(job, root):
+                if not probes.step():
+                    numbers.step()
+
+    def _tell(self, job: Job) -> None:
+        job.budget.note = "only the top of the proof is stored"
+        if not self._told:
+            self._told = True
+            logging.getLogger(__name__).info(
+                "The proof has more than %s nodes, so only its top is stored. `line` and `solve` "
+                "work out the rest, and a larger --proof-nodes stores it.",
+                f"{self._proof_nodes:,}",
+            )  # fmt: skip
+
+
+def _goes_on(job: Job, root: Id) -> bool:
     job.settle()
     if job.graph.node(root).solved:
-        return
-    probing = allowance != 0 and job.workers.prober() is not None
-    way = (
-        ByProbes(job, root, allowance or job.workers.allowance) if probing else ByNumbers(job, root)
-    )
-    with closing(way):
-        while not job.graph.node(root).solved:
-            job.allow()
-            way.step()
-            job.settle()
-    _resist(job, root)
+        return False
+    job.allow()
+    return True
 
 
 def _resist(job: Job, root: Id) -> None:

@@ -21,6 +21,7 @@ from .release import guarded
 from .threads import Probe, Workers
 
 CONNECT_SECONDS = 10
+ALLOWANCE_FACTOR = 10
 CENSUS_SECONDS = 1.0
 TABLE_SHARE = 0.5
 """Of a worker's memory limit."""
@@ -70,8 +71,6 @@ def _greet() -> None:
 
 
 class Cluster(Workers):
-    allowance = 10_000_000
-
     def __init__(
         self, rules: Rules, budget: Budget, table: int, prober: Callable[[], Prober | None]
     ) -> None:
@@ -114,6 +113,14 @@ class Cluster(Workers):
     def _mismatch(self, error: ImportError) -> str:
         return f"On the cluster at {self._address}, {error}. Install the same on every machine."
 
+    @property
+    def spare(self) -> int:
+        return self.width
+
+    @property
+    def allowance(self) -> int:
+        return ALLOWANCE_FACTOR * self.prober.allowance
+
     def _lost(self, error: BaseException) -> Error:
         if isinstance(error, ImportError):
             return Error(f"{self._mismatch(error)} Every committed batch is kept.")
@@ -141,8 +148,7 @@ class Cluster(Workers):
         return outer
 
     def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
-        future = self._submit(_probe, self._table, states, question, allowance)
-        return Probe(future, np.zeros(1, np.uint8))
+        return Probe(self._submit(_probe, self._table, states, question, allowance))
 
     def playouts(self, states: Array, seeds: Array, tick: Callable[[], None]) -> Array:
         parts = np.array_split(np.arange(len(states)), min(self.width, len(states)))

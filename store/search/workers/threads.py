@@ -1,70 +1,87 @@
 """Probes and playouts on this machine's threads."""
 
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import NamedTuple
+from collections.abc import Callable, Collection
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
 from ...rules.interface import Rules
 from ...values import Array
-from ..probes import Probed, Prober, Question
+from ..probes.prober import Probed, Prober, Question, finished
 
 PLAYOUTS_A_THREAD = 32
 """Fewer are not worth handing over."""
 WAIT_SECONDS = 0.05
 
 
-class Probe(NamedTuple):
+class Probe:
     """A probe that is under way. Its result is None if it was lost, and is to be tried again."""
 
-    future: Future[Probed | None]
-    stop: Array
+    def __init__(self, future: Future[Probed | None] | None = None) -> None:
+        self.future: Future[Probed | None] = future or Future()
+        self.stop = np.zeros(1, np.uint8)
 
     def cancel(self) -> None:
         self.stop[0] = 1
 
-    def wait(self, tick: Callable[[], None]) -> Probed:
-        """For a probe on this machine. `tick` may raise, to give it up."""
-        while wait([self.future], WAIT_SECONDS).not_done:
-            tick()
-        probed = self.future.result()
-        assert probed is not None
-        return probed
-
 
 class Workers:
-    allowance = 1_000_000
-    """A probe's nodes, by default: enough to dwarf its overhead, and little to lose or wait for."""
-
     def __init__(self, rules: Rules, count: int, prober: Callable[[], Prober | None]) -> None:
         self.rules = rules
-        self.prober = prober
-        """Gives this process's prober, which is made at first use."""
+        self._prober = prober
         self._count = count
         self._threads = ThreadPoolExecutor(count, "negastore-worker")
         self._spare = ThreadPoolExecutor(1, "negastore-glance")
-        self._probes: list[Probe] = []
+        self._probes: set[Probe] = set()
+
+    @property
+    def prober(self) -> Prober:
+        """This process's, which is made at first use. The game must be one that has any."""
+        prober = self._prober()
+        assert prober is not None
+        return prober
+
+    @property
+    def allowance(self) -> int:
+        return self.prober.allowance
 
     @property
     def width(self) -> int:
         """How many probes to keep under way."""
         return self._count
 
+    @property
+    def spare(self) -> int:
+        """How many can be under way while the caller does other work."""
+        return self.width - 1
+
     def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
         return self._start(self._threads, states, question, allowance)
 
-    def glance(self, states: Array, question: Question, allowance: int | None) -> Probe:
-        """A probe in this process, which waits for no other."""
-        return self._start(self._spare, states, question, allowance)
+    def wait(self, probes: Collection[Probe]) -> None:
+        """Until one of them has ended, or for a moment."""
+        wait([probe.future for probe in probes], WAIT_SECONDS, FIRST_COMPLETED)
+
+    def glance(
+        self, states: Array, question: Question, allowance: int | None, tick: Callable[[], None]
+    ) -> Probed:
+        """Probe in this process, ahead of all others. `tick` may raise, to give that up."""
+        if not self.prober.threaded:
+            return finished(self.prober.steps(states, question, allowance, Probe().stop), tick)
+        probe = self._start(self._spare, states, question, allowance)
+        while wait([probe.future], WAIT_SECONDS).not_done:
+            tick()
+        probed = probe.future.result()
+        assert probed is not None
+        return probed
 
     def _start(
         self, threads: ThreadPoolExecutor, states: Array, question: Question, allowance: int | None
     ) -> Probe:
-        prober, stop = self.prober(), np.zeros(1, np.uint8)
-        assert prober is not None
-        probe = Probe(threads.submit(prober.probe, states, question, allowance, stop), stop)
-        self._probes = [*(other for other in self._probes if not other.future.done()), probe]
+        probe = Probe()
+        probe.future = threads.submit(self.prober.probe, states, question, allowance, probe.stop)
+        self._probes.add(probe)
+        probe.future.add_done_callback(lambda _: self._probes.discard(probe))
         return probe
 
     def playouts(self, states: Array, seeds: Array, tick: Callable[[], None]) -> Array:
@@ -84,7 +101,7 @@ class Workers:
         return np.concatenate([self.rules.playouts(*own), *(future.result() for future in futures)])
 
     def close(self) -> None:
-        for probe in self._probes:
+        for probe in self._probes.copy():
             probe.cancel()
         for threads in (self._threads, self._spare):
             threads.shutdown(cancel_futures=True)

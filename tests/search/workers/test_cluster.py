@@ -11,8 +11,10 @@ import pytest
 from distributed import Client, LocalCluster
 
 import negastore
+from negastore.search.workers.cluster import Cluster
 from tests.installs import install
 from tests.postgres import free_port
+from tests.rules.own_games import PILE
 from tests.search.uct.test_uct import Tree, statistics
 
 
@@ -53,6 +55,25 @@ def test_playouts_give_the_same_statistics_as_threads(cluster, new_db, game):
             store.uct(playouts=60, scheduler=scheduler)
             found.append(statistics(store))
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("loops", ["off", "on"])
+@pytest.mark.parametrize("decorator", ["", "import negastore\n@negastore.compiled\n"])
+def test_a_users_class_is_probed_there(cluster, tmp_path, monkeypatch, decorator, loops):
+    source = PILE.replace("    loops = False\n", "").replace("size=10", "size=10, loops=False")
+    source = source.replace("self.size = size", "self.size, self.loops = size, loops")
+    (tmp_path / "pile.py").write_text(decorator + source)
+    cluster.scale(2)
+    sent, probe = [], Cluster.probe
+    monkeypatch.setattr(Cluster, "probe", lambda *given: sent.append(probe(*given)) or sent[-1])
+    with negastore.open(tmp_path / "a.db", f"{tmp_path}/pile.py:Pile:loops={loops}") as store:
+        root = store.solve(
+            "401", scheduler=cluster.scheduler_address, probe_nodes=40, proof_nodes=0
+        )
+        assert (root.value, root.best_move) == (1, "1")
+        assert store.verify(deep=True).problems == []
+    assert sent
+    assert not [p for p in sent if p.future.done() and p.future.exception()]
 
 
 def test_an_unreachable_scheduler_is_bad_input(tmp_path, monkeypatch):

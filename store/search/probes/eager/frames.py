@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import carray, types
 
-from ...native.jit import inline
-from ...native.pointers import advance, recast
-from ...rules.kernels.branching import HIGH, LOW, MOVE, RANK, SAME, STATE
-from ...values import INFINITY, MAX_VALUE, ONGOING, Array
+from ....native.jit import inline
+from ....native.pointers import advance, recast
+from ....rules.kernels.branching import HIGH, LOW, MOVE, RANK, SAME, STATE
+from ....values import INFINITY, MAX_VALUE, ONGOING, Array
 
 TARGET, BEST, CHILD, NODES, LATE = range(5)
 HEADER = 8

@@ -2,15 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from ...native.atomics import prefetch
-from ...native.bits import lowest_bit_index
-from ...native.jit import inline
-from ...native.lanes import LANES, greatest, lane_bits, lane_numbers, read, where, write
-from ...rules.kernels.branching import HIGH, LOW, RANK, SAME
-from ...values import INFINITY
+from ....native.atomics import prefetch
+from ....native.bits import lowest_bit_index
+from ....native.jit import inline
+from ....native.lanes import LANES, greatest, lane_bits, lane_numbers, read, where, write
+from ....rules.kernels.branching import HIGH, LOW, RANK, SAME
+from ....values import INFINITY
+from ..table import Shape, bucket_of, hash_of, look_up, record, work_of
 from .frames import Frame, field, hashes_of, is_late, keeps_turn, queue_of, tag_of
 from .recent import look_up_recent, record_recent
-from .table import Shape, bucket_of, hash_of, look_up, record, work_of
 
 PLACE_BITS = 24
 PLACE_MASK = 2**PLACE_BITS - 1

@@ -9,9 +9,9 @@ are the entry's place, and the entry, one word, holds all the others:
 
 from typing import Any
 
-from ...native.atomics import load, store
-from ...native.jit import inline
-from ...native.lanes import gather
+from ....native.atomics import load, store
+from ....native.jit import inline
+from ....native.lanes import gather
 
 VALUE_BITS = 8
 VALUE_MASK = 2**VALUE_BITS - 1

@@ -27,7 +27,7 @@ from .results import Line, LoggedBatch, Move, Position, Status, Verification
 from .rows import Rows
 
 
-class Questions:
+class Reader:
     def __init__(self, location: Location, game: object, *, may_be_new: bool) -> None:
         self._location = location
         self._closed = False

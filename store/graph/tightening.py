@@ -1,14 +1,14 @@
-"""Bounds that do not come from a node's children: terminal values, probes and callers' claims."""
+"""Bounds that do not come from a node's children: terminal values, probes and callers' rows."""
 
 from contextlib import closing
 
 import numpy as np
 
-from ..db import records, schema
+from ..db import schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
 from ..errors import ContradictionError
 from ..evidence import Evidence
-from ..values import INFINITY, Array
+from ..values import INFINITY, Array, distinct, seen_by_parent
 from .bounds import interval_text, reach
 from .cache import Cache
 from .layout import NEW_BOUNDS, NEW_REACH, NEW_ROW
@@ -56,9 +56,29 @@ def tighten(cache: Cache, slots: Array, evidence: Evidence, nodes: Array | None)
     if nodes is not None:
         cache.ws.nodes["effort"][slots] = 2 + np.log2(1 + nodes)
     changed = _narrow(cache, slots, evidence.low, evidence.high)
-    cache.claims.add(cache.ws.nodes["id"][slots], evidence)
+    cache.evidence.add(cache.ws.nodes["id"][slots], evidence)
     cache.load_children(changed)  # one of them may account for the new low
     recompute(cache, changed, changed=True)
+
+
+def ground(cache: Cache, slots: Array, lows: Array, best: Array) -> None:
+    ws = cache.ws
+    nodes = ws.records(slots)
+    changes = (best != NO_NODE) & (nodes["low"] == lows) & (nodes["best"] != best)
+    ws.nodes["best"][slots[changes]] = best[changes]
+    ws.touch(distinct(slots[changes]), NEW_ROW)
+
+    rows = cache.evidence.of(nodes["id"])
+    slots = cache.load_children(cache.load(np.array(list(rows), np.int64)))
+    nodes, fan = ws.records(slots), ws.fan(slots)
+    children = ws.records(fan.children)
+    low, high = map(
+        fan.greatest, seen_by_parent(children["low"], children["high"], fan.same_player)
+    )
+    named = (nodes["best"] != NO_NODE) | (nodes["low"] == -cache.extreme)
+    cache.evidence.drop(
+        nodes["id"][named & (low >= nodes["low"]) & (high <= nodes["high"])].tolist()
+    )
 
 
 def retract(cache: Cache, ids: Array) -> None:
@@ -69,8 +89,7 @@ def retract(cache: Cache, ids: Array) -> None:
     ids = database.select(schema.evidence, "id", ids, "id")["id"]
     if len(ids) == 0:
         return
-    cache.outbox.add(lambda database: records.delete_evidence(database, ids.tolist()))
-    cache.outbox.flush()
+    cache.evidence.drop(ids.tolist())
     with closing(Scratch(cache)) as scratch:
         ancestors = scratch.stack()
         ancestors.push(ids)

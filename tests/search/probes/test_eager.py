@@ -16,8 +16,8 @@ from negastore.rules.identity import Identity
 from negastore.rules.kernels.adapter import CompiledRules
 from negastore.rules.kernels.game import CompiledGame
 from negastore.rules.registry import load
-from negastore.search.probes import Question, can_probe
-from negastore.search.probes.compiled import CompiledProber as Prober
+from negastore.search.probes import Question, must_end
+from negastore.search.probes.eager.prober import EagerProber as Prober
 from negastore.search.probes.prober import next_threshold
 from negastore.values import INFINITY, MAX_VALUE, ONGOING
 from tests.games.naive_stones import Naive
@@ -313,8 +313,8 @@ def test_a_broken_game_gives_an_error_and_no_bound(nodes, message):
         solve(prober, np.zeros((1, 1), np.uint64))
 
 
-def test_only_compiled_games_that_must_end_are_probed():
-    assert can_probe(load("connect4"))
-    assert not can_probe(load("number"))
-    assert not can_probe(load("go:width=3,height=3"))
-    assert not can_probe(graph_rules([0], 1, max_plies=None))
+def test_only_compiled_games_that_must_end_are_probed_eagerly():
+    assert must_end(load("connect4"))
+    assert not must_end(load("number"))
+    assert not must_end(load("go:width=3,height=3"))
+    assert not must_end(graph_rules([0], 1, max_plies=None))

@@ -6,38 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import GameError
-from ...evidence import Evidence, Source
-from ...rules.interface import Rules
-from ...rules.kernels import branching
-from ...rules.user_code import failure
-from ...values import INFINITY, Array, Keys
+from ....errors import GameError
+from ....evidence import Evidence, Source
+from ....rules.interface import Rules
+from ....rules.kernels import branching
+from ....values import INFINITY, Array, Keys
+from ..growing import UNLIMITED, GrowingTable
+from ..prober import Probed, Prober, Question, Steps
+from ..table import aligned
 from . import alphabeta, frames, recent
 from .alphabeta import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT
-from .prober import Probed, Prober, Question
-from .table import Table, aligned, copy_entries, narrow_bytes, new_table
 
-UNLIMITED = 2**62
-FIRST_TABLE_BYTES = 2**21
-GROWTH = 4
 MEMORY_PER_RECENT = 2**22
 MAX_RECENTS = 256
-FULLNESS_TO_GROW = 0.9
 
 
-def _table_sizes(memory: int) -> list[int]:
-    """In bytes, the largest first. Two that follow each other fit in memory together."""
-    sizes = [memory * GROWTH // (GROWTH + 1)]
-    while sizes[-1] // GROWTH >= FIRST_TABLE_BYTES:
-        sizes.append(sizes[-1] // GROWTH)
-    return sizes if len(sizes) > 1 else [memory]
-
-
-class CompiledProber(Prober):
-    """Any number of threads may probe at once, and share the table.
-
-    The table starts small and grows with the work done, within `memory` bytes.
-    """
+class EagerProber(Prober):
+    """Any number of threads may probe at once, and share the table."""
 
     def __init__(self, rules: Rules, memory: int) -> None:
         assert rules.kernels is not None
@@ -52,27 +37,20 @@ class CompiledProber(Prober):
         tables = min(max(1, memory // MEMORY_PER_RECENT), MAX_RECENTS)
         self._recents = itertools.cycle(np.zeros(entries, np.int64) for _ in range(tables))
         self._thread = threading.local()
-        self._table_sizes = _table_sizes(memory - 8 * entries * tables)
-        self._narrow = game.words == 1 and narrow_bytes(self._extreme) <= self._table_sizes[-1]
-        self._table = self._new_table(self._table_sizes.pop())
+        self._table = GrowingTable(memory - 8 * entries * tables, game.words, self._extreme)
         self._lock = threading.Lock()
-        self._growing = threading.Lock()
 
-    def probe(
+    def steps(
         self, states: Array, question: Question, allowance: int | None, stop: Array
-    ) -> Probed:
+    ) -> Steps[Probed]:
+        yield from ()
         states = self._game.fit(states)
         each = UNLIMITED if allowance is None else min(allowance, UNLIMITED)
-        tasks = self._tasks(len(states), *question)
+        tasks = self._tasks(len(states), question.alpha, question.beta)
         stack = self._stack()
         done = 0
         while done < len(states) and not stop[0]:
-            self._grow(stop)
-            allowance = UNLIMITED
-            if self._table_sizes:
-                # Come back to see if the table is full. Each return costs the unfinished part of
-                # the search, so a long one returns ever more seldom, and is sure to end.
-                allowance = max(self._table.entries // 4, int(tasks[done, SPENT]) // 4)
+            allowance = self._table.grow(int(tasks[done, SPENT]), stop)
             done += self._run(stack, states[done:], tasks[done:], each, allowance, stop)
         evidence = Evidence(Source.PROBE, tasks[:, PROVEN_LOW], tasks[:, PROVEN_HIGH])
         return Probed(evidence, tasks[:, SPENT].copy())
@@ -115,23 +93,6 @@ class CompiledProber(Prober):
         table: Array = self._thread.recent
         return table
 
-    def _new_table(self, size: int) -> Table:
-        return new_table(size, self._sizes.words, self._extreme, self._narrow)
-
-    def _grow(self, stop: Array) -> None:
-        """Move to the next size if the table is full. Other threads do not wait for that."""
-        if not self._growing.acquire(blocking=False):
-            return
-        try:
-            if self._table_sizes and self._table.fullness() >= FULLNESS_TO_GROW:
-                larger = self._new_table(self._table_sizes[-1])
-                copy_entries(self._table, larger, stop)
-                if not stop[0]:
-                    self._table = larger
-                    self._table_sizes.pop()
-        finally:
-            self._growing.release()
-
     def _run(
         self, stack: Array, states: Array, tasks: Array, each: int, allowance: int, stop: Array
     ) -> int:
@@ -141,11 +102,11 @@ class CompiledProber(Prober):
         kernels = (None, None, None) if self._branch else (game.moves, game.play, game.value)
         try:
             outcome, finished = narrow(
-                self._branch, *kernels, game.params, self._sizes, *self._table,
+                self._branch, *kernels, game.params, self._sizes, *self._table.table,
                 self._recent(), stack, states, tasks, each, allowance, stop,
             )  # fmt: skip
         except Exception as error:
-            raise failure(error, f"{self._rules.format(states[0])!r}, or one after it") from error
+            raise self._rules.blame(error, states[0]) from error
         if outcome < 0:
             self._blame(outcome, stack[: game.words].view(np.uint64))
         return int(finished)

@@ -23,17 +23,17 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from ...native.atomics import load
-from ...native.jit import driver, inline
-from ...native.pointers import pointer_to, recast
-from ...rules.kernels.branching import BRANCH
-from ...rules.kernels.drivers import MOVES, PLAY, STATES, VALUE, WORDS
-from ...values import Array
+from ....native.atomics import load
+from ....native.jit import driver, inline
+from ....native.pointers import pointer_to, recast
+from ....rules.kernels.branching import BRANCH
+from ....rules.kernels.drivers import MOVES, PLAY, STATES, VALUE, WORDS
+from ....values import Array
+from ..prober import next_threshold
+from ..table import SHAPE, Shape
 from . import frames
 from .children import NOTHING, Tables, remember, sift, take_best
 from .frames import SIZES, TOO_LONG, Frame, Sizes
-from .prober import next_threshold
-from .table import SHAPE, Shape
 
 # How a test ended, if not by a fault. After a fault, the stack begins with the position at fault.
 DONE, INTERRUPTED = 1, 0

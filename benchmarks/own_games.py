@@ -1,0 +1,193 @@
+"""Games as users write them, beside the script that they would use instead."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from tests.reference import Model
+
+from .bench import Bench, Figure, expect
+from .processes import Measured, measure, median
+
+GAMES = Path(__file__).parent / "games"
+
+# Each is a class, and its options in the order of its constructor.
+LONG_JOBS = [
+    ("breakthrough.py:Breakthrough", {"width": 3, "height": 6}),
+    ("kalah.py:Kalah", {"pits": 4, "seeds": 4}),
+    ("clobber.py:Clobber", {"rows": 3, "cols": 8}),
+]
+SHORT_JOBS = [
+    ("hexgame.py:Hex", {"size": 4}),
+    ("domineering.py:Domineering", {"rows": 6, "cols": 6}),
+    ("domineering.py:Domineering", {"rows": 6, "cols": 7}),
+    ("breakthrough.py:Breakthrough", {"width": 3, "height": 5}),
+    ("kalah.py:Kalah", {"pits": 5, "seeds": 3}),
+]
+COMPILED_JOBS = [
+    ("kalah.py:Kalah", {"pits": 4, "seeds": 5}),
+    ("clobber.py:Clobber", {"rows": 3, "cols": 8}),
+]
+DOBUTSU_WINS = {306244913610104075: 12, 52915365526224: 14, 18072742049874139: 15}
+"""Positions from seeded random play, and the plies in which they are won."""
+DRAWS = [
+    ("lgame.py:LGame", (-1, 1)),
+    ("dobutsu.py:Dobutsu:drops=off", (-1, 1)),
+    ("go:width=3,height=2", (-6, 6)),
+    ("go:width=4,height=3", (4, 12)),
+]
+
+
+def _game(name: str, options: dict[str, int], folder: Path = GAMES) -> str:
+    return f"{folder / name}:{','.join(f'{key}={value}' for key, value in options.items())}"
+
+
+def _title(name: str, options: dict[str, int]) -> str:
+    return f"{name.partition(':')[2]} {'x'.join(map(str, options.values()))}".strip()
+
+
+def _by_hand(method: str, name: str, options: dict[str, int]) -> Measured:
+    return measure([sys.executable, GAMES / "by_hand.py", method, GAMES / name, *options.values()])
+
+
+def _decorated(bench: Bench, name: str) -> Path:
+    """The folder of a copy of a game's file that has the decorator."""
+    file, _, kind = name.partition(":")
+    source = (GAMES / file).read_text()
+    marked = re.sub(
+        rf"^class {kind}\b", r"import negastore\n@negastore.compiled\n\g<0>", source, flags=re.M
+    )
+    (bench.folder / file).write_text(marked)
+    return bench.folder
+
+
+def _start_up(bench: Bench) -> float:
+    """A whole solve of a game that takes no search."""
+    game = _game("hexgame.py:Hex", {"size": 1})
+    return median([bench.negastore("solve", bench.new(), "--game", game) for _ in range(3)]).seconds
+
+
+def _beside_script(
+    bench: Bench, job: tuple, method: str, *flags: object, start_up: float = 0
+) -> Figure:
+    name, options = job
+    ours = bench.negastore("solve", bench.new(), "--game", _game(name, options), *flags)
+    theirs = _by_hand(method, name, options)
+    expect(ours.json["value"], theirs.json)
+    work = _title(name, options) + (f", less {start_up:.2f} s of start-up" if start_up else "")
+    return Figure(work, ours.seconds - start_up, f"`by_hand.py {method}`", theirs.seconds)
+
+
+def plain_long(bench: Bench) -> Iterator[Figure]:
+    _start_up(bench)
+    for job in LONG_JOBS:
+        yield _beside_script(bench, job, "search")
+
+
+def plain_short(bench: Bench) -> Iterator[Figure]:
+    start_up = _start_up(bench)
+    for job in SHORT_JOBS:
+        yield _beside_script(bench, job, "search", "--proof-nodes", 0, start_up=start_up)
+
+
+def plain_full(bench: Bench) -> Iterator[Figure]:
+    start_up = _start_up(bench)
+    bench.warm(str(GAMES / "quixo.py:Quixo"), "solve", "--strategy", "full")
+    for job in (("quixo.py:Quixo", {}), ("lgame.py:LGame", {})):
+        yield _beside_script(bench, job, "retrograde", "--strategy", "full", start_up=start_up)
+
+
+def compiled_class(bench: Bench) -> Iterator[Figure]:
+    for name, options in COMPILED_JOBS:
+        game = _game(name, options, _decorated(bench, name))
+        bench.warm(game, "solve")
+        ours, theirs = bench.inside("probed", bench.new(), game), _by_hand("search", name, options)
+        expect(ours.json["value"], theirs.json)
+        title = f"{_title(name, options)}, compiled"
+        yield Figure(title, ours.seconds, "`by_hand.py search`", theirs.seconds)
+        calls = bench.inside("calls_a_second", GAMES, name, json.dumps(options)).json
+        rate = ours.json["probed"] / ours.seconds
+        yield Figure(f"{title}, for each position", 1e6 / rate, "the script", 1e6 / calls, "µs")
+
+
+def _beside_release(
+    bench: Bench, work: str, games: tuple[str, str], wanted: tuple, *flags: object
+) -> Figure:
+    assert bench.release is not None
+    seconds = []
+    for side, game in zip((bench, bench.release), games, strict=True):
+        side.warm(game, "solve", *flags)
+        run = side.negastore("solve", side.new(), "--game", game, *flags)
+        expect((run.json["low"], run.json["high"], run.json["final"]), (*wanted, True))
+        seconds.append(run.seconds)
+    return Figure(work, seconds[0], "the release", seconds[1])
+
+
+def dobutsu_wins(bench: Bench) -> Iterator[Figure]:
+    name = "dobutsu.py:Dobutsu"
+    games, totals = (str(_decorated(bench, name) / name), str(GAMES / name)), [0.0, 0.0]
+    for position, plies in DOBUTSU_WINS.items():
+        work = f"Compiled Dobutsu, won in {plies} plies"
+        yield (figure := _beside_release(bench, work, games, (1, 1), "--position", position))
+        totals = [totals[0] + figure.ours, totals[1] + figure.theirs]
+    yield Figure("All of these", totals[0], "the release", totals[1])
+
+
+def draws(bench: Bench) -> Iterator[Figure]:
+    for name, bounds in DRAWS:
+        game = str(GAMES / name) if ".py" in name else name
+        yield _beside_release(bench, f"`{name}`, at {list(bounds)}", (game, game), bounds)
+
+
+def narrow_proofs(bench: Bench) -> Iterator[Figure]:
+    """Games in which the release's proof numbers beat the script."""
+    for options in ({"size": 5, "length": 3}, {"size": 6, "length": 3}):
+        game = _game("in_a_row.py:InARow", options)
+        yield _beside_release(bench, _title("in_a_row.py:InARow", options), (game, game), (1, 1))
+
+
+def _wide(size: int) -> Model:
+    moves = {f"n{n}": [("end", False)] for n in range(1, size)}
+    return Model({"n0": [(child, False) for child in moves]} | moves, {"end": -1})
+
+
+def _deep(size: int) -> Model:
+    size //= 20
+    moves = {f"n{n}": [(f"n{n + 1}", False)] for n in range(size)}
+    return Model(moves, {f"n{size}": -1})
+
+
+def _transposed(size: int) -> Model:
+    """Layers of 100 nodes, each of which leads to ten of the next. Every move is needed."""
+    layers = size // 100
+    moves = {
+        f"n{100 * layer + n}": [
+            (f"n{100 * (layer + 1) + (3 * n + 11 * k) % 100}", False) for k in range(10)
+        ]
+        for layer in range(layers)
+        for n in range(100)
+    }
+    return Model(moves, {f"n{100 * layers + n}": 0 for n in range(100)})
+
+
+def shapes(bench: Bench) -> Iterator[Figure]:
+    """The run's own time for each stored node, at one size and at ten times that."""
+
+    def cost(file: Path, *flags: object) -> float:
+        run = bench.negastore("solve", db := bench.new(), "--game", file, *flags).json["run"]
+        return 1e6 * run["seconds"] / bench.negastore("status", db).json["nodes"]
+
+    for shape in (_wide, _deep, _transposed):
+        small, large = (
+            shape(size).write(bench.new().with_suffix(".json")) for size in (20_000, 200_000)
+        )
+        bench.warm(str(small), "solve", "--probe-nodes", 0)
+        for flags in ([], ["--probe-nodes", 0], ["--strategy", "full"]):
+            work = (
+                f"A node of a {shape.__name__[1:]} graph, `{' '.join(map(str, ['solve', *flags]))}`"
+            )
+            yield Figure(
+                work, cost(large, *flags), "a tenth of the size", cost(small, *flags), "µs"
+            )

@@ -1,0 +1,43 @@
+"""A compiled probe's table, which starts small and grows with the work done."""
+
+import threading
+
+from ...values import Array
+from .table import copy_entries, narrow_bytes, new_table
+
+FIRST_TABLE_BYTES = 2**21
+GROWTH = 4
+FULLNESS_TO_GROW = 0.9
+UNLIMITED = 2**62
+
+
+class GrowingTable:
+    """Any number of threads may use `table` at once."""
+
+    def __init__(self, memory: int, words: int, extreme: int) -> None:
+        # Two sizes that follow each other fit in memory together.
+        sizes = [memory * GROWTH // (GROWTH + 1)]
+        while sizes[-1] // GROWTH >= FIRST_TABLE_BYTES:
+            sizes.append(sizes[-1] // GROWTH)
+        self._sizes = sizes if len(sizes) > 1 else [memory]
+        self._kind = words, extreme, words == 1 and narrow_bytes(extreme) <= self._sizes[-1]
+        self._growing = threading.Lock()
+        self.table = new_table(self._sizes.pop(), *self._kind)
+
+    def grow(self, spent: int, stop: Array) -> int:
+        """Move to the next size if the table is full, and say after how many nodes to ask again.
+
+        Each return costs the unfinished part of a search, so one that has `spent` many nodes
+        returns ever more seldom, and is sure to end. Other threads do not wait for the move.
+        """
+        if self._growing.acquire(blocking=False):
+            try:
+                if self._sizes and self.table.fullness() >= FULLNESS_TO_GROW:
+                    larger = new_table(self._sizes[-1], *self._kind)
+                    copy_entries(self.table, larger, stop)
+                    if not stop[0]:
+                        self.table = larger
+                        self._sizes.pop()
+            finally:
+                self._growing.release()
+        return max(self.table.entries, spent) // 4 if self._sizes else UNLIMITED

@@ -1,0 +1,1 @@
+"""Compiled probes that play a move only when they try it, with or without loops."""
