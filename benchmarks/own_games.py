@@ -17,7 +17,7 @@ GAMES = Path(__file__).parent / "games"
 LONG_JOBS = [
     ("breakthrough.py:Breakthrough", {"width": 3, "height": 6}),
     ("kalah.py:Kalah", {"pits": 4, "seeds": 4}),
-    ("clobber.py:Clobber", {"rows": 3, "cols": 8}),
+    ("clobber.py:Clobber", {"rows": 2, "cols": 11}),
 ]
 SHORT_JOBS = [
     ("hexgame.py:Hex", {"size": 4}),
@@ -27,8 +27,8 @@ SHORT_JOBS = [
     ("kalah.py:Kalah", {"pits": 5, "seeds": 3}),
 ]
 COMPILED_JOBS = [
-    ("kalah.py:Kalah", {"pits": 4, "seeds": 5}),
-    ("clobber.py:Clobber", {"rows": 3, "cols": 8}),
+    ("kalah.py:Kalah", {"pits": 3, "seeds": 10}),
+    ("clobber.py:Clobber", {"rows": 2, "cols": 11}),
 ]
 DOBUTSU_WINS = {306244913610104075: 12, 52915365526224: 14, 18072742049874139: 15}
 """Positions from seeded random play, and the plies in which they are won."""
