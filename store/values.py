@@ -1,5 +1,6 @@
 """How values and packed positions are held in arrays, for every layer alike."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, NewType, TypeAlias
 
 import numpy as np
@@ -87,3 +88,9 @@ def stack_states(states: list[Array]) -> Array:
     for row, state in zip(rows, states, strict=True):
         row[: len(state)] = state
     return rows
+
+
+def stack_rows(parts: Sequence[Array]) -> Array:
+    """One array of several arrays of states, whatever their widths."""
+    words = max(part.shape[1] for part in parts)
+    return np.concatenate([widen(part, words) for part in parts])

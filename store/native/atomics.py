@@ -24,10 +24,16 @@ def store(builder: Any, pointer: Any, place: Any, word: Any) -> None:
     builder.store_atomic(word, builder.gep(pointer, [place]), RELAXED, 8)
 
 
-@instruction(types.boolean(POINTER, types.int64, types.int64))
+@instruction(lambda pointer, *_: types.boolean(pointer, pointer.dtype, pointer.dtype))
 def replace(builder: Any, pointer: Any, old: Any, new: Any) -> Any:
-    """Write `new` if the word is still `old`, and tell whether it was. Acquires."""
+    """Write `new` if the element is still `old`, and tell whether it was. Acquires."""
     return builder.extract_value(builder.cmpxchg(pointer, old, new, "acquire", RELAXED), 1)
+
+
+@instruction(lambda pointer, _: pointer.dtype(pointer, pointer.dtype))
+def add(builder: Any, pointer: Any, amount: Any) -> Any:
+    """Add to an element, relaxed, and return what it was."""
+    return builder.atomic_rmw("add", pointer, amount, RELAXED)
 
 
 @instruction(types.void())
@@ -40,7 +46,7 @@ def release_fence(builder: Any) -> None:
     builder.fence("release")
 
 
-@instruction(types.void(POINTER))
+@instruction(lambda pointer: types.void(pointer))
 def prefetch(builder: Any, pointer: Any) -> None:
     """Start bringing an address into the cache."""
     address, flag = builder.bitcast(pointer, ir.IntType(8).as_pointer()), ir.IntType(32)

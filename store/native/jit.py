@@ -60,8 +60,8 @@ def inline(function: Function) -> Function:
     return function
 
 
-def driver(signature: Any) -> Callable[[Function], Function]:
-    """Like `kernel`, for one that takes a game's kernels as arguments.
+def driver(signature: Any, *, lean: bool = False) -> Callable[[Function], Function]:
+    """Like `kernel` or `lean_kernel`, for one that takes a game's kernels as arguments.
 
     Such a function loads from the disk cache only with an explicit signature, which Numba would
     compile at import. This puts that off until the first call.
@@ -70,7 +70,7 @@ def driver(signature: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         @functools.cache
         def compiled() -> Any:
-            dispatcher = _jitted(function)
+            dispatcher = _jitted(function, _nrt=not lean)
             dispatcher.compile(signature)
             dispatcher.disable_compile()
             return dispatcher

@@ -39,3 +39,14 @@ def recast(typing_context: Any, pointer: Any, element: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(result))
 
     return result(POINTER, element), generate
+
+
+@untyped(intrinsic)
+def address_of(typing_context: Any, array: Any, place: Any) -> Any:
+    """A pointer to an element of a contiguous array of any type, counted from its start."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        return builder.gep(data, [arguments[1]])
+
+    return types.CPointer(array.dtype)(array, types.int64), generate

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from ..errors import GameError, InputError
-from ..values import ONGOING, Array, states_to_bytes
+from ..values import ONGOING, Array, states_to_bytes, widen
 from .identity import Identity
 from .seeded import Dice
 from .user_code import failure
@@ -128,6 +128,9 @@ class Rules(ABC):
     """Whether its word that it has no loops needs no checking."""
     stores_proofs = True
     """Whether small proofs are stored whole by default. Otherwise its probes are fast enough."""
+    identifying_words: int | None = None
+    """If states say more than the position, such as a way to reach it: the words that come first,
+    and are equal just where positions are."""
     notes: tuple[str, ...] = ()
     """What a user should be told about how this game is stored."""
 
@@ -165,11 +168,19 @@ class Rules(ABC):
         """The keys of positions in any orientation, and their states in the stored one."""
 
     def same_positions(self, a: Array, b: Array) -> Array:
-        """bool: for rows with equal keys and different states, whether they are one position.
+        """bool: for rows with equal keys and different states, whether they are one position."""
+        if (words := self.identifying_words) is None:
+            return np.zeros(len(a), np.bool_)
+        same: Array = np.all(widen(a, words)[:, :words] == widen(b, words)[:, :words], axis=1)
+        return same
 
-        Only a game whose states say more than the position, such as a way to reach it, has any.
-        """
-        return np.zeros(len(a), np.bool_)
+    def orient(self, rows: Array) -> Array:
+        """Rows of `kernels` in their stored orientation. Those given may be overwritten."""
+        from .kernels.breeding import turn
+
+        if (kernels := self.kernels) is not None and kernels.canonical is not None:
+            turn(kernels.canonical, kernels.params, rows)
+        return rows
 
     @abstractmethod
     def values(self, states: Array) -> Array:

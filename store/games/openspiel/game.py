@@ -26,7 +26,7 @@ from ...rules import options
 from ...rules.identity import Identity
 from ...rules.interface import PLAYOUT_PLIES, Expansion, Objects, Rules
 from ...rules.seeded import Dice, byte_keys
-from ...values import MAX_VALUE, ONGOING, Array, states_from_bytes, widen
+from ...values import MAX_VALUE, ONGOING, Array, states_from_bytes
 from . import versions
 
 pyspiel: Any = require("pyspiel", "openspiel")
@@ -73,6 +73,8 @@ def _can_merge(identity: Identity) -> bool:
 
 
 class OpenSpielRules(Rules):
+    identifying_words = DIGEST_WORDS
+
     def __init__(self, game: Any, identity: Identity) -> None:
         super().__init__(game, identity)
         self._merged = _can_merge(identity) and identity.keyed_by != HISTORY
@@ -129,11 +131,6 @@ class OpenSpielRules(Rules):
 
     def identify(self, states: Array) -> tuple[Array, Array]:
         return self._keyed(self._each(self._pack, states))
-
-    def same_positions(self, a: Array, b: Array) -> Array:
-        digests = [widen(states, DIGEST_WORDS)[:, :DIGEST_WORDS] for states in (a, b)]
-        same: Array = np.all(digests[0] == digests[1], axis=1)
-        return same
 
     def values(self, states: Array) -> Array:
         return np.array(self._each(_value, states), np.int32)

@@ -12,7 +12,7 @@ from numba import types
 from ...native.bits import leading_zeros, lowest_bit_index
 from ...native.jit import driver, inline, kernel, lean_kernel
 from ...values import Array
-from ..kernels.drivers import CANONICAL, INTEGERS, MOVES, PLAY, STATES, WORDS
+from ..kernels.drivers import INTEGERS, MOVES, PLAY, STATES, WORDS
 from ..plain.packing import FALSE, FIRST_SMALL, INT, TRUE, ZERO
 from ..zobrist import GAMMA, scramble
 from .layout import BITS, BOOL, GLUE_END, KIND, SHIFT, SIGNED, WORD
@@ -39,12 +39,6 @@ def play_moves(
         for _ in range(counts[row]):
             again[move] = play(params, rows[row], np.int64(codes[move]), after[move])
             move += 1
-
-
-@driver(types.void(CANONICAL, WORDS, STATES))
-def orient(canonical: Any, params: Array, rows: Array) -> None:
-    for row in range(len(rows)):
-        canonical(params, rows[row])
 
 
 @inline

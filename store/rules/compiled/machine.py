@@ -6,6 +6,7 @@ import numpy as np
 
 from ...values import Array, widen
 from ..kernels import drivers as shared
+from ..kernels.breeding import turn
 from ..plain.interpreter import Interpreter
 from . import drivers
 from .layout import Layout
@@ -54,7 +55,7 @@ class Machine:
     def identify(self, rows: Array, seed: int) -> tuple[Array, Array]:
         """The keys and the stored states. The rows are turned."""
         if self.canonical is not None:
-            drivers.orient(self.canonical, self.params, rows)
+            turn(self.canonical, self.params, rows)
         states, keys = self.states(rows), np.empty(len(rows), np.uint64)
         drivers.keys(states.view(np.uint8), np.uint64(seed), keys)
         return keys, states

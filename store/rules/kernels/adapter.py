@@ -65,6 +65,12 @@ class CompiledRules(Rules):
         _drivers().identify(self.game.key, self.params, self.table, stored, keys)
         return keys, stored
 
+    def orient(self, rows: Array) -> Array:
+        kernels = self.kernels
+        if kernels.canonical is not None:
+            return super().orient(rows)
+        return kernels.fit(self.identify(kernels.stored(rows))[1])
+
     def values(self, states: Array) -> Array:
         if game := self._interpreter(len(states)):
             return np.array([game._interpret_value(state) for state in self.fit(states)], np.int32)

@@ -1,0 +1,53 @@
+"""The loops behind `rules.offspring`. They are compiled once for all games."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from ...native.jit import driver
+from ...values import ONGOING, Array
+from .drivers import CANONICAL, INTEGERS, MOVES, PLAY, STATES, VALUE, WORDS
+
+BROKEN = -1
+
+_BREED = types.int64(
+    MOVES, PLAY, VALUE, WORDS, types.int64, STATES, INTEGERS, INTEGERS, INTEGERS,
+    types.boolean[::1], STATES,
+)  # fmt: skip
+
+
+@driver(_BREED, lean=True)
+def breed(
+    legal: Any, play: Any, value: Any, params: Array, limit: int, rows: Array, codes: Array,
+    counts: Array, ends: Array, same_player: Array, children: Array,
+) -> int:  # fmt: skip
+    """Fill the arrays of an `Offspring` for as many rows as there is room for, and count those.
+
+    `codes` is as long as `children`. Returns BROKEN if a row has no moves, or a value is beyond
+    the limit.
+    """
+    total = 0
+    for row in range(len(rows)):
+        first, end, count = total, ONGOING, legal(params, rows[row], codes)
+        if count > len(children) - total:
+            return row
+        for move in range(count):
+            same_player[total] = play(params, rows[row], np.int64(codes[move]), children[total])
+            result = value(params, children[total])
+            if result == ONGOING:
+                total += 1
+            elif -limit <= result <= limit:
+                end = max(end, result if same_player[total] else -result)
+            else:
+                return BROKEN
+        if count == 0:
+            return BROKEN
+        counts[row], ends[row] = total - first, end
+    return len(rows)
+
+
+@driver(types.void(CANONICAL, WORDS, STATES), lean=True)
+def turn(canonical: Any, params: Array, rows: Array) -> None:
+    for row in range(len(rows)):
+        canonical(params, rows[row])

@@ -1,0 +1,72 @@
+"""Positions' children as a tablebase needs them: without keys, moves or names.
+
+Positions here are *rows*: those of the game's kernels if it has any, and otherwise its states.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from ..values import MAX_VALUE, ONGOING, Array
+from .interface import Kernels, Rules
+
+FIRST_FAN_OUT = 8
+
+
+class Offspring(NamedTuple):
+    """The first two have a row for each parent, and the others for each child that plays on."""
+
+    counts: Array
+    """int32."""
+    ends: Array
+    """int32: the most that the mover gets by a move that ends the game, or else `ONGOING`."""
+    same_player: Array
+    rows: Array
+    """In the stored orientation."""
+
+
+def rows_of(rules: Rules, states: Array) -> Array:
+    return states if (kernels := rules.kernels) is None else kernels.fit(states)
+
+
+def states_of(rules: Rules, rows: Array) -> Array:
+    return rows if (kernels := rules.kernels) is None else kernels.stored(rows)
+
+
+def offspring(rules: Rules, rows: Array) -> Offspring:
+    """That of positions that are not terminal. Rows may lack zero words at their end."""
+    if (kernels := rules.kernels) is not None:
+        given, rows = rows, np.zeros((len(rows), kernels.words), np.uint64)
+        rows[:, : given.shape[1]] = given
+        with suppress(Exception):  # the other way says what is wrong
+            return _by_kernels(rules, kernels, rows)
+    found = rules.expand(states_of(rules, rows))
+    values = rules.values(found.states)
+    going, starts = values == ONGOING, np.cumsum(found.counts) - found.counts
+    ends = np.maximum.reduceat(np.where(going | found.same_player, values, -values), starts)
+    counts = np.add.reduceat(going, starts, dtype=np.int32)
+    return Offspring(counts, ends, found.same_player[going], rows_of(rules, found.states[going]))
+
+
+def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> Offspring:
+    from .kernels.breeding import BROKEN, breed
+
+    counts, ends = np.empty((2, len(rows)), np.int32)
+    limit, parts = min(rules.identity.extreme, MAX_VALUE), []
+    done, total, room = 0, 0, FIRST_FAN_OUT * len(rows) + kernels.max_moves
+    while done < len(rows):
+        codes, same_player = np.empty(room, np.int32), np.empty(room, np.bool_)
+        children = np.empty((room, kernels.words), np.uint64)
+        more = breed(
+            kernels.moves, kernels.play, kernels.value, kernels.params, limit, rows[done:], codes,
+            counts[done:], ends[done:], same_player, children,
+        )  # fmt: skip
+        if more == BROKEN:
+            raise ValueError("the game broke its contract")
+        made = int(counts[done : done + more].sum())
+        parts.append((same_player[:made], children[:made]))
+        done, total = done + more, total + made
+        room = 2 * (total * (len(rows) - done) // done + kernels.max_moves if more else room)
+    same_player, children = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts))  # noqa: B905
+    return Offspring(counts, ends, same_player, rules.orient(children))
