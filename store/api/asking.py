@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from typing import TypeAlias
+from numbers import Integral
+from typing import Any, TypeAlias
 
 from ..errors import InputError
 from ..limits import listed
@@ -10,15 +11,19 @@ from ..rules.interface import Rules
 from ..text import read_text
 from ..values import Asked
 
-Positions: TypeAlias = Iterable[str] | os.PathLike[str]
+Given: TypeAlias = Any
+"""A position's text, one of the game's own objects, or None for the start."""
+Positions: TypeAlias = Iterable[Given] | os.PathLike[str]
 
 
-def one(rules: Rules, position: str | None) -> Asked:
-    if isinstance(position, int):  # the number game's, or Connect Four's columns
-        position = str(position)
-    if not isinstance(position, str | None):
-        raise InputError(f"A position is written as text, and {position!r} is not.")
-    text = rules.start() if position is None else position
+def one(rules: Rules, position: Given) -> Asked:
+    if position is None:
+        position = rules.start()
+    text = position if isinstance(position, str) else rules.text_of(position)
+    if text is None and isinstance(position, Integral):  # a number, or Connect Four's columns
+        text = str(position)
+    if text is None:
+        raise InputError(f"A position of this game is written as text, and {position!r} is not.")
     return Asked(text, rules.parse(text))
 
 

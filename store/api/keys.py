@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import SupportsIndex, TypeAlias
 
 import numpy as np
@@ -21,18 +22,28 @@ def checked_key(key: Key) -> int:
     except TypeError:
         number = -1
     if not 0 <= number < 2**64:
-        raise InputError(f"A key is a whole number from 0 to 2^64-1, and {key!r} is not.")
+        cure = " A float has lost digits: use Rows.to_pandas()." * isinstance(key, float)
+        raise InputError(f"A key is a whole number from 0 to 2^64-1, and {key!r} is not.{cure}")
     return number
 
 
-def key_array(keys: Iterable[Key]) -> Array:
-    if isinstance(keys, np.ndarray) and keys.dtype == np.uint64 and keys.ndim == 1:
-        return keys
+def unsigned_key(key: Key) -> int:
+    """For asking, a key may also be signed, as SQL gives it."""
+    with suppress(TypeError):
+        if -(2**63) <= (number := operator.index(key)) < 0:
+            return number + 2**64
+    return checked_key(key)
+
+
+def key_array(keys: Iterable[Key], *, signed: bool = False) -> Array:
+    kinds = (np.uint64, np.int64) if signed else (np.uint64,)
+    if isinstance(keys, np.ndarray) and keys.dtype in kinds and keys.ndim == 1:
+        return keys.view(np.uint64)
     given = listed(keys, "a list of keys")
     try:
         return np.array(list(map(operator.index, given)), np.uint64)
     except (TypeError, OverflowError):
-        return np.array([checked_key(key) for key in given], np.uint64)
+        return np.array(list(map(unsigned_key if signed else checked_key, given)), np.uint64)
 
 
 def key_from_hex(text: str) -> int:

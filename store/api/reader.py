@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
@@ -20,8 +20,8 @@ from ..tools.opening import stored_game
 from ..values import Asked
 from . import asking, overview
 from .answers import Answers, state_of
-from .asking import Positions
-from .keys import Key, checked_key, key_array, key_from_hex
+from .asking import Given, Positions
+from .keys import Key, key_array, key_from_hex, unsigned_key
 from .line import best_line
 from .results import Line, LoggedBatch, Move, Position, Status, Verification
 from .rows import Rows
@@ -47,22 +47,27 @@ class Reader:
         self._closed = True
         self._snapshots.close()
 
+    def __fspath__(self) -> str:
+        """So that an open store, even one in `:memory:`, can be given to `copy` and `merge`."""
+        self._check_readable()
+        return self._location.where
+
     def get(self, key: Key) -> Position | None:
         return self.get_many([key])[0]
 
     def get_many(self, keys: Iterable[Key]) -> list[Position | None]:
         """For each key in order, its position, or None if it is not stored."""
-        wanted = key_array(keys)
+        wanted = key_array(keys, signed=True)
         with self._snapshot() as database:
             return self._answers.by_key(database, wanted)
 
-    def query(self, position: str | None = None, *, key: Key | str | None = None) -> Position:
+    def query(self, position: Given = None, *, key: Key | str | None = None) -> Position:
         """What is known about a position, by default the start; or about a key, also in hex."""
         if key is None:
             return self._answer([self._ask(position)])[0]
         if position is not None:
             raise InputError("Give a position or a key, not both.")
-        number = key_from_hex(key) if isinstance(key, str) else checked_key(key)
+        number = key_from_hex(key) if isinstance(key, str) else unsigned_key(key)
         if self._game.rules is None:
             return self.get(number) or self._answers.unknown(number)
         with self._snapshot() as database:
@@ -77,7 +82,7 @@ class Reader:
 
     def line(
         self,
-        position: str | None = None,
+        position: Given = None,
         *,
         key: Key | str | None = None,
         max_time: float | str | None = None,
@@ -89,11 +94,16 @@ class Reader:
     def _follow(self, move: Move) -> Position:
         return self.query(key=move.key) if move.position is None else self.query(move.position)
 
-    def draw(self, position: str | None = None) -> str:
+    def parse(self, position: Given = None) -> Any:
+        """A position as the game's own object. A board of stones is an array of rows from the top,
+        with 1 for the mover's stones and -1 for the opponent's."""
+        return self._rules.as_objects(self._ask(position).state[None])[0]
+
+    def draw(self, position: Given = None) -> str:
         """A position as lines of plain text."""
         return self._rules.draw(self._ask(position).state)
 
-    def board(self, position: str | None = None) -> dict[str, Any] | None:
+    def board(self, position: Given = None) -> dict[str, Any] | None:
         """A position as data to draw from, or None for a game that has only text."""
         return self._rules.board(self._ask(position).state)
 
@@ -116,10 +126,10 @@ class Reader:
         with self._snapshot() as database:
             return overview.history(database, whole(points, "points", 1))
 
-    def sql(self, query: str) -> Rows:
-        """Run one read-only query. Columns named `state` come as text."""
+    def sql(self, query: str, parameters: Mapping[str, Any] | None = None) -> Rows:
+        """Run one read-only query, which has `:name` for a parameter. A `state` comes as text."""
         self._check_readable()
-        return Rows(self._snapshots, query, lambda: self._game.rules)
+        return Rows(self._snapshots, query, parameters, lambda: self._game.rules)
 
     def verify(self, *, deep: bool = False, memory: int | str | None = None) -> Verification:
         """Check every node against the rules and its children; `deep` repeats the probes too."""
@@ -132,7 +142,7 @@ class Reader:
         return Verification(not problems, verifier.nodes, verifier.edges, problems)
 
     def export(
-        self, file: str | os.PathLike[str], position: str | None = None, *,
+        self, file: str | os.PathLike[str], position: Given = None, *,
         key: Key | str | None = None, depth: int = 3,
     ) -> int:  # fmt: skip
         """Write all positions as `.csv` or `.parquet`, or those near one as `.dot`; count them."""
@@ -160,7 +170,7 @@ class Reader:
     def _answers(self) -> Answers:
         return Answers(self._identity, self._game.rules)
 
-    def _ask(self, position: str | None) -> Asked:
+    def _ask(self, position: Given) -> Asked:
         return asking.one(self._rules, position)
 
     def _answer(self, asked: list[Asked]) -> list[Position]:

@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
 
-from ..db.location import Location
+from ..db.location import MEMORY, Location, Transient
 from ..db.session import Session
 from ..errors import InputError
 from ..limits import Limits, whole
 from ..search.budget import Budget
 from ..values import Asked
 from . import asking
-from .asking import Positions
+from .asking import Given, Positions
 from .batch import Batch
 from .keys import Key, checked_key
 from .reader import Reader
@@ -36,8 +36,10 @@ def open(
     `game` is text such as `"connect4:width=6"`, or an instance of a game's class, and must match an
     existing store's. Unless `readonly`, the store is locked for writing until it is closed. With
     `lazy`, creating and locking wait for the first write, so bad input leaves nothing behind.
+    The store `":memory:"` is new, and lasts until it is closed.
     """
-    return Store(Location(db), game, readonly=readonly, lazy=lazy)
+    location = Transient() if isinstance(db, str) and db == MEMORY else Location(db)
+    return Store(location, game, readonly=readonly, lazy=lazy)
 
 
 class Store(Reader):
@@ -63,12 +65,13 @@ class Store(Reader):
         for name in ("_engine", "_graph"):
             self.__dict__.pop(name, None)
         self._session.close()
+        self._location.release()
 
     # Searching
 
     def solve(
         self,
-        position: str | None = None,
+        position: Given = None,
         *,
         strategy: Literal["proof", "full"] = "proof",
         probe_nodes: int | None = None,
@@ -125,7 +128,7 @@ class Store(Reader):
 
     def uct(
         self,
-        position: str | None = None,
+        position: Given = None,
         *,
         playouts: int,
         seed: int = 0,

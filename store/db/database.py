@@ -14,6 +14,9 @@ from ..values import Array, states_from_bytes
 Columns: TypeAlias = Mapping[str, Array]
 """Rows, as an array for each column. Keys are unsigned, and `state` has a row of words a node."""
 
+Parameters: TypeAlias = dict[str, int | float | str | bytes | None]
+"""For a user's query, which has `:name` in place of each."""
+
 KEY_COLUMNS = {"key", "best_key"}
 
 MOST_PARAMETERS = 10_000
@@ -174,7 +177,7 @@ class Database(ABC):
         """Set the other columns of the rows that have these values of `id`."""
 
     @abstractmethod
-    def ask(self, sql: str) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
+    def ask(self, sql: str, parameters: Parameters) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
         """Run a user's query so that it cannot write. The connection is of no use afterwards."""
 
     @abstractmethod

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ from ..limits import path_text
 from .database import Database
 from .sqlite import SqliteDatabase
 
+MEMORY = ":memory:"
 URL_FORMS = "sqlite:///PATH or postgresql://USER:PASSWORD@HOST:PORT/DATABASE?schema=NAME"
 
 # Near misses count too: taken for the name of a file, they would show their password in messages.
@@ -26,7 +28,7 @@ class Location:
     """The name for messages, without any password."""
 
     def __init__(self, where: str | os.PathLike[str]) -> None:
-        text = path_text(where, "A store's place")
+        self.where = text = path_text(where, "A store's place")
         if not _MEANT_AS_URL.search(text):
             self._set_path(text)
         elif postgres := _POSTGRES.fullmatch(text):
@@ -40,10 +42,11 @@ class Location:
             raise InputError(f"The store's URL cannot be read. Write it as {URL_FORMS}.")
 
     def _set_path(self, text: str) -> None:
-        if text in ("", ":memory:") or "\0" in text:
+        if text in ("", MEMORY) or "\0" in text:
             raise InputError("A store needs the name of a file, since it is kept on disk.")
         self.label = text
         self.path = Path(os.path.realpath(os.path.expanduser(text)))
+        self.where = str(self.path)
         if os.path.isdir(self.path):
             raise InputError(f"{text} is a folder. Name a file for the store.")
         if os.path.exists(self.path) and not os.path.isfile(self.path):
@@ -71,8 +74,38 @@ class Location:
             raise self.missing()
         return SqliteDatabase(self.label, self.path, write=write, create=create)
 
+    def release(self) -> None:
+        """The store that was opened here has been closed."""
+
     def missing(self) -> InputError:
         return InputError(
             f"There is no store at {self.label}. Check the name, or create one with `solve` or "
             "`uct` and --game."
+        )
+
+
+class Transient(Location):
+    """A store that lasts until it is released: a temporary file, which is never synced.
+
+    SQLite's own databases in memory have no WAL, so a reader would have to wait for the writer.
+    """
+
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="negastore-", ignore_cleanup_errors=True)
+        self._set_path(os.path.join(self._folder.name, "store.db"))
+        self.label = "The store in :memory:"
+
+    def connect(self, *, write: bool, create: bool = False) -> Database:
+        if not create and self.surely_missing():
+            raise self.missing()
+        return SqliteDatabase(self.label, self.path, write=write, create=create, durable=False)
+
+    def release(self) -> None:
+        self._folder.cleanup()
+
+    def missing(self) -> InputError:
+        self.release()
+        return InputError(
+            "A store in :memory: is new, and lasts until it is closed. Open it with a game, and "
+            "not read-only."
         )

@@ -14,7 +14,8 @@ from psycopg.sql import SQL, Identifier
 from ..errors import InputError, StorageError
 from ..values import Array
 from . import database
-from .database import Columns, ConnectionLostError, Database, DuplicateError
+from .database import Columns, ConnectionLostError, Database, DuplicateError, Parameters
+from .placeholders import numbered
 from .sqlite_lock import busy, this_process
 
 ROWS_A_PART = 20_000
@@ -149,7 +150,7 @@ class PostgresDatabase(Database):
             with self.statement():
                 self.driver.execute(sql, [_literal(array) for array in part.values()])
 
-    def ask(self, sql: str) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
+    def ask(self, sql: str, parameters: Parameters) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
         def refusal(error: Exception) -> BaseException:
             if self.driver.closed:
                 return self.translate(error) or error
@@ -170,13 +171,18 @@ class PostgresDatabase(Database):
         # A cursor takes nothing but a query, and streams it. Either way the extended protocol
         # refuses a second statement, which could end the read-only transaction.
         explain = re.match(r"\s*explain\b", sql, re.IGNORECASE)
-        cursor = self.driver.cursor() if explain else self.driver.cursor("asked")
+        sql, values = numbered(sql, parameters)
+        cursor: Any = (
+            psycopg.RawCursor(self.driver)
+            if explain
+            else psycopg.RawServerCursor(self.driver, "asked")
+        )
         try:
             if explain:
-                cursor.execute(sql, binary=True)
+                cursor.execute(sql, values, binary=True)
             else:
                 cursor.itersize = 5000
-                cursor.execute(sql)
+                cursor.execute(sql, values)
         except (psycopg.Error, UnicodeError) as error:
             self.rollback()
             cursor.close()

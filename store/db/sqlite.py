@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from ..errors import BusyError, Error, InputError, StorageError
 from ..values import Array, distinct, states_to_bytes
-from .database import Columns, DamageError, Database, DuplicateError, replacing, slices
+from .database import Columns, DamageError, Database, DuplicateError, Parameters, replacing, slices
 from .sqlite_lock import FileLock, remove, uri
 
 ROWS_A_STATEMENT = 500
@@ -37,8 +37,11 @@ READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "ind
 class SqliteDatabase(Database):
     """With no path, a temporary database that vanishes with its connection or its process."""
 
-    def __init__(self, label: str, path: Path | None, *, write: bool, create: bool = False) -> None:
-        self.path = path
+    def __init__(
+        self, label: str, path: Path | None, *, write: bool, create: bool = False,
+        durable: bool = True,
+    ) -> None:  # fmt: skip
+        self.path, self._durable = path, durable
         self._lock = FileLock(path) if path else None
         self._next_wait = 0.0
         self._frozen = None if write else self._stamp_if_frozen()
@@ -146,7 +149,7 @@ class SqliteDatabase(Database):
                     flat[place::width] = values
                 self.driver.execute(many, flat)
 
-    def ask(self, sql: str) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
+    def ask(self, sql: str, parameters: Parameters) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
         def authorize(action: int, subject: str | None, *_: str | None) -> int:
             allowed = (
                 action in READING
@@ -173,7 +176,7 @@ class SqliteDatabase(Database):
         self.driver.set_authorizer(authorize)
         self._heed_signals()
         try:
-            cursor = self.driver.execute(sql)
+            cursor = self.driver.execute(sql, parameters)
         except (sqlite3.Error, UnicodeError) as error:
             raise refusal(error) from None
         return [column[0] for column in cursor.description or ()], rows()
@@ -185,7 +188,7 @@ class SqliteDatabase(Database):
         assert self._lock is not None
         with self.statement():
             self._lock.acquire(self.label)
-        self.execute("PRAGMA synchronous = FULL")
+        self.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'OFF'}")
         self.execute("PRAGMA fullfsync = ON")  # macOS otherwise leaves a commit in the disk's cache
         self.execute("PRAGMA temp_store = MEMORY")
         self.scalar("PRAGMA wal_autocheckpoint = 0")

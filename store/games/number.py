@@ -89,3 +89,6 @@ class Number(CompiledGame):
 
     def format(self, state: Array) -> str:
         return str(state[0])
+
+    def _objects(self, states: Array) -> list[int]:
+        return list(map(int, states[:, 0]))

@@ -1,7 +1,7 @@
 """The one interface through which searches and queries see any game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
 
@@ -230,6 +230,17 @@ class Rules(ABC):
     @abstractmethod
     def format(self, state: Array) -> str:
         """One line of text that `parse` reads as this state."""
+
+    def as_objects(self, states: Array) -> Sequence[Any] | Array:
+        """The positions as users' code works with them, each a new object; by default as text."""
+        return [self.format(state) for state in states]
+
+    def text_of(self, position: object) -> str | None:
+        """The text of one of the game's own objects, or None for anything else.
+
+        Raises `InputError` for an object of the right type that is no position of this game.
+        """
+        return None
 
     def successors(self, state: Array, text: str) -> list[Successor]:
         """Every legal move from a position that is not terminal and was written as `text`.

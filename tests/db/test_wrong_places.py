@@ -96,7 +96,7 @@ def test_a_sqlite_url_and_a_link_name_the_same_store(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "place", ["", ":memory:", "sqlite://", ".", "no/folder.db", "pipe", "x" * 300]
+    "place", ["", "sqlite:///:memory:", "sqlite://", ".", "no/folder.db", "pipe", "x" * 300]
 )
 def test_a_place_that_cannot_hold_a_store(tmp_path, monkeypatch, place):
     monkeypatch.chdir(tmp_path)

@@ -77,6 +77,15 @@ class Connect4(StonesGame):
             taken |= marker - self._point(column, 0)
         return Stones(bits & taken, ~bits & taken)
 
+    def _objects(self, states: Array) -> Array:
+        words, bits = (self.params[first:][: self._width] for first in (layout.WORD, layout.SHIFT))
+        columns = (states[:, words] >> bits).astype(np.int64) & (2 << self._height) - 1
+        above = columns[:, None, :] >> np.arange(self._height)[::-1, None]
+        taken = above > 1  # there is a marker further up
+        boards: Array = taken * (2 * (above & 1) - 1).astype(np.int8)
+        boards[taken.sum(axis=(1, 2)) % 2 == 1] *= -1
+        return boards
+
     def _column_mask(self, column: int) -> int:
         return self._point(column + 1, 0) - self._point(column, 0)
 

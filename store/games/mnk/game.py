@@ -62,6 +62,14 @@ class Mnk(StonesGame):
         )
         return Stones(x, o)
 
+    def _objects(self, states: Array) -> Array:
+        data = np.ascontiguousarray(states, "<u8").view("u1")
+        bits = np.unpackbits(data, axis=1, count=2 * self.max_moves, bitorder="little")
+        stones = bits.view("i1").reshape(len(states), 2, self._height, self._width)[:, :, ::-1]
+        boards: Array = stones[:, 0] - stones[:, 1]
+        boards[bits.sum(axis=1) % 2 == 1] *= -1
+        return boards
+
     def _split(self, text: str) -> list[str]:
         return super()._split(re.sub(r"(?<=[0-9])(?=[A-Za-z])", " ", text))
 

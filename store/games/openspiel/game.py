@@ -15,7 +15,7 @@ import re
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from operator import methodcaller
 from typing import Any, TypeVar
 
@@ -120,7 +120,7 @@ class OpenSpielRules(Rules):
             _result,
             lambda position, _, child: child.current_player() == position.current_player(),
             None, self._digest, lambda position: self._size + 16 * position.move_number(),
-            partial(self._each, lambda position: position),
+            self.as_objects,
             lambda positions: states_from_bytes(list(map(self._pack, positions))),
         )  # fmt: skip
 
@@ -165,6 +165,20 @@ class OpenSpielRules(Rules):
 
     def format(self, state: Array) -> str:
         return " ".join(map(str, _actions(state)))
+
+    def as_objects(self, states: Array) -> list[Any]:
+        return self._each(lambda position: position, states)
+
+    def text_of(self, position: Any) -> str | None:
+        if not isinstance(position, pyspiel.State):
+            return None
+        game = position.get_game()
+        if _written(game) not in (_written(self.game), self.identity.options):
+            raise InputError(f"The state is one of {game}, and the store holds {self.identity}.")
+        text = " ".join(map(str, position.history()))
+        if self._each(str, self.parse(text)[None]) != [str(position)]:
+            raise InputError("The state must be one that was reached by actions from the start.")
+        return text
 
     def draw(self, state: Array) -> str:
         [text] = self._each(str, state[None])

@@ -1,6 +1,7 @@
 """The `Rules` of a `CompiledGame`."""
 
 import importlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -131,6 +132,9 @@ class CompiledRules(Rules):
 
     def format(self, state: Array) -> str:
         return self.game.format(self._fit_one(state))
+
+    def as_objects(self, states: Array) -> Sequence[Any] | Array:
+        return self.game._objects(self.fit(states))
 
     def successors(self, state: Array, text: str) -> list[Successor]:
         if game := self._interpreter(self.game.max_moves):

@@ -1,6 +1,7 @@
 """The bases of games that are written as Numba functions over packed positions."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,17 @@ class CompiledGame:
     def board(self, state: Array) -> dict[str, Any] | None:
         """The position as data for the explorer to draw, if it is of a kind that it knows."""
         return None
+
+    def _objects(self, states: Array) -> Sequence[Any] | Array:
+        """See `Rules.as_objects`. A board of stones is an array of rows, with 1 for the mover's
+        and -1 for the opponent's. Any other position is its state."""
+        boards = []
+        for state in states:
+            if (board := self.board(state)) is None or board["kind"] == "chess":
+                return states.copy()
+            signs = dict(zip("xo" if board["to_play"] == "x" else "ox", (1, -1), strict=True))
+            boards.append([[signs.get(mark, 0) for mark in row] for row in board["rows"]])
+        return np.array(boards, np.int8)
 
 
 class TunedGame(CompiledGame, ABC):

@@ -99,6 +99,24 @@ class PlainRules(Rules):
             )
         return text
 
+    def as_objects(self, states: Array) -> list[Any]:
+        return self.interpreter.unpack(states)
+
+    def text_of(self, position: object) -> str | None:
+        plain = self.interpreter
+        if type(position) is int and type(plain.start) is not int and plain.has_text:
+            return None  # it stands for its digits
+        try:
+            state = states_from_bytes([plain.packer.pack(position)])[0]
+            if not self._understands(*plain.unpack(state[None])):
+                raise UnsupportedError("the game fails on it")
+        except UnsupportedError as error:
+            raise InputError(
+                f"{reprlib.repr(position)} is not a position: {error}. "
+                f"The start is {reprlib.repr(plain.start)}."
+            ) from None
+        return self.format(state)
+
     def successors(self, state: Array, text: str) -> list[Successor]:
         [position] = self.interpreter.unpack(state[None])
         found = []
