@@ -34,6 +34,12 @@ def _at_most(high: float, margins: bool) -> str:
     return f"wins by at most {high}" if margins else "may win"
 
 
+def _within(position: negastore.Position) -> str:
+    if position.distance is None:
+        return ""
+    return f" in {position.distance:,} {'ply' if position.distance == 1 else 'plies'}"
+
+
 def verdict(position: negastore.Position, max_value: int | None) -> str:
     """What the bounds mean. Who wins is also said as first or second player, at the start."""
     low, high, margins = position.low, position.high, max_value != 1
@@ -42,7 +48,7 @@ def verdict(position: negastore.Position, max_value: int | None) -> str:
         return f"The game is over: the player to move {_outcome(low, margins)}."
     if low == high:
         winner = ", so the other player wins" * (low < 0)
-        return f"The player to move {_outcome(low, margins)}{winner}."
+        return f"The player to move {_outcome(low, margins)}{_within(position)}{winner}."
     if not position.final:
         if low * high > 0 and extreme not in (high, -low):
             least, most = sorted((abs(low), abs(high)))
@@ -54,14 +60,12 @@ def verdict(position: negastore.Position, max_value: int | None) -> str:
         return f"So far, the player to move {' and '.join(known)}."
     if low > 0:
         hope = "more" if high == math.inf else high
-        return (
-            f"The player to move wins by at least {low}; {hope} if endless play favours the mover."
-        )
+        sure = f"wins by at least {low}{_within(position)}"
+        return f"The player to move {sure}; {hope} if endless play favours the mover."
     if high < 0:
         fear = "more" if low == -math.inf else -low
-        return (
-            f"The player to move loses by at least {-high}; {fear} if the mover must end the game."
-        )
+        sure = f"loses by at least {-high}{_within(position)}"
+        return f"The player to move {sure}; {fear} if the mover must end the game."
     return "Neither player can force a win that ends the game: a draw, if endless play is one."
 
 
@@ -103,9 +107,15 @@ def show_position(store: negastore.Store, position: negastore.Position) -> None:
 
 
 def show_moves(moves: list[negastore.Move]) -> None:
-    columns = 6 if any(move.visits for move in moves) else 4
-    rows = [(m.move, m.low, m.high, m.final, m.visits, _mean(m.mean))[:columns] for m in moves]
-    print_table(("move", "low", "high", "final", "visits", "mean")[:columns], rows)
+    columns: dict[str, list[object]] = {
+        name: [getattr(move, name) for move in moves] for name in ("move", "low", "high", "final")
+    }
+    if any(move.distance for move in moves):
+        columns["distance"] = [move.distance for move in moves]
+    if any(move.visits for move in moves):
+        columns["visits"] = [move.visits for move in moves]
+        columns["mean"] = [_mean(move.mean) for move in moves]
+    print_table(list(columns), zip(*columns.values(), strict=True))
 
 
 def show_positions(
@@ -116,8 +126,13 @@ def show_positions(
             print_json(position.as_json())
         return
     if listed:
-        rows = [(p.position, p.low, p.high, p.final, p.value, p.best_move) for p in positions]
-        print_table(("position", "low", "high", "final", "value", "best move"), rows)
+        header = ("position", "low", "high", "final", "value", "best move", "distance")
+        shown = len(header) - (not any(p.distance for p in positions))
+        rows = [
+            (p.position, p.low, p.high, p.final, p.value, p.best_move, p.distance)[:shown]
+            for p in positions
+        ]
+        print_table(header[:shown], rows)
     else:
         show_position(store, positions[0])
     if positions[0].run is not None:

@@ -50,6 +50,25 @@ class Model:
             if bounds == before:
                 return bounds
 
+    def results(self):
+        """Each node's value if endless play is a draw."""
+        return {node: max(low, min(0, high)) for node, (low, high) in self.bounds().items()}
+
+    def distances(self):
+        """For terminal nodes and those that are won or lost: the plies of best play."""
+        values, found = self.results(), dict.fromkeys(self.values, 0)
+        for plies in range(1, len(self.moves) + 1):
+            before = set(found)
+            for node in self.moves.keys() - before:
+                keeping = [
+                    child in before
+                    for child, same in self.moves[node]
+                    if values[child] == (values[node] if same else -values[node])
+                ]
+                if values[node] and (any if values[node] > 0 else all)(keeping):
+                    found[node] = plies
+        return found
+
     def worst_outcomes(self, start, choose):
         """Against any defence: the least that `choose` ends with, and whether play can go on."""
         least, endless = math.inf, False

@@ -25,7 +25,8 @@ from ..values import (
 from .implied import with_its_moves
 from .results import Move, Position, bound
 
-KEY, LOW, HIGH, FINAL, VALUE, TERMINAL, EXPANDED, BEST_KEY, VISITS, MEAN, STATE = range(11)
+KEY, LOW, HIGH, FINAL, VALUE, TERMINAL, EXPANDED, BEST_KEY, VISITS, MEAN = range(10)
+DISTANCE, STATE = 10, 11
 POSITIONS_A_LOOKUP = 500
 
 
@@ -75,7 +76,7 @@ class Answers:
             lags = not row[FINAL] and (propagating if row[EXPANDED] else states)
             facts = _facts(row, True)
             position = object.__new__(Position)
-            known = {"key": facts["key"]} if lags else facts
+            known = {name: facts[name] for name in ("key", "distance")} if lags else facts
             object.__setattr__(position, "__dict__", known | {"_finish": finish})
             return position
 
@@ -106,11 +107,12 @@ class Answers:
 
     def _child(self, edge: Row) -> Row:
         """As much of the child's row as a move shows. The edge vouches for its state."""
-        _, _, key, _, _, low, high, low_reach, high_reach, visits, mean = edge
+        _, _, key, _, _, low, high, low_reach, high_reach, visits, mean, distance = edge
         fields = {"low": low, "high": high, "low_reach": low_reach, "high_reach": high_reach}
         final = is_final(fields)
         mean = float(clamped(mean, low, high, self._identity.extreme)) if visits else None
-        return (key, bound(low), bound(high), final, None, False, False, None, visits, mean, None)
+        bounds = bound(low), bound(high)
+        return (key, *bounds, final, None, False, False, None, visits, mean, distance, None)
 
     def _family(self, asked: Asked) -> Family:
         rules = self._rules
@@ -132,9 +134,9 @@ class Answers:
 
     def _blank(self, key: int, value: int) -> Row:
         if value != ONGOING:
-            return (key, value, value, True, value, True, False, None, 0, None)
-        extreme = self._identity.extreme
-        return (key, bound(-extreme), bound(extreme), False, None, False, False, None, 0, None)
+            return (key, value, value, True, value, True, False, None, 0, None, 0)
+        most = bound(self._identity.extreme)
+        return (key, -most, most, False, None, False, False, None, 0, None, None)
 
     def _legal_moves(
         self, family: Family, rows: dict[int, Row], edges: Iterable[Row]
@@ -185,7 +187,7 @@ class Answers:
 
 
 def _facts(row: Row, stored: bool) -> dict[str, Any]:
-    key, low, high, final, value, terminal, _, _, visits, mean = row[:STATE]
+    key, low, high, final, value, terminal, _, _, visits, mean, distance = row[:STATE]
     return {
         "key": key & 0xFFFF_FFFF_FFFF_FFFF,
         "stored": stored,
@@ -196,6 +198,7 @@ def _facts(row: Row, stored: bool) -> dict[str, Any]:
         "value": value,
         "visits": visits,
         "mean": mean,
+        "distance": distance,
     }
 
 
@@ -204,7 +207,8 @@ def _move(name: str, text: str | None, child: Row, same_player: bool, visits: in
     low, high, mean = facts["low"], facts["high"], facts["mean"]
     if not same_player:  # `seen_by_parent` multiplies, which infinities do not survive
         low, high, mean = -high, -low, None if mean is None else 0.0 - mean
-    return Move(name, text, facts["key"], low, high, facts["final"], visits, mean)
+    distance = None if facts["distance"] is None else facts["distance"] + 1
+    return Move(name, text, facts["key"], low, high, facts["final"], visits, mean, distance)
 
 
 def state_of(database: Database, key: int) -> Array | None:

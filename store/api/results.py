@@ -63,6 +63,8 @@ class Move(Result):
     final: bool
     visits: int
     mean: float | None
+    distance: int | None = None
+    """The plies to the end under best play, this move among them, where that is known exactly."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,8 @@ class Position(Result):
     mean: float | None
     moves: list[Move]
     run: Run | None = None
+    distance: int | None = None
+    """The plies to the end when the winner hurries and the loser delays, where that is known."""
 
     if not TYPE_CHECKING:
 

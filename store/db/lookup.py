@@ -1,4 +1,4 @@
-"""Look-ups by key for readers. Positions come from the public view, so they agree with SQL."""
+"""Look-ups by key for readers. Positions come from the view that the public ones select from."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ POSITION = (
     "mean",
 )
 MOVE = ("parent_key", "move", "child_key", "same_player", "visits")
-CHILD = ("low", "high", "low_reach", "high_reach", "child_visits", "mean")
+CHILD = ("low", "high", "low_reach", "high_reach", "child_visits", "mean", "distance")
 
 # The view `moves`, with each child's own columns. Joining it to `positions` would find every child
 # a second time, by key, which doubles the time of a large look-up.
@@ -32,13 +32,15 @@ EDGES = f"""(
         coalesce(v.visits, 0) AS visits, c.low, c.high,
         coalesce(l.low_reach, {INFINITY}) AS low_reach,
         coalesce(l.high_reach, -{INFINITY}) AS high_reach,
-        coalesce(s.visits, 0) AS child_visits, s.mean
+        coalesce(s.visits, 0) AS child_visits, s.mean,
+        CASE WHEN c.kind = {schema.TERMINAL} THEN 0 ELSE d.distance END AS distance
     FROM ns_node p
     JOIN ns_edge e ON e.parent = p.id
     JOIN ns_node c ON c.id = e.child
     LEFT JOIN ns_move_name m ON m.move = e.move
     LEFT JOIN ns_edge_tally v ON v.parent = e.parent AND v.move = e.move
     LEFT JOIN ns_reach l ON l.id = c.id
+    LEFT JOIN ns_distance d ON d.id = c.id
     LEFT JOIN ns_tally s ON s.id = c.id)"""
 
 Row = tuple[Any, ...]
@@ -60,9 +62,9 @@ def _among(database: Database, view: str, names: tuple[str, ...], keys: Any) -> 
 
 
 def positions(database: Database, keys: Array | list[int], *, states: bool) -> dict[int, Row]:
-    """The columns in POSITION, and then the state if it is wanted, by signed key."""
-    names = (*POSITION, "state") if states else POSITION
-    return {row[0]: row for row in _among(database, "positions", names, keys)}
+    """The columns in POSITION, the distance, and then the state if it is wanted, by signed key."""
+    names = (*POSITION, "distance", *["state"] * states)
+    return {row[0]: row for row in _among(database, "ns_position", names, keys)}
 
 
 def moves(database: Database, keys: list[int]) -> dict[int, list[Row]]:

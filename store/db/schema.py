@@ -110,6 +110,9 @@ root = sa.Table(
     *_required(sa.Boolean, "swept"),  # whether a full solve from here has ended
     *_required(sa.Text, "position"),
     sa.Column("proof_nodes", sa.BigInteger),  # its proof is stored whole, or is larger than this
+    # Whether its full solve's distances are derived. Until then a stack lists the nodes that lack
+    # them; but not if this is NULL, as for a root of the first release.
+    sa.Column("measured", sa.Boolean),
 )
 
 run = sa.Table(
@@ -152,7 +155,16 @@ scratch = sa.Table(
     *_required(sa.Integer, "low", "high", "top", "bottom"),
 )  # fmt: skip
 
-distance = sa.Table("ns_distance", metadata, _key("id"), *_required(sa.Integer, "distance"))
+# Exact distances of nodes that are not terminal, and the child on such a line, if it is stored.
+distance = sa.Table(
+    "ns_distance", metadata, _key("id"), *_required(sa.BigInteger, "best"),
+    *_required(sa.Integer, "distance"),
+)  # fmt: skip
+# How far searches for shortest wins have got: see `graph/horizons.py`.
+horizon = sa.Table(
+    "ns_horizon", metadata, _key("id"), _key("attacks", sa.SmallInteger()),
+    *_required(sa.Integer, "plies"), *_required(sa.Boolean, "exact", "hard"),
+)  # fmt: skip
 prior = sa.Table(
     "ns_prior", metadata, _key("parent", sa.BigInteger()), _key("move", sa.Integer()),
     *_required(sa.Double, "prior"),

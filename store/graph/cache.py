@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from operator import methodcaller
 from typing import Protocol
 
 import numpy as np
@@ -54,7 +55,8 @@ class Cache:
         self._bounds_changed = 0
         self._complete = self.nodes == 0
         """Whether the whole graph is in memory, so that the database need not be asked."""
-        self._has_reach = self._has_tallies = False
+        self._has_reach = self._has_tallies = self._has_distances = False
+        self._unsaved_distances = 0
         self._look_for_side_tables(database)
         self._stacks: dict[int, Stack] = {}
         self.evidence = EvidenceRows(outbox)
@@ -67,6 +69,7 @@ class Cache:
     def _look_for_side_tables(self, database: Database) -> None:
         self._has_reach = self._has_reach or records.has_rows(database, schema.reach)
         self._has_tallies = self._has_tallies or records.has_rows(database, schema.tally)
+        self._has_distances = self._has_distances or records.has_rows(database, schema.distance)
         self.ws.tallied = self._has_tallies
 
     def stack(self, number: int) -> Stack:
@@ -107,6 +110,11 @@ class Cache:
         if self._has_tallies:
             found = database.select(schema.tally, "id", ids)
             rows.scatter(ws.tallies, ws.slots_of_ids(found["id"]), found, rows.TALLY)
+        if self._has_distances:
+            decided = (columns["low"] > 0) | (columns["high"] < 0)
+            decided &= columns["kind"] != schema.TERMINAL
+            found = database.select(schema.distance, "id", ids[decided], "id", "distance")
+            ws.nodes["distance"][ws.slots_of_ids(found["id"])] = found["distance"]
         if self.overlay is not None:
             self.overlay.admit(ids)
 
@@ -209,11 +217,21 @@ class Cache:
         self.ws.touch(parents, NEW_ROW | NEW_EDGES)
         self._note_fan_out(len(moves), max(len(parents), 1))
 
+    def measure(self, slots: Array, distances: Array, best: Array) -> None:
+        """Record the distances of distinct nodes that are not terminal."""
+        if len(slots) == 0:
+            return
+        self.ws.nodes["distance"][slots] = distances
+        order = np.argsort(ids := self.ws.nodes["id"][slots])
+        columns = {"id": ids[order], "best": best[order], "distance": distances[order]}
+        self.outbox.add(methodcaller("upsert", schema.distance, columns))
+        self._unsaved_distances += len(slots)
+
     # Saving
 
     @property
     def unsaved_rows(self) -> int:
-        return self.ws.touched_count + self.edges - self._saved_edges
+        return self.ws.touched_count + self.edges - self._saved_edges + self._unsaved_distances
 
     @property
     def changed(self) -> bool:
@@ -249,6 +267,7 @@ class Cache:
         for write in rows.edge_writes(self.ws, slots, flags):
             self.outbox.add(write)
         self._saved_nodes, self._saved_edges = self.nodes, self.edges
+        self._unsaved_distances = 0
         if self.overlay is not None:
             self.overlay.save()
         self.evidence.save()

@@ -217,6 +217,13 @@ class Graph:
         """
         tightening.ground(self._cache, slots, lows, best)
 
+    def measure(self, slots: Slots, distances: Array, best: Ids) -> None:
+        """Record the exact distances of distinct nodes that are won or lost, and not terminal.
+
+        `best` has the child on such a line, which readers then take for the best move; or NO_NODE.
+        """
+        self._cache.measure(slots, distances.astype(np.int32), best.astype(np.int64))
+
     def evidence(self, ids: Ids) -> dict[int, EvidenceRow]:
         return self._cache.evidence.of(ids)
 

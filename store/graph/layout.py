@@ -25,6 +25,7 @@ NODE = np.dtype(
         ("low_reach", "i4"),  # no search can raise `low` above this
         ("high_reach", "i4"),  # nor lower `high` below this
         ("hold", "i8"),  # the id of the child that keeps `high_reach` through endless play
+        ("distance", "i4"),  # exact; or 0, for a terminal node or where it is not known
     ],
     align=True,
 )

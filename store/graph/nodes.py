@@ -17,6 +17,8 @@ class Nodes:
         self.low, self.high = records["low"], records["high"]
         self.best = records["best"]
         """The id of the child that achieves `low`, if one is known."""
+        self.distance = records["distance"]
+        """Exact; or 0, for a terminal node or where it is not known."""
         self.effort = records["effort"]
         """The binary logarithm of the work of the probe that its bound goes back to."""
         kind = records["kind"]

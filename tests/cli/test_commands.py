@@ -13,7 +13,7 @@ POSITION_FIELDS = (
 
 def test_solve_then_ask(db):
     (solved,) = run_json("solve", db, "--game", "number")
-    assert list(solved) == [*POSITION_FIELDS.split(), "run"]
+    assert list(solved) == [*POSITION_FIELDS.split(), "run", "distance"]
     assert (solved["low"], solved["high"], solved["value"], solved["best_move"]) == (3, 5, 3, "17")
     assert list(solved["moves"][0]) == [
         "move",
@@ -24,6 +24,7 @@ def test_solve_then_ask(db):
         "final",
         "visits",
         "mean",
+        "distance",
     ]
     assert solved.pop("run")["stopped"] == "done"
     assert run_json("query", db, "--key", solved["key"]) == [solved]

@@ -71,7 +71,9 @@ def test_the_views_show_the_same_afterwards(db, tmp_path, name):
     assert negastore.upgrade(db) == ("0001", schema.REVISION)
     assert views(db) == before
     assert stores.problems(db, deep=True) == []
-    added = [f"SELECT * FROM {view}" for view in ("distances", "priors", "census")]
+    added = [
+        f"SELECT * FROM {view}" for view in ("distances WHERE distance > 0", "priors", "census")
+    ]
     assert stores.execute(db, *added) == [[], [], []]
 
 
