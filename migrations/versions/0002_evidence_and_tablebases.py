@@ -41,7 +41,6 @@ def upgrade() -> None:
 
 def create_tables() -> None:
     big, whole, small = sa.BigInteger, sa.Integer, sa.SmallInteger
-    part = [key("tablebase", whole()), key("kind", small()), key("number", big())]
     tables: dict[str, list[sa.Column[Any]]] = {
         "ns_claim": [
             key("id"), *required(big, "best_key"), *required(whole, "low", "high", "plies"),
@@ -61,10 +60,16 @@ def create_tables() -> None:
         ],
         "ns_prior": [key("parent", big()), key("move", whole()), *required(sa.Double, "prior")],
         "ns_tablebase": [
-            key("number"), *required(big, "root", "positions"), *required(sa.Boolean, "whole"),
-            *required(sa.Text, "progress"),
+            key("number"), *required(big, "root", "positions", "bytes"),
+            *required(sa.Boolean, "whole"), *required(sa.Text, "progress"),
         ],
-        "ns_block": [*part, *required(sa.LargeBinary, "first", "data")],
+        "ns_block": [
+            key("tablebase", whole()), key("number", big()), *required(sa.LargeBinary, "data"),
+        ],
+        "ns_work": [
+            key("tablebase", whole()), key("kind", small()), key("number", big()),
+            *required(sa.LargeBinary, "data"),
+        ],
         "ns_census": [
             key("tablebase", whole()), key("number", big()), *required(big, "positions"),
             *required(whole, "ply", "low", "high"), sa.Column("distance", whole),

@@ -10,6 +10,7 @@ from .database import Database
 ROWS_A_PAGE = 50_000
 FIRST_IDS = 500
 RECORDS_A_PAGE = 200
+WORK_BLOCKS_A_PAGE = 4
 
 
 def clone(source: Database, target: Database, skipped: Collection[sa.Table] = ()) -> None:
@@ -39,7 +40,8 @@ def _clone_by_node(source: Database, target: Database, table: sa.Table, nodes: i
 
 def _clone_records(source: Database, target: Database, table: sa.Table) -> None:
     key = list(table.primary_key)
-    ordered = sa.select(table).order_by(*key).limit(RECORDS_A_PAGE)
+    most = WORK_BLOCKS_A_PAGE if table is schema.work else RECORDS_A_PAGE
+    ordered = sa.select(table).order_by(*key).limit(most)
     page = source.fetch(ordered)
     while page:
         rows = [row._asdict() for row in page]

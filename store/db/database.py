@@ -151,6 +151,19 @@ class Database(ABC):
             rows: list[Any] = self.driver.execute(sql, parameters).fetchall()
         return rows
 
+    def blob(self, sql: str) -> bytes | None:
+        """The one value that a query gives, which is large."""
+        rows = self.driver_rows(sql)
+        return rows[0][0] if rows else None
+
+    @abstractmethod
+    def insert_blobs(self, table: sa.Table, rows: list[tuple[Any, ...]]) -> None:
+        """Insert whole rows whose last column is large."""
+
+    @abstractmethod
+    def reclaim(self, table: sa.Table) -> None:
+        """Give the space of a table's deleted rows back to the disk, outside any transaction."""
+
     @abstractmethod
     def translate(self, error: BaseException) -> BaseException | None:
         """What to raise in place of a driver's error, or None if it is not one."""

@@ -133,6 +133,20 @@ class PostgresDatabase(Database):
                 copy.write(_binary_rows(table, {name: part[name] for name in names}))
             copy.write(COPY_TRAILER)
 
+    def blob(self, sql: str) -> bytes | None:
+        with self.statement():
+            row = self.driver.execute(sql, binary=True).fetchone()
+        return row[0] if row else None
+
+    def insert_blobs(self, table: sa.Table, rows: list[tuple[Any, ...]]) -> None:
+        places = ", ".join(["%b"] * len(table.c))
+        with self.statement():
+            for row in rows:
+                self.driver.execute(f"INSERT INTO {table.name} VALUES ({places})", row)
+
+    def reclaim(self, table: sa.Table) -> None:
+        self.execute(f"VACUUM {table.name}")
+
     def upsert(self, table: sa.Table, columns: Columns) -> None:
         insert = f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT * FROM {{}}"
         self._write(insert + database.replacing(table, list(columns)), table, columns)

@@ -170,14 +170,20 @@ prior = sa.Table(
     *_required(sa.Double, "prior"),
 )  # fmt: skip
 
-# Readers see a tablebase once it is `whole`. A block holds the packed positions from `first` on.
+# Readers see a tablebase once it is `whole`. `tablebase/blocks.py` says what its blocks hold, and
+# `tablebase/work.py` what a build keeps until then.
 tablebase = sa.Table(
-    "ns_tablebase", metadata, _key("number"), *_required(sa.BigInteger, "root", "positions"),
-    *_required(sa.Boolean, "whole"), *_required(sa.Text, "progress"),
+    "ns_tablebase", metadata, _key("number"),
+    *_required(sa.BigInteger, "root", "positions", "bytes"), *_required(sa.Boolean, "whole"),
+    *_required(sa.Text, "progress"),
 )  # fmt: skip
 block = sa.Table(
-    "ns_block", metadata, _key("tablebase", sa.Integer()), _key("kind", sa.SmallInteger()),
-    _key("number", sa.BigInteger()), *_required(sa.LargeBinary, "first", "data"),
+    "ns_block", metadata, _key("tablebase", sa.Integer()), _key("number", sa.BigInteger()),
+    *_required(sa.LargeBinary, "data"),
+)  # fmt: skip
+work = sa.Table(
+    "ns_work", metadata, _key("tablebase", sa.Integer()), _key("kind", sa.SmallInteger()),
+    _key("number", sa.BigInteger()), *_required(sa.LargeBinary, "data"),
 )  # fmt: skip
 census = sa.Table(
     "ns_census", metadata, _key("tablebase", sa.Integer()), _key("number", sa.BigInteger()),

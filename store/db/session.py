@@ -10,6 +10,7 @@ from . import lifecycle, records
 from .database import ConnectionLostError, Database
 from .location import Location
 from .outbox import Outbox
+from .tablebases import Workshop
 
 RECONNECT_SECONDS = 120.0
 RECONNECT_PAUSE = 0.25
@@ -110,6 +111,9 @@ class Session:
     def commit(self) -> None:
         """Commit what is no batch, such as a run's entry in the log."""
         self.outbox().commit()
+
+    def workshop(self) -> Workshop:
+        return Workshop(self.outbox)
 
     def size(self) -> int:
         return self.outbox().database.size()

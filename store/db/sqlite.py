@@ -24,6 +24,7 @@ CHECKPOINT_BYTES = 4 << 20
 """The WAL is moved into the file once it is larger than this, and cut back to this size."""
 READER_WAIT_MILLISECONDS = 200
 READER_WAIT_INTERVAL = 2.0
+KEPT_FREE = 0.05
 
 READING = {
     sqlite3.SQLITE_SELECT,
@@ -134,6 +135,21 @@ class SqliteDatabase(Database):
         rows = f"FROM (VALUES {{}}) v WHERE id = {source['id']}"
         self._write(f"UPDATE OR FAIL {table.name} SET {changes} {rows}", columns)
 
+    def insert_blobs(self, table: sa.Table, rows: list[tuple[Any, ...]]) -> None:
+        places = ", ".join("?" * len(table.c))
+        with self.statement():
+            self.driver.executemany(f"INSERT OR FAIL INTO {table.name} VALUES ({places})", rows)
+
+    def reclaim(self, table: sa.Table) -> None:
+        """That takes a copy of all else, so a small share is left for later rows to fill."""
+        if self.scalar("PRAGMA freelist_count") > KEPT_FREE * self.scalar("PRAGMA page_count"):
+            self.execute("PRAGMA temp_store = FILE")
+            self.execute("VACUUM")
+            self.execute("PRAGMA temp_store = MEMORY")
+            self.scalar(f"PRAGMA busy_timeout = {READER_WAIT_MILLISECONDS}")
+            self.scalar("PRAGMA wal_checkpoint(TRUNCATE)")
+            self.scalar(f"PRAGMA busy_timeout = {BUSY_MILLISECONDS}")
+
     def _write(self, template: str, columns: Columns) -> None:
         width = len(columns)
         row = f"({', '.join('?' * width)})"
@@ -191,6 +207,7 @@ class SqliteDatabase(Database):
         self.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'OFF'}")
         self.execute("PRAGMA fullfsync = ON")  # macOS otherwise leaves a commit in the disk's cache
         self.execute("PRAGMA temp_store = MEMORY")
+        self.scalar("PRAGMA secure_delete = OFF")  # some builds write zeros over all that goes
         self.scalar("PRAGMA wal_autocheckpoint = 0")
         self.scalar(f"PRAGMA journal_size_limit = {CHECKPOINT_BYTES}")
 
