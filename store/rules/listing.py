@@ -30,7 +30,7 @@ _CATALOG = (
     ("connect4", "width=7,height=6,score=wdl,symmetry=on", "columns from 1: 4453", "Connect Four"),
     ("number", "", "13", "The number game, with loops and no last position"),
     ("go", "width=9,height=9,komi=none,symmetry=on", "moves: B2 pass", "Go, scored by area"),
-    ("chess", "", "FEN, or FEN moves e2e4 ...", "Chess (needs the chess extra)"),
+    ("chess", "symmetry=off", "FEN, or FEN moves e2e4 ...", "Chess (needs the chess extra)"),
     ("openspiel", "game=NAME and its own", "action numbers: 4 0", "OpenSpiel (needs its extra)"),
     ("external", "max_value=none,loops=on", "keys only", "Your own engine supplies the keys"),
     ("FILE.json", "", "a node's name", "A graph file"),

@@ -92,7 +92,7 @@ def check_same(stored: Identity, given: Identity) -> None:
         raise InputError(f"The file's game differs from the one that the store holds. {cure}")
     for name in stored.options | given.options:
         old = stored.options.get(name, given.defaults.get(name, "(absent)"))
-        new = given.options.get(name, "(absent)")
+        new = given.options.get(name, given.defaults.get(name, "(absent)"))
         if old != new:
             raise InputError(f"The store's game is {stored}: {name} is {old}, not {new}. {cure}")
     for name in ("version", "max_value", "loops"):

@@ -1,10 +1,14 @@
 import contextlib
+import itertools
 import random
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import negastore
 from negastore.errors import InputError
 from negastore.rules import registry
 from negastore.values import ONGOING
@@ -12,6 +16,7 @@ from tests.games.walking import key_of, playouts_from, same_state, successors_of
 
 chess = pytest.importorskip("chess")
 polyglot = pytest.importorskip("chess.polyglot")
+variant = pytest.importorskip("chess.variant")
 
 
 @pytest.fixture(scope="module")
@@ -118,3 +123,36 @@ def test_any_text_is_refused_or_survives_being_written(rules, place, cut, noise)
     with contextlib.suppress(InputError):
         state = rules.parse(text[:place] + noise + text[place + cut :])
         assert same_state(rules.parse(rules.format(state)), state)
+
+
+def test_boards_are_positions():
+    board = chess.Board("8/8/8/8/k2Pp2Q/8/8/3K4 b - d3")
+    with negastore.open(":memory:", game="chess") as store:
+        assert store.query(board).key == polyglot.zobrist_hash(board)
+        assert store.parse(board).fen(en_passant="fen") == board.fen(en_passant="fen")
+        for other in (chess.Board(chess960=True), variant.AtomicBoard()):
+            with pytest.raises(InputError, match="standard chess"):
+                store.query(other)
+
+
+def test_a_store_keeps_its_symmetry(tmp_path):
+    for own, other in itertools.permutations(["chess", "chess:symmetry=on"]):
+        negastore.open(path := tmp_path / f"{len(own)}.db", game=own).close()
+        with negastore.open(path) as store:
+            assert store.status().game == own
+        with pytest.raises(InputError, match=r"symmetry is o\w+, not o"):
+            negastore.open(path, game=other)
+    negastore.open(tmp_path / "5.db", game="chess:symmetry=off").close()
+
+
+@pytest.mark.parametrize("game", ["chess", "chess:symmetry=on"])
+def test_a_query_needs_no_numba(tmp_path, game):
+    negastore.open(tmp_path / "c.db", game=game).close()
+    script = (
+        "import sys, negastore; store = negastore.open(sys.argv[1], readonly=True);"
+        "print(len(store.query().moves), 'numba' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "c.db"]).split() == [
+        b"20",
+        b"False",
+    ]
