@@ -115,6 +115,8 @@ def show_moves(moves: list[negastore.Move]) -> None:
     if any(move.visits for move in moves):
         columns["visits"] = [move.visits for move in moves]
         columns["mean"] = [_mean(move.mean) for move in moves]
+    if any(move.prior for move in moves):
+        columns["prior"] = [_mean(move.prior) for move in moves]
     print_table(list(columns), zip(*columns.values(), strict=True))
 
 

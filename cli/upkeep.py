@@ -1,6 +1,6 @@
 """The commands that look after a store."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
@@ -40,16 +40,20 @@ def export(
         int,
         options.count("--depth", 0, "For .dot: how many moves from the position; by default 3."),
     ] = 3,
+    of: Annotated[
+        Literal["positions", "visits"],
+        Option(help="A row for each position, or for each move of those that UCT has visited."),
+    ] = "positions",
     json: options.Json = False,
 ) -> None:
     """Write all positions as a table, or the graph near one for Graphviz."""
     options.at_most_one(position=position, key=key)
     with negastore.open(db, game, readonly=True) as store:
-        count = store.export(file, position, key=key, depth=depth)
+        count = store.export(file, position, key=key, depth=depth, of=of)
     if json:
         print_json({"file": file, "positions": count})
     else:
-        say(f"Wrote {counted(count, 'position')} to {file}.")
+        say(f"Wrote {counted(count, 'move' if of == 'visits' else 'position')} to {file}.")
 
 
 def copy(

@@ -50,8 +50,12 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in page("README.md")] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/own-engine.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/python.md", "docs/own-engine.md", "docs/notebooks.md"]
+)
 def test_python_examples_run(name, tmp_path, monkeypatch):
+    if name == "docs/notebooks.md":
+        pytest.importorskip("pandas")
     monkeypatch.chdir(tmp_path)
     for example in blocks(name, "python"):
         assert "assert" in example

@@ -77,7 +77,7 @@ def create_tables() -> None:
         ],
     }  # fmt: skip
     for name, columns in tables.items():
-        op.create_table(name, *columns)
+        op.create_table(name, *columns, sqlite_with_rowid=name != "ns_prior")
 
 
 def is_sqlite() -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from ..values import (
     states_from_bytes,
     states_to_bytes,
 )
+from . import display
 from .implied import with_its_moves
 from .results import Move, Position, bound
 
@@ -59,7 +61,9 @@ class Answers:
                 moves = self._legal_moves(family, rows, edges.get(row[KEY], []) if stored else [])
                 best = self._best(row, moves, self._binding(database, row))
                 position = Position(one.text, **_facts(row, stored), moves=moves, **best)
-                answers.append(with_its_moves(position, self._identity))
+                answers.append(
+                    display.drawable(with_its_moves(position, self._identity), self._rules)
+                )
         return answers
 
     def by_key(self, database: Database, keys: Array) -> list[Position | None]:
@@ -94,8 +98,8 @@ class Answers:
         children = {edge[2]: self._child(edge) for edge in own_edges}
         if self._rules is None:
             moves = [
-                _move(name, None, children[child], same_player, visits)
-                for _, name, child, same_player, visits, *_ in sorted(own_edges)
+                _move(name, None, children[child], same_player, visits, prior)
+                for _, name, child, same_player, visits, prior, *_ in sorted(own_edges)
             ]
         else:
             state = states_from_bytes([row[STATE]])[0]
@@ -103,11 +107,11 @@ class Answers:
             moves = self._legal_moves(self._family(Asked(text, state)), children, own_edges)
         best = self._best(row, moves, key in binding)
         position = Position(text, **_facts(row, True), moves=moves, **best)
-        return vars(with_its_moves(position, self._identity))
+        return vars(display.drawable(with_its_moves(position, self._identity), self._rules))
 
     def _child(self, edge: Row) -> Row:
         """As much of the child's row as a move shows. The edge vouches for its state."""
-        _, _, key, _, _, low, high, low_reach, high_reach, visits, mean, distance = edge
+        _, _, key, _, _, _, low, high, low_reach, high_reach, visits, mean, distance = edge
         fields = {"low": low, "high": high, "low_reach": low_reach, "high_reach": high_reach}
         final = is_final(fields)
         mean = float(clamped(mean, low, high, self._identity.extreme)) if visits else None
@@ -141,11 +145,11 @@ class Answers:
     def _legal_moves(
         self, family: Family, rows: dict[int, Row], edges: Iterable[Row]
     ) -> list[Move]:
-        visits = {(child, bool(same)): count for _, _, child, same, count, *_ in edges}
+        tried = {(child, bool(same)): (n, prior) for _, _, child, same, n, prior, *_ in edges}
         return [
             _move(
                 move.move, move.position, self._row(family, place, rows)[0], move.same_player,
-                visits.get((family.keys[place], move.same_player), 0),
+                *tried.get((family.keys[place], move.same_player), (0, None)),
             )
             for place, move in enumerate(family.successors, 1)
         ]  # fmt: skip
@@ -179,10 +183,8 @@ class Answers:
         if proven and (binding or not tried):
             return {"best_move": max(proven, key=lambda m: m.low).move, "best_by": "proof"}
         if tried and not row[FINAL]:
-            return {
-                "best_move": max(tried, key=lambda m: (m.mean, m.visits)).move,
-                "best_by": "uct",
-            }
+            merit = ("mean", "visits") if tried[0].prior is None else ("visits", "mean")
+            return {"best_move": max(tried, key=attrgetter(*merit)).move, "best_by": "uct"}
         return {"best_move": None, "best_by": None}
 
 
@@ -202,13 +204,15 @@ def _facts(row: Row, stored: bool) -> dict[str, Any]:
     }
 
 
-def _move(name: str, text: str | None, child: Row, same_player: bool, visits: int) -> Move:
+def _move(
+    name: str, text: str | None, child: Row, same_player: bool, visits: int, prior: float | None
+) -> Move:
     facts = _facts(child, True)
     low, high, mean = facts["low"], facts["high"], facts["mean"]
     if not same_player:  # `seen_by_parent` multiplies, which infinities do not survive
         low, high, mean = -high, -low, None if mean is None else 0.0 - mean
     distance = None if facts["distance"] is None else facts["distance"] + 1
-    return Move(name, text, facts["key"], low, high, facts["final"], visits, mean, distance)
+    return Move(name, text, facts["key"], low, high, facts["final"], visits, mean, distance, prior)
 
 
 def state_of(database: Database, key: int) -> Array | None:

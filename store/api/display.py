@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from html import escape
-from typing import Any
+from typing import Any, TypeVar
 
 from ..rules.interface import Rules
+
+Shown = TypeVar("Shown")
 
 CELL = 28
 """A square's side, in pixels."""
@@ -39,27 +41,33 @@ def table(header: Iterable[str], rows: Iterable[Iterable[object]], note: str = "
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{below}"
 
 
-def moves(found: Iterable[Any]) -> str:
+def moves(found: Iterable[Any], note: str = "") -> str:
     """A table of `Move`s, with those columns that say anything."""
     found, names = list(found), ["move", "low", "high", "final"]
     names += [
         name
         for name in ("distance", "visits", "mean", "prior")
-        if any(getattr(move, name, None) for move in found)
+        if any(getattr(move, name) for move in found)
     ]
-    return table(names, ([getattr(move, name) for name in names] for move in found))
+    return table(names, ([getattr(move, name) for name in names] for move in found), note)
 
 
-def position(found: Any, rules: Rules | None) -> str:
+def drawable(found: Shown, rules: Rules | None) -> Shown:
+    """Let a `Position` draw its board. That is no field, so neither a copy nor a pickle has it."""
+    vars(found)["_rules"] = rules
+    return found
+
+
+def position(found: Any) -> str:
     """A `Position`: its board, what is known of it, and its moves."""
     facts = {"position": found.position, "key": f"{found.key:016x}"}
     for name in ("low", "high", "final", "value", "distance", "best_move", "best_by", "mean"):
-        facts[name] = getattr(found, name, None)
+        facts[name] = getattr(found, name)
     facts["visits"] = found.visits or None
     known = [(name, value) for name, value in facts.items() if value not in (None, "")]
     lines = "".join(f"<tr><th>{name}</th><td>{_cell(value)}</td></tr>" for name, value in known)
     parts = [f"<table><tbody>{lines}</tbody></table>"]
-    if rules is not None and found.position is not None:
+    if (rules := vars(found).get("_rules")) is not None and found.position is not None:
         parts.insert(0, _picture(rules, found.position, over=found.terminal))
     if found.moves:
         parts.append(moves(found.moves))
@@ -102,11 +110,11 @@ def _svg(board: dict[str, Any]) -> str:
     )
 
 
-def _grid(width: int, height: int, edges: dict[str, bool] | None) -> str:
+def _grid(width: int, height: int, edges: list[str] | None) -> str:
     """Lines between the squares; or on a Go board through them, and on past where it is cut."""
     shift = 0 if edges is None else 0.5
     left, top, right, bottom = (
-        shift * bool(edges and edges[side]) for side in ("left", "top", "right", "bottom")
+        shift * (side in (edges or ())) for side in ("left", "top", "right", "bottom")
     )
     lines = [f"M{x + shift} {top}V{height - bottom}" for x in range(width + (edges is None))]
     lines += [f"M{left} {y + shift}H{width - right}" for y in range(height + (edges is None))]

@@ -143,20 +143,27 @@ class Reader:
 
     def export(
         self, file: str | os.PathLike[str], position: Given = None, *,
-        key: Key | str | None = None, depth: int = 3,
+        key: Key | str | None = None, depth: int = 3, of: str = "positions",
     ) -> int:  # fmt: skip
-        """Write all positions as `.csv` or `.parquet`, or those near one as `.dot`; count them."""
+        """Write a table as `.csv` or `.parquet`, or the positions near one as `.dot`; count them.
+
+        The table is `of` all `positions`, or of the `visits` of each visited position's moves.
+        """
         from ..tools import export
         from . import dot
 
+        table = export.table_of(of)
         if export.format_of(file, self._location) == "dot":
+            if of != "positions":
+                raise InputError(f"A .dot file has positions. Write {of} as .csv or .parquet.")
             start, plies = self.query(position, key=key), whole(depth, "depth", 0)
             near = dot.around(start, self._follow, self.get_many, plies)
             return dot.write_graph(file, near)
         if position is not None or key is not None:
             raise InputError("A table has every position. Only a .dot file starts from one.")
+        rules = self._rules if table.needs_rules and self._identity.has_rules else self._game.rules
         with self._snapshot() as database:
-            return export.write_table(file, database, self._game.rules)
+            return export.write_table(file, table, database, rules)
 
     @cached_property
     def _game(self) -> registry.Game:

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from ..values import INFINITY
+from . import display
 
 Bound: TypeAlias = int | float
 """A whole number, or an infinity."""
@@ -65,6 +66,8 @@ class Move(Result):
     mean: float | None
     distance: int | None = None
     """The plies to the end under best play, this move among them, where that is known exactly."""
+    prior: float | None = None
+    """An evaluator's, for this move together with those that mirror it."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,9 @@ class Position(Result):
     distance: int | None = None
     """The plies to the end when the winner hurries and the loser delays, where that is known."""
 
+    def _repr_html_(self) -> str:
+        return display.position(self)
+
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
@@ -115,6 +121,9 @@ class Line(Result):
     moves: list[Move]
     end: Literal["terminal", "loop", "unknown"]
     """The game is over, the last move repeats a position, or no best move is known."""
+
+    def _repr_html_(self) -> str:
+        return display.moves(self.moves, f"end: {self.end}")
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from ..values import Asked
 from . import asking
 from .asking import Given, Positions
 from .batch import Batch
+from .display import drawable
 from .keys import Key, checked_key
 from .reader import Reader
 from .results import Position, Progress, ProgressCallback, Run, bound
@@ -172,7 +173,7 @@ class Store(Reader):
         with self._exclusively():
             stopped = self._engine.run(strategy, asked, budget)
         run = Run(stopped, budget.expanded, budget.batches, round(budget.seconds, 3))
-        return [replace(position, run=run) for position in self._answer(asked)]
+        return [drawable(replace(found, run=run), self._rules) for found in self._answer(asked)]
 
     # A caller's own engine
 

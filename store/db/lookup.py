@@ -22,14 +22,14 @@ POSITION = (
     "visits",
     "mean",
 )
-MOVE = ("parent_key", "move", "child_key", "same_player", "visits")
+MOVE = ("parent_key", "move", "child_key", "same_player", "visits", "prior")
 CHILD = ("low", "high", "low_reach", "high_reach", "child_visits", "mean", "distance")
 
 # The view `moves`, with each child's own columns. Joining it to `positions` would find every child
 # a second time, by key, which doubles the time of a large look-up.
 EDGES = f"""(
     SELECT p.key AS parent_key, m.name AS move, c.key AS child_key, e.same_player,
-        coalesce(v.visits, 0) AS visits, c.low, c.high,
+        coalesce(v.visits, 0) AS visits, r.prior, c.low, c.high,
         coalesce(l.low_reach, {INFINITY}) AS low_reach,
         coalesce(l.high_reach, -{INFINITY}) AS high_reach,
         coalesce(s.visits, 0) AS child_visits, s.mean,
@@ -39,6 +39,7 @@ EDGES = f"""(
     JOIN ns_node c ON c.id = e.child
     LEFT JOIN ns_move_name m ON m.move = e.move
     LEFT JOIN ns_edge_tally v ON v.parent = e.parent AND v.move = e.move
+    LEFT JOIN ns_prior r ON r.parent = e.parent AND r.move = e.move
     LEFT JOIN ns_reach l ON l.id = c.id
     LEFT JOIN ns_distance d ON d.id = c.id
     LEFT JOIN ns_tally s ON s.id = c.id)"""
@@ -111,4 +112,21 @@ def page(database: Database, first: int, last: int) -> list[Row]:
     return database.driver_rows(
         f"SELECT {names} FROM ns_node n JOIN positions p ON p.key = n.key "
         f"WHERE n.id BETWEEN {first:d} AND {last:d} ORDER BY n.id"
+    )
+
+
+def visits_page(database: Database, first: int, last: int) -> list[Row]:
+    """For each edge of the visited nodes in a range of ids: the parent's key and state; the move,
+    its visits and prior; whether it keeps the turn; and the child's mean."""
+    return database.driver_rows(
+        f"""SELECT p.key, p.state, m.name, coalesce(v.visits, 0), r.prior, e.same_player,
+            (SELECT mean FROM positions WHERE key = c.key)
+        FROM ns_tally t
+        JOIN ns_node p ON p.id = t.id
+        JOIN ns_edge e ON e.parent = t.id
+        JOIN ns_node c ON c.id = e.child
+        LEFT JOIN ns_move_name m ON m.move = e.move
+        LEFT JOIN ns_edge_tally v ON v.parent = e.parent AND v.move = e.move
+        LEFT JOIN ns_prior r ON r.parent = e.parent AND r.move = e.move
+        WHERE t.id BETWEEN {first:d} AND {last:d} AND t.visits > 0 ORDER BY t.id, e.move"""
     )

@@ -167,7 +167,7 @@ horizon = sa.Table(
 )  # fmt: skip
 prior = sa.Table(
     "ns_prior", metadata, _key("parent", sa.BigInteger()), _key("move", sa.Integer()),
-    *_required(sa.Double, "prior"),
+    *_required(sa.Double, "prior"), sqlite_with_rowid=False,
 )  # fmt: skip
 
 # Readers see a tablebase once it is `whole`. `tablebase/blocks.py` says what its blocks hold, and

@@ -1,11 +1,11 @@
-"""Positions as CSV or Parquet, and the graph near one as Graphviz DOT."""
+"""Tables as CSV or Parquet, and what they share with the graph near a position as DOT."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..db import lookup, records
 from ..db.database import Database
@@ -19,8 +19,9 @@ from .spreadsheet import write_csv
 
 FORMATS = ("csv", "parquet", "dot")
 ROWS_A_PAGE = 20_000
+PARENTS_A_PAGE = 4000
 
-COLUMNS = {
+POSITIONS = {
     "position": "string",
     "key": "string",
     "low": "int32",
@@ -33,7 +34,15 @@ COLUMNS = {
     "visits": "int64",
     "mean": "float64",
 }
+VISITS = {
+    "position": "string",
+    "move": "string",
+    "visits": "int64",
+    "prior": "float64",
+    "mean": "float64",
+}
 
+Pages = Iterator[list[tuple[Any, ...]]]
 File = str | os.PathLike[str]
 
 
@@ -64,7 +73,7 @@ def whole_file(file: File) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def _pages(database: Database, rules: Rules | None) -> Iterator[list[tuple[Any, ...]]]:
+def _positions(database: Database, rules: Rules | None) -> Pages:
     for first in range(1, records.counters(database).nodes + 1, ROWS_A_PAGE):
         rows = lookup.page(database, first, first + ROWS_A_PAGE - 1)
         states = states_from_bytes([row[-1] for row in rows])
@@ -79,21 +88,65 @@ def _pages(database: Database, rules: Rules | None) -> Iterator[list[tuple[Any, 
         ]  # fmt: skip
 
 
-def write_table(file: File, database: Database, rules: Rules | None) -> int:
+def _visits(database: Database, rules: Rules | None) -> Pages:
+    """Without rules, a position is its key."""
+    for first in range(1, records.counters(database).nodes + 1, PARENTS_A_PAGE):
+        if not (rows := lookup.visits_page(database, first, first + PARENTS_A_PAGE - 1)):
+            continue
+        states = {row[0]: row[1] for row in rows}
+        texts = {
+            key: rules.format(state) if rules else f"{unsigned(key):016x}"
+            for key, state in zip(states, states_from_bytes(list(states.values())), strict=True)
+        }
+        yield [
+            (texts[key], move, visits, prior, mean if again or mean is None else 0.0 - mean)
+            for key, _, move, visits, prior, again, mean in rows
+        ]
+
+
+class Table(NamedTuple):
+    columns: dict[str, str]
+    pages: Callable[[Database, Rules | None], Pages]
+    needs_rules: bool
+    """Whether only their text tells its positions apart."""
+
+
+TABLES = {
+    "positions": Table(POSITIONS, _positions, needs_rules=False),
+    "visits": Table(VISITS, _visits, needs_rules=True),
+}
+
+
+def table_of(name: str) -> Table:
+    if not isinstance(name, str) or name not in TABLES:
+        raise InputError(f"There is no export of {name!r}. Choose {' or '.join(TABLES)}.")
+    return TABLES[name]
+
+
+def write_table(file: File, table: Table, database: Database, rules: Rules | None) -> int:
+    """Returns the number of rows."""
+    count = 0
+
+    def pages() -> Pages:
+        nonlocal count
+        for page in table.pages(database, rules):
+            count += len(page)
+            yield page
+
     write = _write_csv if Path(file).suffix.lower() == ".csv" else _write_parquet
     with whole_file(file) as partial:
-        write(partial, _pages(database, rules))
-    return records.counters(database).nodes
+        write(partial, table.columns, pages())
+    return count
 
 
-def _write_csv(path: Path, pages: Iterator[list[tuple[Any, ...]]]) -> None:
+def _write_csv(path: Path, columns: dict[str, str], pages: Pages) -> None:
     with path.open("w", newline="", encoding="utf-8") as output:
-        write_csv(output, COLUMNS, chain.from_iterable(pages))
+        write_csv(output, columns, chain.from_iterable(pages))
 
 
-def _write_parquet(path: Path, pages: Iterator[list[tuple[Any, ...]]]) -> None:
+def _write_parquet(path: Path, columns: dict[str, str], pages: Pages) -> None:
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
-    layout = arrow.schema(list(COLUMNS.items()))
+    layout = arrow.schema(list(columns.items()))
     with path.open("wb") as output, parquet.ParquetWriter(output, layout) as writer:
         for page in pages:
             writer.write_table(arrow.table(list(zip(*page, strict=True)), schema=layout))

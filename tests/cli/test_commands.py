@@ -25,6 +25,7 @@ def test_solve_then_ask(db):
         "visits",
         "mean",
         "distance",
+        "prior",
     ]
     assert solved.pop("run")["stopped"] == "done"
     assert run_json("query", db, "--key", solved["key"]) == [solved]

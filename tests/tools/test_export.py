@@ -12,6 +12,7 @@ import pytest
 
 import negastore
 from negastore.tools import export
+from tests import commands
 from tests.conftest import unavailable
 from tests.faults import victim
 
@@ -95,3 +96,21 @@ def test_a_bad_target_is_refused(tmp_path, file):
         with pytest.raises(negastore.InputError):
             store.export(tmp_path / file)
         assert store.verify().ok
+
+
+def test_visits_from_the_command_line(new_sqlite, tmp_path):
+    with (
+        negastore.open(db := new_sqlite(), "external:max_value=1") as store,
+        store.batch() as batch,
+    ):
+        batch.expand(1, {"=a": 2, "b": 3, "c": 4}, same_player=["b"])
+        batch.playout([1, 2], 0.5)
+        batch.playout([1, 3], 0.25)
+    file = tmp_path / "visits.csv"
+    assert "Wrote 3 moves" in commands.run("export", db, file, "--of", "visits").stdout
+    assert file.read_text().splitlines() == [
+        "position,move,visits,prior,mean",
+        f"{1:016x},'=a,1,,-0.5",
+        f"{1:016x},b,1,,0.25",
+        f"{1:016x},c,0,,",
+    ]
