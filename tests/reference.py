@@ -118,6 +118,24 @@ def random_model(seed, size=None, *, loops=True):
     return Model(moves, values, max_value)
 
 
+def long_model(seed, *, loops=True, max_value=1):
+    """One whose moves go only a little way on, or anywhere back, so that play is long."""
+    chance = random.Random(seed)
+    size, spread = chance.randint(15, 60), max_value or 4
+    values = {f"t{n}": chance.randint(-spread, spread) for n in range(3)} | {"t3": -1}
+    names = [*(f"n{n}" for n in range(size)), *values]
+    back, extra = loops * chance.choice([0.05, 0.2]), chance.choice([0, 0.25])
+    moves = {}
+    for number in range(size):
+        children = {
+            chance.choice(names[: number + 1] if move and chance.random() < 2 * back else ahead)
+            for move in range(chance.randint(1, 4))
+            for ahead in [names[number + 1 : number + 7]]
+        }
+        moves[names[number]] = [(child, chance.random() < extra) for child in sorted(children)]
+    return Model(moves, values, max_value)
+
+
 def stored_nodes(store):
     """The `positions` view by position, with infinite bounds as infinities."""
     rows = {row["state"]: row for row in store.sql("SELECT * FROM positions")}
@@ -125,3 +143,17 @@ def stored_nodes(store):
         low, high = row["low"], row["high"]
         row["bounds"] = (-math.inf if low is None else low, math.inf if high is None else high)
     return rows
+
+
+def assert_distances(store, model):
+    """All that are stored are right, and so are their best moves. Returns them, by position."""
+    truth, values, nodes = model.distances(), model.results(), stored_nodes(store)
+    names = {node["key"]: name for name, node in nodes.items()}
+    found = {names[row["key"]]: row["distance"] for row in store.sql("SELECT * FROM distances")}
+    assert found == {name: truth.get(name) for name in found}
+    for name in found.keys() - model.values.keys():
+        best = names[nodes[name]["best_key"]]
+        assert truth[best] == truth[name] - 1, name
+        assert (best, values[best] == values[name]) in model.moves[name], name
+        assert abs(values[best]) == abs(values[name]), name
+    return found

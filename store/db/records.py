@@ -70,7 +70,8 @@ def new_roots(database: Database, ids: list[int], texts: list[str]) -> list[dict
     for node, text in zip(ids, texts, strict=True):
         if node not in known:
             known.add(node)
-            new.append({"id": node, "number": first + len(new), "swept": False, "position": text})
+            row = {"id": node, "number": first + len(new), "position": text}
+            new.append(row | {"swept": False, "measured": False})
     return new
 
 
@@ -91,17 +92,34 @@ def evidence_ids(database: Database, limit: int | None) -> list[int]:
     return [node for (node,) in database.fetch(sa.select(schema.evidence.c.id).limit(limit))]
 
 
+def _root_numbers(database: Database, *where: sa.ColumnElement[bool]) -> set[int]:
+    return {number for (number,) in database.fetch(sa.select(schema.root.c.number).where(*where))}
+
+
 def swept_numbers(database: Database) -> set[int]:
-    rows = database.fetch(sa.select(schema.root.c.number).where(schema.root.c.swept))
-    return {number for (number,) in rows}
+    return _root_numbers(database, schema.root.c.swept)
+
+
+def unmeasured_numbers(database: Database) -> set[int]:
+    return _root_numbers(database, schema.root.c.swept, ~schema.root.c.measured)
+
+
+def unlisted_numbers(database: Database) -> set[int]:
+    return _root_numbers(database, schema.root.c.measured.is_(None))
+
+
+def set_measured(database: Database, numbers: list[int], *, measured: bool) -> None:
+    for start in range(0, len(numbers), MOST_PARAMETERS):
+        chosen = schema.root.c.number.in_(numbers[start : start + MOST_PARAMETERS])
+        database.execute(schema.root.update().where(chosen).values(measured=measured))
 
 
 def mark_swept(database: Database, root: int) -> None:
     database.execute(schema.root.update().where(schema.root.c.id == root).values(swept=True))
 
 
-def delete_evidence(database: Database, ids: list[int]) -> None:
-    statement = schema.evidence.delete().where(schema.evidence.c.id == sa.bindparam("node"))
+def delete_rows(database: Database, table: sa.Table, ids: list[int]) -> None:
+    statement = table.delete().where(table.c.id == sa.bindparam("node"))
     database.execute(statement, [{"node": node} for node in ids])
 
 

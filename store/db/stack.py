@@ -19,12 +19,21 @@ PENDING = 0
 PASS_STACKS = (-1, -2, -3)
 """The work of a pass for finality."""
 
+# The work of deriving distances.
+UNMEASURED = 2**30
+"""Plus a root's number: the nodes of its full solve that may lack their distances."""
+SCAN = -4
+"""The last node that is yet to be gone through, in a store that has no such lists."""
+FIRST_LEVEL = -16
+"""Less a distance: the nodes that have at most that distance, or may have."""
+
 _table = schema.stack
 
 
-def stored_chunks(database: Database, number: int) -> int:
-    last = database.scalar(sa.select(sa.func.max(_table.c.chunk)).where(_table.c.stack == number))
-    return 0 if last is None else int(last) + 1
+def stored_chunks(database: Database) -> dict[int, int]:
+    """For each stack that is in the table, how many."""
+    counts = sa.select(_table.c.stack, sa.func.max(_table.c.chunk) + 1).group_by(_table.c.stack)
+    return dict(map(tuple, database.fetch(counts)))
 
 
 class Stack:

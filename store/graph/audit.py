@@ -10,7 +10,7 @@ from ..db.schema import EXPANDED, UNEXPANDED
 from ..evidence import Evidence, Source
 from ..values import Array, Slots
 from .cache import Cache
-from .checks import bound_breaks, faults, given_bounds, tally_breaks
+from .checks import bound_breaks, distance_breaks, faults, given_bounds, tally_breaks
 from .propagation import GROUNDED, GROUNDED_BY_BEST
 from .scratch import Scratch
 
@@ -19,6 +19,7 @@ ATTACHED = {
     schema.tally: "visits",
     schema.edge_tally: "visits of moves",
     schema.evidence: "evidence",
+    schema.distance: "a distance",
     schema.root: "a root",
 }
 """The tables whose rows each belong to a node, and what to call such a row."""
@@ -59,9 +60,13 @@ class Audit:
             yield "The log of batches has gaps."
         settled, edges = not cache.pending, 0
         unclaimed = {table: records.count_rows(database, table) for table in ATTACHED}
+        has_distances = unclaimed[schema.distance] > 0
+        measured = list(cache.swept - cache.unmeasured - cache.unlisted)
         for slots in cache.everything():
             yield from also(slots)
             yield from bound_breaks(cache, slots, settled=settled)
+            if has_distances or measured:
+                yield from distance_breaks(cache, slots, measured)
             nodes = cache.ws.records(slots)
             edges += int(nodes["count"].sum())
             skipped = np.isin(nodes["sweep"], list(cache.swept)) & (nodes["kind"] == UNEXPANDED)

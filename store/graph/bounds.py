@@ -23,6 +23,11 @@ def is_final(nodes: Any) -> Any:
     return (low == high) | (nodes["low_reach"] <= low) & (nodes["high_reach"] >= high)
 
 
+def result(low: int, high: int) -> int:
+    """A final node's value, if endless play is a draw."""
+    return max(low, min(0, high))
+
+
 def holds(nodes: Any) -> Any:
     """Whether the mover is better off with endless play, so that `hold` is the child to go to."""
     low = nodes["low"]

@@ -56,12 +56,20 @@ class Cache:
         self._complete = self.nodes == 0
         """Whether the whole graph is in memory, so that the database need not be asked."""
         self._has_reach = self._has_tallies = self._has_distances = False
+        self._distances: list[tuple[Array, Array, Array]] = []
         self._unsaved_distances = 0
         self._look_for_side_tables(database)
-        self._stacks: dict[int, Stack] = {}
+        self.stacks = {
+            number: Stack(number, lambda: self.outbox, chunks)
+            for number, chunks in stored_chunks(database).items()
+        }
         self.evidence = EvidenceRows(outbox)
         self._fan_out = 8.0
         self.pending = self.stack(PENDING)
+        self.unmeasured = records.unmeasured_numbers(database)
+        """The numbers of the roots whose full solves have ended, but for their distances."""
+        self.unlisted = records.unlisted_numbers(database)
+        """Those of the roots that have no list of the nodes which lack distances."""
         self.stored_pass = passes.stored(database)
         self.passes: dict[tuple[int, bool], int] = {}
         """The size of each pass for finality that has been made since the graph last changed."""
@@ -73,10 +81,9 @@ class Cache:
         self.ws.tallied = self._has_tallies
 
     def stack(self, number: int) -> Stack:
-        if number not in self._stacks:
-            stored = stored_chunks(self.outbox.database, number)
-            self._stacks[number] = Stack(number, lambda: self.outbox, stored)
-        return self._stacks[number]
+        if number not in self.stacks:
+            self.stacks[number] = Stack(number, lambda: self.outbox)
+        return self.stacks[number]
 
     @cached_property
     def swept(self) -> set[int]:
@@ -219,13 +226,21 @@ class Cache:
 
     def measure(self, slots: Array, distances: Array, best: Array) -> None:
         """Record the distances of distinct nodes that are not terminal."""
-        if len(slots) == 0:
-            return
-        self.ws.nodes["distance"][slots] = distances
-        order = np.argsort(ids := self.ws.nodes["id"][slots])
-        columns = {"id": ids[order], "best": best[order], "distance": distances[order]}
-        self.outbox.add(methodcaller("upsert", schema.distance, columns))
+        nodes = self.ws.nodes
+        self._distances.append((nodes["id"][slots], best, distances))
         self._unsaved_distances += len(slots)
+        nodes["distance"][slots] = distances
+
+    def save_distances(self) -> None:
+        """In one run of ids, which visits each page once. Of a node's rows, the last stands."""
+        if self._unsaved_distances:
+            ids, best, distances = (
+                np.concatenate(c)[::-1] for c in zip(*self._distances, strict=True)
+            )
+            ids, order = np.unique(ids, return_index=True)
+            columns = {"id": ids, "best": best[order], "distance": distances[order]}
+            self.outbox.add(methodcaller("upsert", schema.distance, columns))
+        self._distances, self._unsaved_distances = [], 0
 
     # Saving
 
@@ -236,13 +251,15 @@ class Cache:
     @property
     def changed(self) -> bool:
         """Whether there is anything to commit."""
-        stacks = any(stack.changed for stack in self._stacks.values())
-        unsaved = self.ws.touched_count or self.evidence.unsaved or stacks
+        stacks = any(stack.changed for stack in self.stacks.values())
+        unsaved = (
+            self.ws.touched_count or self.evidence.unsaved or self._unsaved_distances or stacks
+        )
         return bool(unsaved or self.outbox.uncommitted)
 
     @property
     def crowded(self) -> bool:
-        queued = sum(stack.unsaved_bytes for stack in self._stacks.values())
+        queued = sum(stack.unsaved_bytes for stack in self.stacks.values())
         return self.ws.bytes + queued > self.memory or self.ws.full
 
     def make_room(self) -> None:
@@ -267,16 +284,16 @@ class Cache:
         for write in rows.edge_writes(self.ws, slots, flags):
             self.outbox.add(write)
         self._saved_nodes, self._saved_edges = self.nodes, self.edges
-        self._unsaved_distances = 0
+        self.save_distances()
         if self.overlay is not None:
             self.overlay.save()
         self.evidence.save()
         self.names.save()
-        for stack in self._stacks.values():
+        for stack in self.stacks.values():
             stack.save()
 
     def forget_stack(self, number: int) -> None:
-        self._stacks.pop(number).save()
+        self.stacks.pop(number).save()
 
     def commit(
         self, kind: str, token: str, root: int, *, background: bool, after: Aftermath | None

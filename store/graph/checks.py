@@ -1,13 +1,14 @@
 """Checks of a wave of nodes against their children. Each yields a sentence for a few faults."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ..db import schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
 from ..values import Array, distinct, seen_by_parent
-from .bounds import holds, interval_text, reach
+from .bounds import holds, interval_text, is_final, reach
 from .cache import Cache
 
 SHOWN = 3
@@ -80,6 +81,55 @@ def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
     bad = needs_best & ~achieved("best", edge_low, nodes["low"]) & ~forged
     bad |= holds(nodes) & ~achieved("hold", edge_floor, reach(nodes)[1]) & ~hasty
     yield from faults(cache, slots[bad], "has a best move that does not achieve its bounds")
+
+
+class Measures(NamedTuple):
+    """What their children say of some nodes' stored distances."""
+
+    slots: Array
+    wrong: Array
+    derived: Array
+    """Whether it follows from theirs alone. Otherwise it rests on probes, or on a tablebase."""
+
+
+def _results(low: Array, high: Array) -> Array:
+    values: Array = np.maximum(low, np.minimum(0, high))
+    return values
+
+
+def measures(cache: Cache, slots: Array) -> Measures:
+    """For those of the nodes that have a distance. Distances that are all derived are all right,
+    also with loops, since they fall along each line to the end."""
+    ws = cache.ws
+    rows = cache.outbox.database.select(schema.distance, "id", ws.nodes["id"][slots])
+    slots, claimed = ws.slots_of_ids(rows["id"]), rows["distance"]
+    cache.load_children(slots)
+    nodes, fan = ws.records(slots), ws.fan(slots)
+    children, value = ws.records(fan.children), _results(nodes["low"], nodes["high"])
+    low, high = seen_by_parent(children["low"], children["high"], fan.same_player)
+    known = (children["kind"] == TERMINAL) | (children["distance"] > 0)
+    keeps = np.where(known | is_final(children), _results(low, high), high) >= value[fan.rows]
+
+    def anywhere(edges: Array) -> Array:
+        return np.bincount(fan.rows[edges], minlength=len(slots)) > 0
+
+    gain = (children["distance"] + 1 - claimed[fan.rows]) * -np.sign(value[fan.rows])
+    named = keeps & (children["id"] == rows["best"][fan.rows]) & (~known | (gain == 0))
+    derived = (nodes["kind"] == EXPANDED) & ~anywhere(keeps & ~known)
+    wrong = (value == 0) | (claimed <= 0) | (nodes["kind"] == TERMINAL)
+    wrong |= anywhere(keeps & known & (gain > 0)) | (rows["best"] != NO_NODE) & ~anywhere(named)
+    wrong |= derived & ~anywhere(keeps & (gain == 0))
+    return Measures(slots, wrong, derived)
+
+
+def distance_breaks(cache: Cache, slots: Array, measured: list[int]) -> Iterator[str]:
+    """`measured` are the numbers of the roots whose full solves have derived their distances."""
+    found, nodes = measures(cache, slots), cache.ws.records(slots)
+    what = "has a distance, or a move for it, that its children do not give"
+    yield from faults(cache, found.slots[found.wrong], what)
+    owed = np.isin(nodes["sweep"], measured) & (_results(nodes["low"], nodes["high"]) != 0)
+    lacking = slots[owed & (nodes["kind"] == EXPANDED) & (nodes["distance"] == 0)]
+    yield from faults(cache, lacking, "has no distance, though its full solve has ended")
 
 
 def tally_breaks(cache: Cache, slots: Array) -> Iterator[str]:

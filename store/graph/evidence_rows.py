@@ -49,7 +49,7 @@ class EvidenceRows:
     def drop(self, ids: list[int]) -> None:
         if ids:
             self.save()
-            self._outbox.add(partial(records.delete_evidence, ids=ids))
+            self._outbox.add(partial(records.delete_rows, table=schema.evidence, ids=ids))
             self._outbox.flush()
 
     def save(self) -> None:

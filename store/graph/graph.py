@@ -12,7 +12,7 @@ from ..db.schema import NO_NODE, UNEXPANDED
 from ..errors import StorageError
 from ..evidence import Evidence
 from ..values import Array, Id, Ids, Keys, Slots, distinct
-from . import finality, propagation, tallies, tightening
+from . import distance, finality, propagation, tallies, tightening
 from .audit import Audit
 from .cache import Cache
 from .evidence_rows import EvidenceRow
@@ -223,6 +223,19 @@ class Graph:
         `best` has the child on such a line, which readers then take for the best move; or NO_NODE.
         """
         self._cache.measure(slots, distances.astype(np.int32), best.astype(np.int64))
+
+    def begin_measuring(self) -> None:
+        """Have distances derived for all that full solves have reached, in whichever release."""
+        distance.begin(self._cache)
+
+    @property
+    def measuring(self) -> bool:
+        """Whether distances are being derived. No others may be recorded until that has ended."""
+        return bool(self._cache.unmeasured)
+
+    def derive_distances(self) -> None:
+        """Do a wave of that. Makes room."""
+        distance.advance(self._cache)
 
     def evidence(self, ids: Ids) -> dict[int, EvidenceRow]:
         return self._cache.evidence.of(ids)

@@ -1,10 +1,11 @@
 """Bounds that do not come from a node's children: terminal values, probes and callers' rows."""
 
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
-from ..db import schema
+from ..db import records, schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
 from ..errors import ContradictionError
 from ..evidence import Evidence
@@ -108,7 +109,9 @@ def _reset(cache: Cache, slots: Array) -> Array:
     start = {"low": -cache.extreme, "high": cache.extreme, "best": NO_NODE, "depth": 0, "effort": 0}
     for name, value in {**start, "low_reach": INFINITY, "high_reach": -INFINITY}.items():
         ws.nodes[name][slots] = value
-    ws.nodes["hold"][slots] = NO_NODE
+    ws.nodes["hold"][slots], ws.nodes["distance"][slots] = NO_NODE, 0
+    if measured := nodes["id"][nodes["distance"] > 0].tolist():
+        cache.outbox.add(partial(records.delete_rows, table=schema.distance, ids=measured))
     kept = cache.outbox.database.select(schema.evidence, "id", nodes["id"])
     for bound in ("low", "high"):
         ws.nodes[bound][ws.slots_of_ids(kept["id"])] = kept[bound]

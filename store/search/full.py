@@ -1,5 +1,6 @@
-"""The full solve: expand everything that can be reached from a root."""
+"""The full solve: expand everything that can be reached from a root, and derive distances."""
 
+from ..graph.sweep import Sweep
 from ..values import Id
 from .job import Job
 from .proof.writing import name_moves
@@ -10,9 +11,14 @@ PASS_GROWTH = 4
 
 
 def solve_fully(job: Job, root: Id) -> None:
+    if not (sweep := job.graph.sweep(root)).finished:
+        _expand_all(job, root, sweep)
+    job.graph.begin_measuring()
+    job.derive_distances()
+
+
+def _expand_all(job: Job, root: Id, sweep: Sweep) -> None:
     graph, loops = job.graph, job.rules.identity.loops
-    if (sweep := graph.sweep(root)).finished:
-        return
     next_pass = max(FIRST_PASS, len(graph) * PASS_GROWTH)
     while sweep:
         if loops and len(graph) >= next_pass:
@@ -22,6 +28,7 @@ def solve_fully(job: Job, root: Id) -> None:
         busy = job.expand(slots) or job.budget.expanded
         job.budget.note = None if busy else "going over stored nodes"
         sweep.reach(graph.edges(slots).children)
+        sweep.measure()
         job.settle()
     job.settle()
     if loops:

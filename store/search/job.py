@@ -92,6 +92,18 @@ class Job:
     def resume_pass(self) -> None:
         with self._passing():
             self.graph.resume_pass()
+        self.derive_distances()
+
+    def derive_distances(self) -> None:
+        """Finish that, if it is under way. It may go on over several batches."""
+        while self.graph.measuring:
+            self.budget.note = "working out distances"
+            if (overdue := self._pace.overdue()) or self.budget.limits.batch_size is None:
+                self.did(0, ends_batch=overdue)
+                self.allow()
+            self.budget.check()
+            self.graph.derive_distances()
+            self.budget.note = None
 
     def conclude(self) -> None:
         """At a limit, say what is final, if that is quickly done."""

@@ -36,6 +36,7 @@ FORGERIES = {
     "a loop of bounds": (
         [
             "DELETE FROM ns_reach",
+            "UPDATE ns_root SET measured = NULL",
             "UPDATE ns_node SET low = 1, high = 1, best = {y} WHERE id = {x}",
             "UPDATE ns_node SET low = -1, high = -1 WHERE id = {y}",
             "UPDATE ns_node SET low = -1, high = -1 WHERE id = {n0}",
