@@ -74,15 +74,25 @@ def _show_framing(framing: negastore.Framing) -> None:
 
 
 def _show_solution(solution: negastore.Solution) -> None:
-    group, best = f"{COLOURS[solution.defender]}'s group", solution.best_moves
+    group, player = f"{COLOURS[solution.defender]}'s group", COLOURS[solution.to_play]
     say(f"{group}: {solution.status or 'not known yet'}")
-    if len(best) == len(solution.moves):
-        say("Every first move comes to the same.")
-    elif best:
-        say(f"Best for {COLOURS[solution.to_play]}: {', '.join(best)}")
+    if best := solution.correct_moves:
+        say(f"Best for {player}: {', '.join(best)}")
+    elif solution.status == ("dead" if solution.to_play == solution.defender else "alive"):
+        say(f"Nothing works for {player}. Every first move comes to the same.")
+    elif "pass" in solution.best_moves:
+        say(f"{player} needs no move: a pass does as well.")
     say()
-    moves = sorted(solution.moves, key=lambda move: (move.move not in best, move.status is None))
-    print_table(["first move", group], ([move.move, move.status or "?"] for move in moves))
+    ranks = [best, solution.best_moves, [move.move for move in solution.moves if move.status]]
+    moves = sorted(solution.moves, key=lambda move: [move.move not in rank for rank in ranks])
+    rows = [[move.move, move.status or "?", _threats(move)] for move in moves]
+    columns = 3 if any(move.ko_threats is not None for move in moves) else 2
+    headings = ["first move", group, f"{player}'s lead in ko threats to win"]
+    print_table(headings[:columns], (row[:columns] for row in rows))
     run = solution.run
     work = f"{counted(run.expanded, 'position')} expanded in {time_text(run.seconds)}."
     warn(work if run.stopped == "done" else f"Stopped with {work} Run it again to go on.")
+
+
+def _threats(move: negastore.FirstMove) -> str:
+    return "" if move.ko_threats is None else str(move.ko_threats)

@@ -68,7 +68,8 @@ class _Finder:
 
     def __init__(self, rules: Rules, deadline: float) -> None:
         self._rules, self._deadline = rules, deadline
-        self.loops = rules.identity.loops
+        self.loops = rules.identity.loops and not rules.has_solver
+        """Whether a win is followed by its plies, and not just by its value."""
         self.threshold: int | None = None
         """With loops, once the line has left the stored moves: what probes ask of its position."""
 

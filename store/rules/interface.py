@@ -11,6 +11,7 @@ from ..errors import GameError, InputError
 from ..values import ONGOING, Array, states_to_bytes, widen
 from .identity import Identity
 from .seeded import Dice
+from .solver import Solver
 from .user_code import failure
 
 Kernel = Callable[..., Any]
@@ -131,6 +132,8 @@ class Rules(ABC):
     identifying_words: int | None = None
     """If states say more than the position, such as a way to reach it: the words that come first,
     and are equal just where positions are."""
+    has_solver = False
+    """Whether `solver` does the work of its probes."""
     notes: tuple[str, ...] = ()
     """What a user should be told about how this game is stored."""
 
@@ -141,6 +144,14 @@ class Rules(ABC):
     def with_seed(self, seed: int) -> "Rules":
         """The same game under another Zobrist table."""
         return type(self)(self.game, replace(self.identity, seed=seed))
+
+    def read_as(self, stored: Identity) -> "Rules":
+        """The game as an existing store has read it, if reading its file takes judgement."""
+        return self
+
+    def solver(self, memory: int) -> Solver:
+        """One with a table of at most so many bytes, if it `has_solver`."""
+        raise NotImplementedError
 
     def keyed_as(self, stored: Identity) -> "Rules":
         """The same game with the keys of an existing store, or else an `InputError`.

@@ -60,6 +60,7 @@ def matching(stored: Identity, game: object = None) -> Game:
     """A store's game: `game` if that is the same, or else loaded by its name where that is safe."""
     if game is not None:
         found = find(game, stored.seed)
+        found = _game(found.rules.read_as(stored)) if found.rules else found
     elif stored.name in FROM_FILES:
         found = _game(_module(FROM_FILES[stored.name]).restore(stored))
     elif stored.name in BUILT_IN or stored.name in installed():

@@ -29,7 +29,7 @@ def solving(
         return Strategy("full", solve_fully)
     if strategy != "proof":
         raise InputError(f"There is no strategy {strategy!r}. Choose proof or full.")
-    shares = FOR_BOTH if rules.identity.loops else FOR_PROBES
+    shares = FOR_BOTH if rules.identity.loops and not rules.has_solver else FOR_PROBES
     probing = allowance != 0 and can_probe(rules)
     return Strategy("proof", Prover(allowance, most), shares if probing else FOR_GRAPH)
 

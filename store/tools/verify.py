@@ -52,9 +52,10 @@ class Verifier:
                     self._doing = "deriving the bounds afresh"
                     problems += audit.ungrounded()
             if rules is not None and audit.has_evidence:
+                counts_plies = self._loops and not rules.has_solver
                 if not can_probe(rules):  # evidence is taken on trust, so it must have a source
                     problems.append("The store has evidence, but its game cannot be probed.")
-                elif self._loops and (uncounted := list(self._uncounted())):
+                elif counts_plies and (uncounted := list(self._uncounted())):
                     problems += uncounted
                 elif deep and not problems:
                     problems += islice(self._wrong_probes(rules, memory), MAX_PROBLEMS)

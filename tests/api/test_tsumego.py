@@ -136,8 +136,8 @@ def test_the_command_shows_its_framing_and_shares_its_store(tmp_path, new_sqlite
     assert "White's group: dead\nBest for Black: B19" in text
     [answer] = commands.run_json("tsumego", db, file)
     assert answer["moves"][:2] == [
-        {"move": "A19", "status": "alive"},
-        {"move": "B19", "status": "dead"},
+        {"move": "A19", "status": "alive", "ko_threats": None},
+        {"move": "B19", "status": "dead", "ko_threats": None},
     ]
     with negastore.open(db, str(file)) as store:
         assert store.query().best_move == "B19"

@@ -12,9 +12,10 @@ from ...games.life_and_death.sgf_problems import COORDINATES, Node
 from ...games.life_and_death.sgf_text import Tree
 from ..results import Move
 from ..store import Store
-from .solution import FATES, FirstMove, Solution, fate
+from .solution import FirstMove, Solution, fate, futility, ko_words, rank
 
 PASS, SETTLE = "pass", "ko"
+LINE_SECONDS = 2.0
 VERDICTS = {
     "alive": "{} lives.",
     "seki": "{} lives in seki.",
@@ -43,21 +44,21 @@ class _Record:
         self.store, self.board, self.solution = store, board, solution
         self.colours = solution.to_play, OPPONENT[solution.to_play]
         self.defending = solution.to_play == solution.defender
+        self.answers = solution.correct_moves
 
     def tree(self) -> Tree:
         board, solution = self.board, self.solution
         size = str(board.width) if board.width == board.height else f"{board.width}:{board.height}"
         comment = f"{COLOUR_NAMES[solution.to_play]} to play. {self._verdict(solution.status)}"
+        comment += f" {words}" if (words := futility(solution)) else ""
         root = _node(FF="4", GM="1", CA="UTF-8", SZ=size, PL=solution.to_play, C=comment)
         target = map(board.point, solution.target)
         for name, points in ("AB", board.of("B")), ("AW", board.of("W")), ("TR", target):
             root[name] = [_letters(point).encode() for point in sorted(points)]
         return _tree([root], map(self._variation, sorted(solution.moves, key=self._rank)))
 
-    def _rank(self, first: FirstMove) -> tuple[int, bool]:
-        if first.status is None:
-            return len(FATES), False
-        return FATES.index(first.status) * (-1 if self.defending else 1), first.move == PASS
+    def _rank(self, first: FirstMove) -> tuple[int, float, bool]:
+        return *rank(first, self.defending), first.move == PASS
 
     def _verdict(self, status: str | None) -> str:
         return VERDICTS[status].format(COLOUR_NAMES[self.solution.defender])
@@ -66,18 +67,26 @@ class _Record:
         node = self._move(0, first.move)
         if first.status is None:
             return _tree([node | _node(C=self._verdict(None))])
-        line = self.store.line(first.move).moves
-        if first.move not in self.solution.best_moves:
-            node |= _node(BM="1", C=f"Wrong. {self._verdict(first.status)}")
+        line, verdict = self._line(first.move), self._verdict(first.status)
+        if first.ko_threats is not None:
+            verdict += f" {COLOUR_NAMES[self.solution.to_play]} {ko_words(first.ko_threats)}."
+        if first.move not in self.answers:
+            # Where no move is correct, or none is known to be, the best are not wrong either.
+            worse = first.move not in self.solution.best_moves or self.answers
+            known = worse and self.solution.status is not None
+            node |= _node(BM="1", C=f"Wrong. {verdict}") if known else _node(C=verdict)
             return _tree([node, *self._nodes(line, self._verdict(first.status))])
-        verdict = f"Correct. {self._verdict(first.status)}"
+        verdict = f"Correct. {verdict}"
         lines = [self._nodes(line, verdict)]
         for reply in self.store.query(first.move).moves:
             other = line and reply.move not in (line[0].move, PASS)
             if other and (status := fate(reply, not self.defending)):
-                rest = self.store.line(reply.position).moves
+                rest = self._line(reply.position)
                 lines.append(self._nodes([reply, *rest], f"Correct. {self._verdict(status)}"))
         return _tree([node | _node(TE="1", C=verdict)], map(_tree, filter(None, lines)))
+
+    def _line(self, position: str | None) -> list[Move]:
+        return self.store.line(position, max_time=LINE_SECONDS).moves
 
     def _nodes(self, line: list[Move], verdict: str) -> list[Node]:
         """The moves that follow a first one, with the verdict on the last."""

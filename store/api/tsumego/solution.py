@@ -1,5 +1,6 @@
 """The answer to a life-and-death problem, and how it is read from bounds."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -32,6 +33,8 @@ class FirstMove(Result):
     move: str
     status: Fate | None
     """The defender's fate after it. None if the run stopped before that was known."""
+    ko_threats: int | None = None
+    """For a ko: how many more threats than the opponent the mover needs to win it."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,17 @@ class Solution(Framing):
     moves: list[FirstMove]
     run: Run
 
+    @property
+    def correct_moves(self) -> list[str]:
+        """What a book would give: the best moves, and of kos only those that need fewest threats.
+
+        There are none where nothing works, or where a pass does as well.
+        """
+        best = [first for first in self.moves if first.move in self.best_moves]
+        least = min((rank(first, True) for first in best), default=None)
+        names = [first.move for first in best if rank(first, True) == least]
+        return [] if _fails(self) or "pass" in names else names
+
 
 def fate(known: Position | Move, by_defender: bool) -> Fate | None:
     """What final bounds mean, if they are the defender's or else the attacker's."""
@@ -52,3 +66,31 @@ def fate(known: Position | Move, by_defender: bool) -> Fate | None:
     if low < 0 < high:
         return "loop"
     return VALUES[int(low if low > 0 else min(high, 0))]
+
+
+def rank(first: FirstMove, by_defender: bool) -> tuple[int, float]:
+    """Less for a move that is better for its player, and most for one that is not known."""
+    if first.status is None:
+        return len(FATES), 0
+    threats = math.inf if first.ko_threats is None else first.ko_threats
+    return FATES.index(first.status) * (-1 if by_defender else 1), threats
+
+
+def _fails(solution: Solution) -> bool:
+    return solution.status == ("dead" if solution.to_play == solution.defender else "alive")
+
+
+def futility(solution: Solution) -> str | None:
+    """Why a solved problem has no answer."""
+    if _fails(solution):
+        return "Nothing works: every first move fails."
+    if "pass" in solution.best_moves and not solution.correct_moves:
+        return "No move is needed: a pass does as well."
+    return None
+
+
+def ko_words(threats: int) -> str:
+    count = f"{abs(threats)} more ko threat{'s' * (abs(threats) > 1)}"
+    if threats < 0:
+        return f"wins it even if the opponent has {count}"
+    return f"needs {count} than the opponent" if threats else "wins it if ko threats are even"

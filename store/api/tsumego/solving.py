@@ -6,11 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...db import lifecycle
+from ...db.location import Location
 from ...errors import InputError
 from ...limits import Limits, path_text
-from ..results import Position, ProgressCallback
+from ...rules.identity import Identity
+from ...search.budget import FOR_PROBES, Memory
+from ..results import ProgressCallback, Run
+from ..store import Store
 from ..store import open as open_store
-from .solution import FATES, FirstMove, Framing, Solution, fate
+from .runs import Runs
+from .solution import FATES, Fate, FirstMove, Framing, Solution, fate
 
 if TYPE_CHECKING:
     from ...games.life_and_death import ProblemRules
@@ -46,7 +52,7 @@ def tsumego(
     from ...games.life_and_death import load  # these import Numba
     from .record import write_record
 
-    Limits(max_time, max_batches, batch_size, memory, workers)
+    limits = Limits(max_time, max_batches, batch_size, memory, workers)
     db, file = path_text(db, "db"), path_text(file, "file")
     if not (framed is None or callable(framed)):
         raise InputError(f"framed must be a function, not {framed!r}.")
@@ -55,16 +61,23 @@ def tsumego(
     if out is not None:
         out = path_text(out, "out")
         _check_out(Path(out), db, file)
+    if (record := lifecycle.peek(location := Location(db))) is not None:
+        rules = rules.read_as(Identity.decode(record, location.label))
+    runs, table = Runs(limits, progress), Memory.divide(limits.memory, FOR_PROBES).table
+    rules.kept = rules.solver(table)
     framing = _framing(rules)
     firsts = [move.position for move in rules.successors(rules.parse(""), "")]
     with open_store(db, rules, lazy=True) as store:
         if framed is not None:
             framed(framing)
-        start, *after = store.solve_many(
-            ["", *firsts], max_time=max_time, max_batches=max_batches, batch_size=batch_size,
-            memory=memory, workers=workers, progress=progress,
-        )  # fmt: skip
-        solution = _solution(framing, start, after)
+        start, *after = runs.solve(store, ["", *firsts])
+        defending = framing.to_play == framing.defender
+        fates = {
+            name: fate(child, not defending) for name, child in zip(firsts, after, strict=True)
+        }
+        threats = _ko_threats(store, rules, runs, [m for m in firsts if fates[m] == "ko"])
+        moves = [FirstMove(name, fates[name], threats.get(name)) for name in firsts]
+        solution = _solution(framing, fate(start, defending), moves, runs.total)
         if rules.game.rim and len(solution.best_moves) == len(solution.moves):
             solution = replace(solution, notes=[*solution.notes, NO_DIFFERENCE])
         if out is not None:
@@ -88,13 +101,33 @@ def _framing(rules: "ProblemRules") -> Framing:
     return Framing(frame.to_play, frame.defender, target, region, diagram, list(rules.notes))
 
 
-def _solution(framing: Framing, start: Position, after: list[Position]) -> Solution:
-    defending = framing.to_play == framing.defender
-    moves = [FirstMove(str(child.position), fate(child, not defending)) for child in after]
+def _ko_threats(store: Store, rules: "ProblemRules", runs: Runs, kos: list[str]) -> dict[str, int]:
+    """For each first move, go from even threats to the least lead with which its player wins."""
+    from ...games.life_and_death.kernels import MAX_THREATS
+
+    game, found = rules.game, {}
+    defending = game.frame.to_play == game.frame.defender
+    leads, last = dict.fromkeys(kos, 0), dict[str, bool]()
+    while leads:
+        counted = [
+            rules.format(game.with_threats(rules.parse(move), lead if defending else -lead))
+            for move, lead in leads.items()
+        ]
+        for move, child in zip(list(leads), runs.solve(store, counted), strict=True):
+            lead = leads.pop(move)
+            if (status := fate(child, not defending)) is None:
+                continue
+            wins = (status != "dead") == defending
+            if last.setdefault(move, wins) != wins or abs(lead) == MAX_THREATS:
+                found[move] = lead if wins else lead + 1
+            else:
+                leads[move] = lead - 1 if wins else lead + 1
+    return found
+
+
+def _solution(framing: Framing, status: Fate | None, moves: list[FirstMove], run: Run) -> Solution:
     known = [move.status for move in moves if move.status is not None]
-    status = fate(start, defending)
     if len(known) == len(moves):  # the start's own bounds cannot tell seki from a loop beside it
-        status = sorted(known, key=FATES.index)[-1 if defending else 0]
+        status = sorted(known, key=FATES.index)[-1 if framing.to_play == framing.defender else 0]
     best = [move.move for move in moves if status is not None and move.status == status]
-    assert start.run is not None
-    return Solution(**vars(framing), status=status, best_moves=best, moves=moves, run=start.run)
+    return Solution(**vars(framing), status=status, best_moves=best, moves=moves, run=run)

@@ -27,6 +27,13 @@ class Frame:
     """The stones at stake. The defender needs to save only one of them."""
     region: set[Point]
     """Where both sides may play. The stones outside it stay on the board."""
+    named: frozenset[Point] = frozenset()
+    """The stones that the file or the user singled out. A store does not record them."""
+
+    def staked(self, named: frozenset[Point]) -> set[Point]:
+        """The chains of those of the defender's stones in the region, or else all of them."""
+        group = self.board.of(self.defender) & self.region
+        return self.board.flood(named & group, group) or group
 
     def gaps(self) -> set[Point]:
         """The liberties through which the group could push out towards the centre."""
@@ -88,7 +95,7 @@ def frame(
         )
     named = {target} if target is not None else marked & fight.group
     stake = board.flood(named, fight.group) if named else fight.group
-    return Frame(board, to_play, fight.defender, stake, fight.region)
+    return Frame(board, to_play, fight.defender, stake, fight.region, frozenset(named))
 
 
 def _fights(board: Board) -> list[Enclosure]:

@@ -15,7 +15,7 @@ from . import kernels
 from .board import COLOUR_NAMES, OPPONENT, Board, Point, rectangle
 from .fight import ATTACKING, DEFENDING
 from .framing import Frame
-from .kernels import ALIVE, MAX_DELAYS, PASS, SETTLE, Turn, pack_turn, read_turn
+from .kernels import ALIVE, EVEN, MAX_DELAYS, MAX_THREATS, PASS, SETTLE, Turn, pack_turn, read_turn
 
 SIGNS = dict(zip("BW", COLOURS, strict=True))
 PASSES = "0", "1", "2", "ko"
@@ -97,7 +97,7 @@ class LifeAndDeath(OnGoBoard):
         if written.rows is None:
             return self.first.copy()
         board, details = self._read_rows(written.rows), written.details
-        ko = NO_KO
+        ko, masters = NO_KO, self._masters()
         if "ko" in details:
             point = board.point(details["ko"])
             if point not in board.empty(self.frame.region) or board.liberties([point]):
@@ -107,14 +107,27 @@ class LifeAndDeath(OnGoBoard):
             self.sides.index("W" if written.white_moves else "B"),
             chosen(details, "passes", PASSES),
             ko,
-            chosen(details, "threats", self._masters()),
+            list(masters)[chosen(details, "threats", list(masters.values()))],
             chosen(details, "quiet", ("0", "1")),
             *divmod(chosen(details, "delays", DELAYS), MAX_DELAYS + 1),
         )
         return self._pack(board, turn)
 
-    def _masters(self) -> list[str]:
-        return ["either", *(SIGNS[colour] for colour in self.sides)]
+    def _masters(self) -> dict[int, str]:
+        defender, attacker = (SIGNS[colour] for colour in self.sides)
+        counts = range(1, MAX_THREATS + 1)
+        return (
+            dict(enumerate(["either", defender, attacker]))
+            | {EVEN: "none"}
+            | {EVEN + count: f"{defender}{count}" for count in counts}
+            | {EVEN - count: f"{attacker}{count}" for count in counts}
+        )
+
+    def with_threats(self, state: Array, lead: int) -> Array:
+        """The position in which the defender has just so many more ko threats than the attacker."""
+        counted = state.copy()
+        counted[kernels.TURN] = pack_turn(read_turn(state)._replace(master=EVEN + lead))
+        return counted
 
     def _read_rows(self, rows: list[str]) -> Board:
         board = self.position(self.first)

@@ -28,6 +28,9 @@ DEAD, KO, SEKI, ALIVE = -2, -1, 0, 2
 """The defender's values. Endless play is worth 0, and captures the group no more than seki does."""
 
 NOBODY, DEFENDER, ATTACKER = range(3)
+EVEN, MAX_THREATS = 16, 9
+"""A `Turn.master` of `EVEN + n` gives the defender just n ko threats, or the attacker -n, and the
+other side none. Then a ko is fought to its end, and a seki counts as life."""
 ENDED, SETTLED = 2, 3
 """Values of `Turn.passes` at which the game is over."""
 MAX_DELAYS = 2
@@ -51,7 +54,11 @@ class Turn(NamedTuple):
 
 @kernel
 def read_turn(state: Array) -> Turn:
-    word = np.int64(state[TURN]).item()
+    return unpack_turn(np.int64(state[TURN]).item())
+
+
+@kernel
+def unpack_turn(word: int) -> Turn:
     return Turn(
         word & 255, word >> 8 & 255, (word >> 16 & 255) - 1, word >> 24 & 255, word >> 32 & 255,
         word >> 40 & 255, word >> 48 & 255,
@@ -75,10 +82,16 @@ def _is_start(params: Array, state: Array) -> bool:
 
 
 @kernel
+def _has_threat(turn: Turn) -> bool:
+    if turn.master > ATTACKER:
+        return turn.master < EVEN if turn.attacker_moves else turn.master > EVEN
+    return turn.master in (NOBODY, DEFENDER + turn.attacker_moves)
+
+
+@kernel
 def _legal(fight: Fight, turn: Turn, choices: Points) -> Points:
-    mover = DEFENDER + turn.attacker_moves
-    has_threat = turn.master in (NOBODY, mover) and not turn.quiet
-    if turn.ko != NO_KO and not (has_threat and turn.mover_delays < MAX_DELAYS):
+    may_retake = _has_threat(turn) and not turn.quiet and turn.mover_delays < MAX_DELAYS
+    if turn.ko != NO_KO and not may_retake:
         choices &= ~only(turn.ko)
     return legal(fight, turn.attacker_moves, choices)
 
@@ -115,7 +128,7 @@ def moves(params: Array, state: Array, out: Array) -> int:
 
 
 @kernel
-def _after_pass(turn: Turn) -> Turn:
+def after_pass(turn: Turn) -> Turn:
     mover = 1 - turn.attacker_moves
     mine, theirs = turn.mover_delays, turn.other_delays
     if turn.ko != NO_KO and mine < MAX_DELAYS:
@@ -126,12 +139,15 @@ def _after_pass(turn: Turn) -> Turn:
 
 
 @kernel
-def _after_stone(turn: Turn, move: int, ko: int) -> Turn:
+def after_stone(turn: Turn, move: int, ko: int) -> Turn:
     mover = 1 - turn.attacker_moves
     if ko == NO_KO:
         return Turn(mover, 0, ko, turn.master, turn.quiet, 0, 0)
-    retakes = move == turn.ko
-    master = DEFENDER + turn.attacker_moves if retakes else turn.master
+    retakes, master = move == turn.ko, turn.master
+    if retakes and master > ATTACKER:
+        master += 1 if turn.attacker_moves else -1
+    elif retakes:
+        master = DEFENDER + turn.attacker_moves
     return Turn(mover, 0, ko, master, turn.quiet, turn.other_delays, turn.mover_delays + retakes)
 
 
@@ -140,13 +156,13 @@ def play(params: Array, state: Array, move: int, child: Array) -> bool:
     turn = read_turn(state)
     defending, attacking = read(state, DEFENDING), read(state, ATTACKING)
     if move == PASS:
-        turn = _after_pass(turn)
+        turn = after_pass(turn)
     elif move == SETTLE:
         turn = Turn(1 - turn.attacker_moves, SETTLED, NO_KO, turn.master, 0, 0, 0)
     else:
         fight, ko = place(read_fight(params, state), turn.attacker_moves, only(move))
         defending, attacking = fight.defending, fight.attacking
-        turn = _after_stone(turn, move, ko)
+        turn = after_stone(turn, move, ko)
     write(child, DEFENDING, defending)
     write(child, ATTACKING, attacking)
     child[TURN] = pack_turn(turn)
@@ -165,7 +181,7 @@ def value(params: Array, state: Array) -> int:
     elif is_alive(fight):
         fate = ALIVE
     elif turn.passes == ENDED:
-        fate = SEKI
+        fate = ALIVE if turn.master > ATTACKER else SEKI
     else:
         return ONGOING
     if turn.master == DEFENDER:

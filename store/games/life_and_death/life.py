@@ -7,24 +7,33 @@ from .fight import Fight, arena, vital_chain
 
 
 @kernel
-def is_alive(fight: Fight) -> bool:
-    """Benson's test: whether a stone at stake is safe even if the defender always passes."""
+def living(fight: Fight) -> Points:
+    """Benson's test: the stones that are safe even if the defender always passes, with their eyes.
+
+    It is empty unless a stone at stake is among them.
+    """
     grid, alive = fight.grid, fight.defending
     eyes = grid.everywhere & ~alive & ~flood(grid, fight.safe, ~alive)
     while size(eyes) > 1 and alive & fight.stake:
-        waiting, failed = alive, join(0, 0)
+        waiting, failed, needed = alive, join(0, 0), alive
         while waiting:
             chain = flood(grid, only(first(waiting)), alive)
             waiting ^= chain
             touched = beside(grid, chain)
             vital = flood(grid, touched, eyes) & ~flood(grid, fight.empty & ~touched, eyes)
+            needed |= vital
             if not vital or flood(grid, only(first(vital)), vital) == vital:
                 failed |= chain
         if not failed:
-            return True
+            return needed
         alive ^= failed
         eyes &= ~flood(grid, beside(grid, failed), eyes)
-    return False
+    return join(0, 0)
+
+
+@kernel
+def is_alive(fight: Fight) -> bool:
+    return bool(living(fight))
 
 
 @kernel

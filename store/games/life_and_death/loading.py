@@ -13,6 +13,7 @@ from .framing import Frame, frame, read_region
 from .game import LifeAndDeath
 from .sgf_problems import PLAYERS, Problem, read_problems
 from .sgf_text import ENCODINGS, MAX_BYTES
+from .solver import FightSolver
 
 NAME, VERSION = "tsumego", "1"
 OPTIONS = "problem", "to_play", "target", "region"
@@ -20,11 +21,30 @@ OPTIONS = "problem", "to_play", "target", "region"
 
 class ProblemRules(CompiledRules):
     game: LifeAndDeath
+    has_solver = True
 
     def __init__(self, framed: Frame, options: dict[str, str], seed: int) -> None:
         game = LifeAndDeath(framed)
         identity = Identity(NAME, options, VERSION, game.max_value, True, seed, framed.to_json())
         super().__init__(game, identity)
+        self.kept: FightSolver | None = None
+        """If set, all probes use this solver, and so share their work."""
+
+    def read_as(self, stored: Identity) -> "ProblemRules":
+        """A store keeps its frame, if this is the same diagram with the same stones at stake."""
+        if stored.name != NAME or stored.source == self.identity.source:
+            return self
+        rules = restore(stored)
+        theirs, ours = rules.game.frame, self.game.frame
+        same = (theirs.board, theirs.to_play) == (ours.board, ours.to_play)
+        if not same or theirs.target != theirs.staked(ours.named):
+            return self
+        rules = ProblemRules(theirs, self.identity.options, stored.seed)
+        rules.notes = self.notes
+        return rules
+
+    def solver(self, memory: int) -> FightSolver:
+        return self.kept or FightSolver(self.game, memory)
 
     def with_seed(self, seed: int) -> "ProblemRules":
         return ProblemRules(self.game.frame, self.identity.options, seed)

@@ -33,7 +33,7 @@ CERTAIN = 12.0
 
 
 @kernel
-def _parts(grid: Grid, points: Points) -> int:
+def count_parts(grid: Grid, points: Points) -> int:
     count = 0
     while points:
         points ^= flood(grid, only(first(points)), points)
@@ -57,7 +57,7 @@ def _short_of_liberties(fight: Fight, stones: Points) -> tuple[Points, Points]:
 
 
 @kernel
-def _squeezed(fight: Fight) -> Fight:
+def squeezed(fight: Fight) -> Fight:
     """The fight after the attacker has filled every point beside a safe one."""
     grid, region, stake, defending, attacking, empty, safe = fight
     filled = empty & region & beside(grid, safe)
@@ -71,19 +71,19 @@ def _features(fight: Fight) -> tuple[int, ...]:
     grid, defending = fight.grid, fight.defending
     group, target = defending & arena(fight), defending & fight.stake
     space = eye_space(fight) & ~defending
-    sure_space = eye_space(_squeezed(fight)) & ~defending
+    sure_space = eye_space(squeezed(fight)) & ~defending
     in_atari = _short_of_liberties(fight, group)[0]
     prey, weak = _short_of_liberties(fight, fight.attacking & ~fight.safe)
     return (
         1,
-        min(_parts(grid, space), 3),
+        min(count_parts(grid, space), 3),
         min(size(sure_space), 7),
-        min(_parts(grid, sure_space), 2),
-        min(_parts(grid, space & ~flood(grid, fight.safe, ~defending)), 2),
+        min(count_parts(grid, sure_space), 2),
+        min(count_parts(grid, space & ~flood(grid, fight.safe, ~defending)), 2),
         min(size(space & ~beside(grid, grid.everywhere & ~defending)), 2),
         min(size(space & fight.empty & ~beside(grid, fight.attacking & ~prey)), 6),
         min(size(space & ~beside(grid, defending)), 4),
-        _parts(grid, group),
+        count_parts(grid, group),
         min(size(beside(grid, flood(grid, target, defending)) & fight.empty), 6),
         min(size(in_atari), 4),
         0 if target & ~in_atari else 1,

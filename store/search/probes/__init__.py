@@ -18,6 +18,10 @@ def must_end(rules: Rules) -> bool:
 
 def prober_for(rules: Rules, memory: int) -> Prober | None:
     """The kind that suits a game's abilities, with a table of at most `memory` bytes."""
+    if rules.has_solver:
+        from .own import OwnProber
+
+        return OwnProber(rules, memory)
     if rules.objects is not None:
         from .interpreted import InterpretedProber
 

@@ -5,7 +5,7 @@ may rest on that very evidence, and lead back to it. So evidence goes only on le
 the winner is to move, which leaves no best move there. Should such a node be expanded, its best
 move comes from a probe's proof, whose plies count down; and so do those of all the expanded nodes
 that this proof passes through, in one batch. Play that enters them ends, or meets a leaf with
-fewer plies.
+fewer plies. A game's own solver counts no plies, and `deriving` does this for it.
 """
 
 from contextlib import suppress
@@ -18,6 +18,7 @@ from ..job import Job
 from ..probes import EndlessError
 from ..probes.prober import finished
 from .claims import CLAIM, Children, TooHardError, evidence_for, needed
+from .deriving import derive
 
 SEARCH_A_NODE = 50
 """For each node that a proof may have, so many may be searched to find it again."""
@@ -26,6 +27,11 @@ SEARCH_A_NODE = 50
 def graft(job: Job, node: Id, threshold: int, plies: int) -> None:
     """Take in a win that a probe has found, for either player, in a game with loops."""
     _write(job, np.array([(node, threshold, threshold > 0, plies)], CLAIM), whole=False)
+
+
+def write_claims(job: Job, claims: Array) -> None:
+    """Take in what a game's own solver has proved."""
+    _write(job, claims, whole=False)
 
 
 def name_moves(job: Job, ids: Ids) -> None:
@@ -173,6 +179,9 @@ def _write(job: Job, todo: Array, *, whole: bool) -> None:
         todo = np.concatenate([todo, below[~nodes.terminal[moves]]])
         job.settle()
     proof = np.array([(*name, child) for name, (_, child) in written.items()], np.int64)
+    if job.rules.has_solver:
+        derive(job, np.array([node for node, _ in written], np.int64))
+        return
     for start in range(0, len(proof), wave := graph.wave):
         graph.make_room()
         ids, thresholds, best = proof[start : start + wave].T

@@ -1,0 +1,241 @@
+"""The search's path, a frame for each position: its moves, and what their results add up to."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....native.jit import inline, lean_kernel
+from ....values import Array
+from ...go.points import Points, first, join, only
+from ...go.stones import NO_KO, Grid, flood, read, read_grid, write
+from ..fight import ATTACKING, DEFENDING, REGION, RIM, STAKE, Fight, legal, place
+from ..kernels import MAX_DELAYS, PASS, Turn, after_pass, after_stone, pack_turn, unpack_turn
+from . import zones
+from .intuition import Mind, guess, observe
+from .nodes import ALL, DIES, LIVES, NODE, OPEN, STRICT, Table, hash_of, look_up
+
+MAX_DEPTH = 1024
+FRAME = np.dtype(
+    [
+        ("node", "i8"),  # its place among the nodes, where its children lie from `start` to `stop`
+        ("start", "i8"),
+        ("stop", "i8"),
+        ("child", "i8"),  # the one that is being searched
+        ("began", "i8"),  # the count of expansions when it was entered
+        ("repeated", "i8"),  # whether play has come back to it
+        ("refused", "i8"),  # whether its ko may not be retaken
+        ("proof", "f8"),  # it is left once either of its numbers has reached these
+        ("disproof", "f8"),
+    ]
+)
+EDGE = np.dtype([("hash", "i8"), ("move", "i4"), ("odds", "i2"), ("idle", "i2")])
+"""The way to a node. A move may be `idle` if it captures nothing, and so can stand for others."""
+
+
+class Tuning(NamedTuple):
+    """How the network's log odds become a new child's numbers. Found on random problems."""
+
+    hope: float = 0.25
+    """The weight of the odds that the mover wins."""
+    doubt_in_proof: float = 0.8
+    """The weight of the odds against a move, for winning by it."""
+    doubt_in_disproof: float = 0.3
+    """The same for refuting it, which they make easier."""
+    disproof_share: float = 0.3
+    most_hope: float = 5.0
+    most_doubt: float = 8.0
+    others: float = 0.6
+    """The weight of all refutations but the hardest, since they share positions."""
+    patience: float = 1.5
+    """A move is pursued until it looks so many times as hard as the next."""
+
+
+class Search(NamedTuple):
+    params: Array
+    table: Table
+    mind: Mind
+    frames: Array
+    nodes: Array
+    edges: Array
+    tuning: Tuning
+
+
+def new_path() -> tuple[Array, Array, Array]:
+    room = MAX_DEPTH * (PASS + 1) + 1
+    return np.empty(MAX_DEPTH, FRAME), np.empty(room, NODE), np.empty(room, EDGE)
+
+
+@inline
+def fight_at(params: Array, node: Any) -> Fight:
+    width, everywhere, has_left, has_right = read_grid(params)
+    grid, region = Grid(width & 63, everywhere, has_left, has_right), read(params, REGION)
+    defending, attacking = read(node.stones, DEFENDING), read(node.stones, ATTACKING)
+    empty = (region | read(params, RIM)) & ~(defending | attacking)
+    outside = everywhere & ~region
+    safe = flood(grid, outside, outside | attacking)
+    return Fight(grid, region, read(params, STAKE), defending, attacking, empty, safe)
+
+
+@inline
+def win_for(attacker: int) -> int:
+    return DIES if attacker else LIVES
+
+
+@inline
+def _add_child(search: Search, at: int, fight: Fight, turn: Turn, move: int, odds: int) -> None:
+    child, edge = search.nodes[at], search.edges[at]
+    write(child.stones, DEFENDING, fight.defending)
+    write(child.stones, ATTACKING, fight.attacking)
+    child.turn = pack_turn(Turn(turn[0], turn[1], turn[2], 0, turn[4], turn[5], turn[6]))
+    edge.hash, edge.move, edge.odds = hash_of(child), move, odds
+
+
+@lean_kernel
+def expand(search: Search, depth: int, fight: Fight, this_round: int) -> None:
+    """List a frame's children, the pass first, each as the table has it or else as guessed."""
+    frame, mind, tuning = search.frames[depth], search.mind, search.tuning
+    turn, odds = unpack_turn(search.nodes[frame.node].turn), search.edges[frame.node].odds
+    mover = turn.attacker_moves
+    points = legal(fight, mover, fight.empty)
+    has_threat = odds < 0 if mover else odds > 0
+    frame.refused = False
+    if turn.ko != NO_KO and not (has_threat and not turn.quiet and turn.mover_delays < MAX_DELAYS):
+        frame.refused = bool(points & only(turn.ko))
+        points &= ~only(turn.ko)
+    observe(mind.kinds, mind.counts, fight, turn)
+    hope = guess(mind, mover, fight.empty)
+
+    at, best = frame.start, mind.liking[PASS]
+    _add_child(search, at, fight, after_pass(turn), PASS, odds)
+    search.edges[at].idle = not turn.passes
+    while points:
+        point = first(points)
+        points ^= only(point)
+        after, ko = place(fight, mover, only(point))
+        spent = (-1 if mover else 1) * (point == turn.ko and abs(odds) < ALL)
+        at += 1
+        _add_child(search, at, after, after_stone(turn, point, ko), point, odds - spent)
+        search.edges[at].idle = not after.empty & ~fight.empty and not turn.other_delays
+        best = max(best, mind.liking[point])
+    frame.stop = at + 1
+
+    hope = math.exp(tuning.hope * min(max(hope, -tuning.most_hope), tuning.most_hope))
+    proof, disproof = 1 + 1 / hope, tuning.disproof_share * (1 + hope)
+    for at in range(frame.start, frame.stop):
+        child, edge = search.nodes[at], search.edges[at]
+        index = look_up(search.table, child, edge.hash, edge.odds, this_round)
+        if index:
+            search.nodes[at] = search.table.entries[index]
+        else:
+            child.verdict, child.odds, child.round, child.work = OPEN, edge.odds, 0, 0
+            doubt = min(best - mind.liking[edge.move], tuning.most_doubt)
+            child.proof = disproof * math.exp(np.float32(-tuning.doubt_in_disproof * doubt))
+            child.disproof = proof * math.exp(np.float32(tuning.doubt_in_proof * doubt))
+
+
+@inline
+def _is_idle(search: Search, node: Any, at: int) -> bool:
+    """Whether a refuted move leaves its refutation's zone as it was, and so speaks for others."""
+    child, zone = search.nodes[at], read(search.nodes[at].zone, 0)
+    changed = read(child.stones, DEFENDING) ^ read(node.stones, DEFENDING)
+    changed |= read(child.stones, ATTACKING) ^ read(node.stones, ATTACKING)
+    return search.edges[at].idle != 0 and bool(~zone) and not changed & zone
+
+
+@inline
+def must_play(search: Search, frame: Any, lost: int) -> Points:
+    """The points at which a stone has not been refuted by way of an idle move."""
+    node, points = search.nodes[frame.node], ~join(0, 0)
+    for at in range(frame.start, frame.stop):
+        if search.nodes[at].verdict == lost and _is_idle(search, node, at):
+            points &= read(search.nodes[at].zone, 0)
+    return points
+
+
+@inline
+def _odds_before(turn: Turn, move: int, child: Any) -> int:
+    """The worst odds at which the winner's proof holds, before a move."""
+    odds: int = child.odds
+    if move != turn.ko:
+        return odds
+    side = 1 if child.verdict == LIVES else -1
+    if child.verdict == win_for(turn.attacker_moves):  # it takes a threat more
+        return odds if abs(odds) >= ALL and side * odds > 0 else side * (max(side * odds, 0) + 1)
+    return odds if abs(odds) >= ALL else side * max(side * odds - 1, 1 - ALL)
+
+
+@inline
+def _conclude(
+    search: Search, frame: Any, verdict: int, odds: int, zone: Points, looped: int
+) -> None:
+    node = search.nodes[frame.node]
+    node.verdict, node.round = verdict, looped
+    node.odds = search.edges[frame.node].odds if looped else odds
+    write(node.zone, 0, zone)
+
+
+@inline
+def _zone_before(fight: Fight, mover: int, move: int, child: Any) -> Points:
+    zone = read(child.zone, 0)
+    if move == PASS or not ~zone:
+        return zone
+    after, ko = place(fight, mover, only(move))
+    return zones.before(fight, after, only(move), zone, ko != NO_KO)
+
+
+@lean_kernel
+def win(search: Search, depth: int, at: int) -> None:
+    frame = search.frames[depth]
+    node, child, move = search.nodes[frame.node], search.nodes[at], search.edges[at].move
+    turn, zone = unpack_turn(node.turn), ~join(0, 0)
+    if move != PASS:
+        fight = fight_at(search.params, node)
+        zone = zones.closed(fight, _zone_before(fight, turn.attacker_moves, move, child))
+    node.move = move
+    _conclude(search, frame, child.verdict, _odds_before(turn, move, child), zone, child.round)
+
+
+@lean_kernel
+def lose(search: Search, depth: int) -> None:
+    """Every move is refuted, by its own proof or by an idle move's."""
+    frame = search.frames[depth]
+    node = search.nodes[frame.node]
+    fight, turn = fight_at(search.params, node), unpack_turn(node.turn)
+    mover = turn.attacker_moves
+    lost = win_for(1 - mover)
+    needed, left = must_play(search, frame, lost), ~join(0, 0)
+    zone = join(0, 0) if ~needed and not turn.passes else left
+    odds, looped, barred = STRICT if mover else ALL, 0, needed & fight.empty
+    for at in range(frame.start, frame.stop):
+        child, move = search.nodes[at], search.edges[at].move
+        if child.verdict != lost:
+            continue
+        if _is_idle(search, node, at):
+            if not left & ~read(child.zone, 0) & fight.empty and bool(~left):
+                continue
+            left &= read(child.zone, 0)
+            zone |= read(child.zone, 0)
+        elif move == PASS:
+            if ~needed and not turn.passes:
+                continue
+        elif needed & only(move):
+            barred ^= only(move)
+            if ~zone:
+                zone |= _zone_before(fight, mover, move, child)
+        else:
+            continue
+        before = _odds_before(turn, move, child)
+        odds, looped = max(odds, before) if mover else min(odds, before), looped | child.round
+    if frame.refused and needed & only(turn.ko):
+        barred ^= only(turn.ko)
+        if turn.mover_delays >= MAX_DELAYS:  # a stone elsewhere would start the count again
+            zone = ~join(0, 0)
+        elif not turn.quiet:
+            odds = max(odds, 0) if mover else min(odds, 0)
+    barred &= fight.region
+    while barred and ~zone:
+        stone = only(first(barred))
+        barred ^= stone
+        zone = zones.of_suicide(fight, mover, stone, zone)
+    _conclude(search, frame, lost, odds, zones.closed(fight, zone), looped)

@@ -1,0 +1,239 @@
+"""The game's questions about values, put to the search as contests."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....rules.solver import Decided
+from ....values import Array, widen
+from ...go.points import join
+from ...go.stones import NO_KO
+from ..game import LifeAndDeath
+from ..kernels import (
+    ALIVE,
+    ATTACKER,
+    DEAD,
+    DEFENDER,
+    EVEN,
+    KO,
+    PASS,
+    SEKI,
+    STATE_WORDS,
+    TURN,
+    Turn,
+    read_turn,
+)
+from .frames import Search, Tuning, new_path
+from .intuition import new_mind
+from .nodes import ALL, DIES, LIVES, OPEN, STRICT, new_table
+from .search import rate_moves, recall, record, run
+
+ODDS = {KO: ALL, SEKI: -ALL, ALIVE: STRICT}
+"""The defender gets at least a value by winning at these odds."""
+NO_MOVE = 255
+MASTER_BITS = 255 << 24
+WHOLE_BOARD = 2**128 - 1
+PATTERNS = 64
+LEARNT_WORK = 1_000_000
+ORDERING_NODES = 20_000
+
+
+class Outcome(NamedTuple):
+    verdict: int = OPEN
+    odds: int = 0
+    move: int = NO_MOVE
+    nodes: int = 0
+
+
+class _Pattern(NamedTuple):
+    """A win for the mover, which holds wherever the other side has more stones outside a zone."""
+
+    turn: tuple[int, int]
+    zone: int
+    mine: int
+    theirs: int
+    outcome: Outcome
+
+
+class _Rounds:
+    """How far a contest has come, so that it can go on from there."""
+
+    def __init__(self, number: int) -> None:
+        self.provers, self.count, self.number, self.spoilt = [0, 1], 0, number, False
+
+
+class FightSolver:
+    def __init__(self, game: LifeAndDeath, memory: int) -> None:
+        self._game, mind = game, new_mind(game.frame.board, game.numbers)
+        self.search = Search(game.params, new_table(memory), mind, *new_path(), Tuning())
+        self._last_round = 0
+        self._unfinished: dict[tuple[bytes, int], _Rounds] = {}
+        self._patterns: deque[_Pattern] = deque(maxlen=PATTERNS)
+
+    def decide(self, state: Array, threshold: int, allowance: int, stop: Array) -> Decided:
+        state = _whole(state)
+        turn, child = read_turn(state), None
+        least, most = _limits(turn)
+        low, high, outcome = least, most, Outcome()
+        if (odds := _odds(turn, threshold)) is not None and self._is_usual(state, turn):
+            outcome = self._settle(state, odds, allowance, stop)
+        counted = turn.master > ATTACKER
+        if outcome.verdict == LIVES:
+            won = [value for value, odds in ODDS.items() if counted or odds >= outcome.odds]
+            low = min(max(won), most)
+        elif outcome.verdict == DIES:
+            lost = [value for value, odds in ODDS.items() if counted or odds <= outcome.odds]
+            high = max({KO: DEAD, SEKI: KO, ALIVE: SEKI}[min(lost)], least)
+        if outcome.verdict == LIVES + turn.attacker_moves and outcome.move != NO_MOVE:
+            child = self._game.played(state, outcome.move)
+        low, high = (-high, -low) if turn.attacker_moves else (low, high)
+        return Decided(low, high, child, outcome.nodes)
+
+    def effort(self, state: Array, threshold: int) -> int:
+        state = _whole(state)
+        odds = _odds(read_turn(state), threshold)
+        tried = [] if odds is None else {odds, max(odds, -ALL)}
+        return sum(int(self._recall(state, odds)["work"]) for odds in tried)
+
+    def learn(self, state: Array, low: int, high: int) -> None:
+        turn = read_turn(state := _whole(state))
+        for threshold in range(DEAD + 1, ALIVE + 1):
+            if (odds := _odds(turn, threshold)) is not None and not low < threshold <= high:
+                node = self._recall(state, odds)
+                if node["verdict"] == OPEN:
+                    node["verdict"] = LIVES + ((low >= threshold) == turn.attacker_moves)
+                    node["zone"], node["move"], node["work"] = 2**64 - 1, NO_MOVE, LEARNT_WORK
+                    record(self.search)
+
+    def order(self, state: Array) -> Array:
+        game, state, never = self._game, _whole(state), np.zeros(1, np.uint8)
+        children = {move: game.played(state, move) for move in game.legal(state)}
+        best, threshold = None, ALIVE
+        while threshold > DEAD:
+            found = self.decide(state, threshold, ORDERING_NODES, never)
+            if found.low >= threshold:
+                best = found.child
+                break
+            threshold = min(threshold - 1, found.high)
+        self._recall(state, 0)
+        rate_moves(self.search)
+        liking = self.search.mind.liking
+
+        def rank(move: int) -> tuple[bool, bool, int, float]:
+            child = children[move]
+            resistance = self.effort(child, -max(threshold, DEAD))
+            stone = move < PASS
+            chosen = best is not None and (child == best).all()
+            return not chosen, not stone, -resistance * (best is None), -liking[move * stone]
+
+        return np.array([children[move] for move in sorted(children, key=rank)])
+
+    def contest(
+        self, state: Array, odds: int, allowance: int, stop: Array | None = None
+    ) -> Outcome:
+        """It stays open if the allowance runs out, or if neither side can force an end."""
+        stop = np.zeros(1, np.uint8) if stop is None else stop
+        node, spent = self._recall(state, odds), 0
+        if node["verdict"] == OPEN and (known := self._by_pattern(state, odds)):
+            return known
+        name = state.tobytes(), odds
+        rounds = self._unfinished.pop(name, None) or _Rounds(self._new_round())
+        while node["verdict"] == OPEN and rounds.provers and spent < allowance and not stop[0]:
+            prover, strict = rounds.provers[0], rounds.count > 1
+            count, spoilt = run(self.search, prover, rounds.number, strict, allowance - spent, stop)
+            spent, rounds.spoilt = spent + count, rounds.spoilt or spoilt
+            if node["round"]:
+                rounds.provers = rounds.provers[1:] + [prover] * rounds.spoilt
+                rounds.count, rounds.number, rounds.spoilt = (
+                    rounds.count + 1,
+                    self._new_round(),
+                    False,
+                )
+                node = self._recall(state, odds)
+        if node["verdict"] == OPEN:
+            if spent or rounds.count:
+                self._unfinished[name] = rounds
+            return Outcome(nodes=spent)
+        outcome = Outcome(int(node["verdict"]), int(node["odds"]), int(node["move"]))
+        self._keep_pattern(state, join(*node["zone"]), outcome)
+        return outcome._replace(nodes=spent)
+
+    def _settle(self, state: Array, odds: int, allowance: int, stop: Array) -> Outcome:
+        """To rule out two eyes takes passes, and so has no zones. A kill may be quicker to find."""
+        spent = 0
+        if odds == STRICT:
+            outcome = self.contest(state, -ALL, allowance, stop)
+            if outcome.verdict == DIES or outcome.odds == STRICT:
+                return outcome
+            spent = outcome.nodes
+        outcome = self.contest(state, odds, allowance - spent, stop)
+        return outcome._replace(nodes=outcome.nodes + spent)
+
+    def _new_round(self) -> int:
+        self._last_round += 1
+        return self._last_round
+
+    def _recall(self, state: Array, odds: int) -> Any:
+        """Make a position the first node, with all that the table says of it."""
+        recall(self.search, state[:TURN], int(state[TURN]) & ~MASTER_BITS, odds)
+        return self.search.nodes[0]
+
+    def _is_usual(self, state: Array, turn: Turn) -> bool:
+        """Text can ban a point that is no ko, where a stone would use no threat."""
+        if turn.ko == NO_KO:
+            return True
+        return read_turn(self._game.played(state, turn.ko)).ko != NO_KO
+
+    def _keep_pattern(self, state: Array, zone: int, outcome: Outcome) -> None:
+        turn = read_turn(state)
+        if (
+            outcome.verdict == LIVES + turn.attacker_moves
+            and turn.ko == NO_KO
+            and zone < WHOLE_BOARD
+        ):
+            pattern = _Pattern(
+                (turn.attacker_moves, turn.quiet), zone, *_sides(state, turn), outcome
+            )
+            if pattern not in self._patterns:
+                self._patterns.append(pattern)
+
+    def _by_pattern(self, state: Array, odds: int) -> Outcome | None:
+        """Zones spare the search most wrong moves, so the table lacks them. This finds them."""
+        turn = read_turn(state)
+        mine, theirs = _sides(state, turn)
+        if turn.ko != NO_KO or turn.mover_delays:
+            return None
+        for known in self._patterns:
+            changed = mine ^ known.mine | theirs ^ known.theirs
+            spare = odds - known.outcome.odds
+            if (
+                known.turn == (turn.attacker_moves, turn.quiet)
+                and not changed & known.zone | mine & ~known.mine
+                and (spare <= 0 if turn.attacker_moves else spare >= 0)
+            ):
+                return known.outcome
+        return None
+
+
+def _whole(state: Array) -> Array:
+    row: Array = widen(state[None], STATE_WORDS)[0, :STATE_WORDS].copy()
+    return row
+
+
+def _sides(state: Array, turn: Turn) -> tuple[int, int]:
+    defending, attacking = join(*state[:2]), join(*state[2:TURN])
+    return (attacking, defending) if turn.attacker_moves else (defending, attacking)
+
+
+def _limits(turn: Turn) -> tuple[int, int]:
+    """The defender's. Once a side has used a threat, the other can settle for a ko."""
+    return KO if turn.master == ATTACKER else DEAD, KO if turn.master == DEFENDER else ALIVE
+
+
+def _odds(turn: Turn, threshold: int) -> int | None:
+    """Of the contest that tells whether the mover gets so much. None if the limits tell."""
+    needed, (least, most) = 1 - threshold if turn.attacker_moves else threshold, _limits(turn)
+    if not least < needed <= most:
+        return None
+    return turn.master - EVEN if turn.master > ATTACKER else ODDS.get(needed, STRICT)
