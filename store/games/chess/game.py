@@ -16,6 +16,7 @@ from ...rules.kernels.adapter import CompiledRules
 from ...rules.kernels.game import TunedGame
 from ...values import ONGOING, Array
 from ..mnk.stones import lazy_kernels
+from . import epd, pgn
 from .layout import MAX_MOVES, TURN_KEY, WORDS, WORTH
 from .notation import board_of, code_of, move_of, read_position, state_of
 
@@ -50,7 +51,7 @@ class Chess(TunedGame):
         return chess.STARTING_FEN
 
     def parse(self, text: str) -> Array:
-        return state_of(read_position(text))
+        return state_of(read_position(epd.without_operations(text)))
 
     def format(self, state: Array) -> str:
         # By default python-chess drops an en passant square whose capture is illegal, and that
@@ -120,6 +121,9 @@ class ChessRules(CompiledRules):
     def kernels(self) -> Kernels:
         canonical = importlib.import_module(".kernels", __package__).canonical
         return super().kernels._replace(canonical=canonical if self.game.symmetry else None)
+
+    def read_list(self, text: str) -> list[tuple[int, str]]:
+        return pgn.positions(text) if pgn.is_pgn(text) else epd.positions(super().read_list(text))
 
     def text_of(self, position: object) -> str | None:
         if not isinstance(position, chess.Board):
