@@ -18,6 +18,8 @@ Kernel = Callable[..., Any]
 
 PLAYOUT_PLIES = 10_000
 """A playout that is longer than this scores 0."""
+FINISH_PLIES = 3
+"""See `Kernels.forcing`."""
 
 
 class Expansion(NamedTuple):
@@ -89,6 +91,13 @@ class Kernels(NamedTuple):
     """`(params, row) -> None`: turn a row, in place, into its stored orientation."""
     estimate: Kernel | None
     """`(params, row) -> float`: a guess in [-1, 1] for a row that is not terminal."""
+    forcing: Kernel | None = None
+    """`(params, row, plies, out) -> count`: `moves`, for a probe that wants a win within `plies`.
+
+    It is for a game with loops whose players take turns, and whose winner makes the last move. So
+    `plies` is odd if the mover is the one to win, and else even. With an odd number up to
+    `FINISH_PLIES` it lists just one move that wins in time, or none. `max_moves` must be enough.
+    """
 
 
 class Objects(NamedTuple):

@@ -3,7 +3,6 @@
 Searches run on `kernels`. python-chess reads and writes the text, and answers for a few positions.
 """
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -119,8 +118,11 @@ class ChessRules(CompiledRules):
 
     @property
     def kernels(self) -> Kernels:
-        canonical = importlib.import_module(".kernels", __package__).canonical
-        return super().kernels._replace(canonical=canonical if self.game.symmetry else None)
+        from .kernels import canonical
+        from .mating import forcing
+
+        orienting = canonical if self.game.symmetry else None
+        return super().kernels._replace(canonical=orienting, forcing=forcing)
 
     def read_list(self, text: str) -> list[tuple[int, str]]:
         return pgn.positions(text) if pgn.is_pgn(text) else epd.positions(super().read_list(text))

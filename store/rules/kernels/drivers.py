@@ -16,6 +16,7 @@ INTEGERS = types.int32[::1]
 EDGES = types.Tuple((INTEGERS, INTEGERS, types.boolean[::1], STATES))
 
 MOVES = types.FunctionType(types.int64(WORDS, WORDS, INTEGERS))
+FORCING = types.FunctionType(types.int64(WORDS, WORDS, types.int64, INTEGERS))
 PLAY = types.FunctionType(types.boolean(WORDS, WORDS, types.int64, WORDS))
 VALUE = types.FunctionType(types.int64(WORDS, WORDS))
 KEY = types.FunctionType(types.uint64(WORDS, WORDS, WORDS))

@@ -12,9 +12,11 @@ from numba import carray, types
 from ....native.atomics import load
 from ....native.jit import driver, inline
 from ....native.pointers import advance, pointer_to, recast
+from ....rules.interface import FINISH_PLIES
 from ....rules.kernels.drivers import (
     CANONICAL,
     ESTIMATE,
+    FORCING,
     INTEGERS,
     MOVES,
     PLAY,
@@ -27,8 +29,9 @@ from ..null_window import NEVER
 from ..table import SHAPE, Shape, hash_of, look_up, record, work_of
 
 # A frame's header. It has COUNT moves from FIRST on, and tries the one at the place HINT first.
-GOAL, TARGET, BEST, FIRST, COUNT, HINT, TRIED, SAME, NODES, HASH = range(10)
-HEADER = 10
+# KILLER outlasts the frame: it is the move that last passed a test at this depth.
+GOAL, TARGET, BEST, FIRST, COUNT, HINT, TRIED, SAME, NODES, HASH, KILLER = range(11)
+HEADER = 11
 
 # The columns of a task.
 THRESHOLD, ASKED, ALLOWANCE, ENDED, BOUND, SPENT = range(6)
@@ -48,6 +51,7 @@ class Setup(NamedTuple):
     hint_bits: int
     symmetric: int
     estimated: int
+    forcing: int
 
 
 SETUP = types.NamedUniTuple(types.int64, len(Setup._fields), Setup)
@@ -80,7 +84,7 @@ def _ending(result: int, threshold: int, setup: Setup) -> int:
 def _blank(goal: int, setup: Setup) -> tuple[int, int]:
     if not setup.loops:
         return -setup.extreme, setup.extreme
-    return (-NEVER, -2) if goal < 0 else (2, NEVER)
+    return (-NEVER, -2) if goal < 0 else (2 + setup.forcing, NEVER)  # no win in an odd ply
 
 
 @inline
@@ -114,6 +118,23 @@ def _remember(slots: Any, shape: Shape, frame: Any, nodes: int, setup: Setup) ->
 
 
 @inline
+def _finishing(frame: Any, setup: Setup) -> bool:
+    """Whether the frame's moves are only those that meet its present target."""
+    return setup.forcing != 0 and -FINISH_PLIES - 1 <= frame[TARGET] < 0
+
+
+@inline
+def _list_forcing(forcing: Any, params: Array, frame: Any, codes: Array, setup: Setup) -> None:
+    plies = -frame[TARGET] - 1 if frame[TARGET] < 0 else frame[TARGET] - 2 & -2
+    frame[COUNT] = forcing(params, _row(frame, setup), plies, codes)
+    if _finishing(frame, setup):
+        frame[BEST] = frame[TARGET] - 2  # what the other moves may be worth
+    if frame[HINT] == 0:
+        for place in range(frame[COUNT]):
+            frame[HINT] = place if codes[place] == frame[KILLER] else frame[HINT]
+
+
+@inline
 def _sort_moves(
     play: Any, value: Any, estimate: Any, params: Array, row: Array, child: Array, codes: Array,
     promises: Array,
@@ -133,9 +154,9 @@ def _sort_moves(
 
 @inline
 def _test(
-    legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, params: Array, setup: Setup,
-    slots: Any, shape: Shape, frames: Array, codes: Array, promises: Array, allowance: int,
-    stop: Any,
+    legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
+    setup: Setup, slots: Any, shape: Shape, frames: Array, codes: Array, promises: Array,
+    allowance: int, stop: Any,
 ) -> tuple[int, int]:  # fmt: skip
     """Test the first frame. Returns how that ended, and the number of positions that it met."""
     width, words, limit = frames.shape[1], setup.words, min(setup.extreme, MAX_VALUE)
@@ -151,7 +172,11 @@ def _test(
             if room < setup.max_moves:
                 return NEEDS_CODES, nodes
             own = carray(_from(codes, frame[FIRST]), room)
-            frame[COUNT] = legal(params, _row(frame, setup), own)
+            frame[BEST], frame[TRIED], frame[NODES] = -INFINITY, 0, nodes
+            if setup.forcing:
+                _list_forcing(forcing, params, frame, own, setup)
+            else:
+                frame[COUNT] = legal(params, _row(frame, setup), own)
             if frame[COUNT] > room:
                 return NEEDS_CODES, nodes
             if setup.estimated:
@@ -159,10 +184,9 @@ def _test(
                 _sort_moves(
                     play, value, estimate, params, row, spare, own[: frame[COUNT]], promises
                 )
-            frame[BEST], frame[TRIED], frame[NODES] = -INFINITY, 0, nodes
             frame[HINT] = frame[HINT] if frame[HINT] < frame[COUNT] else 0
 
-        sound = frame[COUNT] > 0
+        sound = frame[COUNT] > 0 or _finishing(frame, setup)
         if sound and frame[BEST] < frame[TARGET] and frame[TRIED] < frame[COUNT]:
             code = codes[frame[FIRST] + _place(frame, frame[TRIED])]
             same = play(params, _row(frame, setup), np.int64(code), _row(child, setup))
@@ -188,7 +212,10 @@ def _test(
                 frame[BEST] = max(frame[BEST], _seen(low if low >= wanted else high, same, setup))
         elif sound:
             _remember(slots, shape, frame, nodes, setup)
+            if frame[BEST] >= frame[TARGET]:
+                frame[KILLER] = codes[frame[FIRST] + _place(frame, frame[TRIED] - 1)]
             if frame[GOAL] <= frame[BEST] < frame[TARGET]:  # the attacker tries more plies
+                frame[COUNT] = 0 if _finishing(frame, setup) else frame[COUNT]
                 frame[TARGET], frame[BEST], frame[TRIED] = frame[BEST], -INFINITY, 0
             elif ply == 0:
                 return DONE, nodes
@@ -211,17 +238,17 @@ def _from(codes: Array, first: int) -> Any:
 
 @driver(
     types.UniTuple(types.int64, 2)(
-        MOVES, PLAY, VALUE, CANONICAL, ESTIMATE, WORDS, SETUP, types.int64[::1], SHAPE,
+        MOVES, PLAY, VALUE, CANONICAL, ESTIMATE, FORCING, WORDS, SETUP, types.int64[::1], SHAPE,
         types.int64[:, ::1], INTEGERS, types.float64[::1], STATES, types.int64[:, ::1], STATES,
         types.int64, types.uint8[::1],
     )
 )  # fmt: skip
 def run_tests(
-    legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, params: Array, setup: Setup,
-    slots: Array, shape: Shape, frames: Array, codes: Array, promises: Array, rows: Array,
-    tasks: Array, children: Array, allowance: int, stop: Array,
+    legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
+    setup: Setup, slots: Array, shape: Shape, frames: Array, codes: Array, promises: Array,
+    rows: Array, tasks: Array, children: Array, allowance: int, stop: Array,
 ) -> tuple[int, int]:  # fmt: skip
-    """Work on the tasks in turn, with an `allowance` for all. `children` get the moves last tried.
+    """Work on the tasks in turn, with an `allowance` for all. `children` get the passing moves.
 
     Returns how the last test ended, and the number of tasks that need no more work.
     """
@@ -236,8 +263,8 @@ def run_tests(
         task[BOUND] = _recall(table, shape, root, task[ASKED], setup)[1]
         if task[BOUND] >= task[ASKED]:
             outcome, nodes = _test(
-                legal, play, value, canonical, estimate, params, setup, table, shape, frames, codes,
-                promises, min(task[ALLOWANCE] - task[SPENT], allowance),
+                legal, play, value, canonical, estimate, forcing, params, setup, table, shape,
+                frames, codes, promises, min(task[ALLOWANCE] - task[SPENT], allowance),
                 recast(pointer_to(stop), np.uint8),
             )  # fmt: skip
             task[SPENT] += nodes
@@ -247,7 +274,7 @@ def run_tests(
             if outcome != DONE:
                 return outcome, place
             task[BOUND] = root[BEST]
-            code = codes[_place(root, root[TRIED] - 1)]
-            play(params, _row(root, setup), np.int64(code), children[place])
+            if root[BEST] >= root[TARGET]:
+                play(params, _row(root, setup), root[KILLER], children[place])
         task[ENDED] = True
     return DONE, len(tasks)

@@ -14,6 +14,8 @@ from .kernel import ALLOWANCE, BOUND, ENDED, HEADER, SPENT
 FIRST_PLIES = 128
 MAX_PLIES = 2**22
 MOVES_A_PLY = 16
+FORCING_COST = 8
+"""A node for which the game searches the last plies itself takes so many times as long."""
 
 
 @compiled
@@ -26,6 +28,11 @@ def _no_guess(params: Array, row: Array) -> float:
     return 0.0
 
 
+@compiled
+def _no_knowledge(params: Array, row: Array, plies: int, out: Array) -> int:
+    return 0
+
+
 class LazyProber(NullWindowProber):
     """Any number of threads may probe at once, and share the table."""
 
@@ -36,10 +43,15 @@ class LazyProber(NullWindowProber):
         assert rules.kernels is not None
         game = self._game = rules.kernels
         hint_bits = kernel.HINT_BITS if self.loops or self.extreme <= NEVER else 0
-        abilities = self.loops, hint_bits, game.canonical is not None, game.estimate is not None
+        optional = game.canonical, game.estimate, game.forcing
+        abilities = self.loops, hint_bits, *(ability is not None for ability in optional)
         self._setup = kernel.Setup(game.words, game.max_moves, self.extreme, *map(int, abilities))
         self._table = GrowingTable(memory, game.words + self.loops, INFINITY)
         self._plies, self._codes = FIRST_PLIES, FIRST_PLIES * MOVES_A_PLY + 2 * game.max_moves
+
+    @property
+    def allowance(self) -> int:
+        return super().allowance // (FORCING_COST if self._game.forcing else 1)
 
     def order(self, state: Array) -> Keys:
         game, [row] = self._game, self._game.fit(state[None]).copy()
@@ -73,13 +85,14 @@ class LazyProber(NullWindowProber):
         tasks[:, : ALLOWANCE + 1] = np.column_stack(tests[1:])
         while done < len(rows) and not stop[0]:
             allowance = self._table.grow(int(tasks[done, SPENT]), stop)
-            frames = np.empty((self._plies, HEADER + game.words + 1), np.int64)
+            frames = np.zeros((self._plies, HEADER + game.words + 1), np.int64)
             try:
                 outcome, finished = kernel.run_tests(
                     game.moves, game.play, game.value, game.canonical or _as_it_is,
-                    game.estimate or _no_guess, game.params, self._setup, *self._table.table,
-                    frames, np.empty(self._codes, np.int32), np.empty(self._codes), rows[done:],
-                    tasks[done:], children[done:], allowance, stop,
+                    game.estimate or _no_guess, game.forcing or _no_knowledge, game.params,
+                    self._setup, *self._table.table, frames, np.empty(self._codes, np.int32),
+                    np.empty(self._codes), rows[done:], tasks[done:], children[done:], allowance,
+                    stop,
                 )  # fmt: skip
             except Exception as error:
                 raise self.rules.blame(error, game.stored(rows[done : done + 1])[0]) from error
