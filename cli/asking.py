@@ -56,6 +56,8 @@ def line(
         if best.moves:
             show_moves(best.moves)
             say()
+            for sentence in store.describe(best):
+                say(sentence + "\n")
             if best.moves[-1].position is not None:
                 say(store.draw(best.moves[-1].position) + "\n")
         say(ENDINGS[best.end])

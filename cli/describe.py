@@ -92,7 +92,8 @@ def show_position(store: negastore.Store, position: negastore.Position) -> None:
     if is_start:
         words = words.replace("The player to move", "The first player")
         words = words.replace("the other player", "the second player")
-    say(words)
+    for sentence in (*store.describe(position), words):
+        say(sentence)
     facts = [
         f"Bounds {interval(position.low, position.high)}, {'final' if position.final else 'open'}."
     ]
@@ -120,6 +121,18 @@ def show_moves(moves: list[negastore.Move]) -> None:
     print_table(list(columns), zip(*columns.values(), strict=True))
 
 
+def show_list(store: negastore.Store, positions: list[negastore.Position]) -> None:
+    header = ["position", "low", "high", "final", "value", "best move"]
+    if measured := next((p for p in positions if p.distance), None):
+        header += ["distance", "solution"] if store.describe(measured) else ["distance"]
+    rows = (
+        (p.position, p.low, p.high, p.final, p.value, p.best_move, p.distance,
+         "  ".join(store.describe(p)))[: len(header)]
+        for p in positions
+    )  # fmt: skip
+    print_table(header, rows)
+
+
 def show_positions(
     store: negastore.Store, positions: list[negastore.Position], *, as_json: bool, listed: bool
 ) -> None:
@@ -128,13 +141,7 @@ def show_positions(
             print_json(position.as_json())
         return
     if listed:
-        header = ("position", "low", "high", "final", "value", "best move", "distance")
-        shown = len(header) - (not any(p.distance for p in positions))
-        rows = [
-            (p.position, p.low, p.high, p.final, p.value, p.best_move, p.distance)[:shown]
-            for p in positions
-        ]
-        print_table(header[:shown], rows)
+        show_list(store, positions)
     else:
         show_position(store, positions[0])
     if positions[0].run is not None:

@@ -18,7 +18,7 @@ from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..tools.opening import stored_game
 from ..values import Asked
-from . import asking, overview
+from . import asking, outcomes, overview
 from .answers import Answers, state_of
 from .asking import Given, Positions
 from .keys import Key, key_array, key_from_hex, unsigned_key
@@ -93,6 +93,20 @@ class Reader:
 
     def _follow(self, move: Move) -> Position:
         return self.query(key=move.key) if move.position is None else self.query(move.position)
+
+    def describe(self, result: Position | Line) -> list[str]:
+        """Sentences in the game's own terms, such as `Mate in 1: 1. Qh7#`, if it has any."""
+        if not isinstance(result, Position | Line):
+            raise InputError(f"describe takes a Position or a Line, not {result!r:.60}.")
+        if (rules := self._game.rules) is None or not rules.has_words or result.position is None:
+            return []
+        if isinstance(result, Line):
+            return rules.describe(outcomes.of_line(result))
+        if result.distance is None:
+            return []
+        line = best_line(result, self._follow, rules, outcomes.LINE_SECONDS)
+        with self._snapshot() as database:
+            return rules.describe(outcomes.of_position(database, result, line))
 
     def parse(self, position: Given = None) -> Any:
         """A position as the game's own object. A board of stones is an array of rows from the top,

@@ -76,6 +76,14 @@ def moves(database: Database, keys: list[int]) -> dict[int, list[Row]]:
     return found
 
 
+def endurances(database: Database, keys: list[int]) -> dict[int, int]:
+    """By unsigned key: the plies that searches for shortest wins have shown a mover to last."""
+    defences = """(
+        SELECT n.key, h.plies FROM ns_node n JOIN ns_horizon h ON h.id = n.id AND h.attacks = 0)"""
+    rows = _among(database, defences, ("key", "plies"), np.array(keys, np.uint64))
+    return {unsigned(key): plies for key, plies in rows}
+
+
 def high_reach(database: Database, key: int) -> int | None:
     node, reach = schema.node, schema.reach
     found = sa.select(reach.c.high_reach).join(node, node.c.id == reach.c.id)

@@ -60,6 +60,18 @@ class Ply(NamedTuple):
     child: bytes = b""
 
 
+class Outcome(NamedTuple):
+    """What is known of best play from a position, for a game to put in its own words."""
+
+    position: str
+    line: list[str]
+    distance: int | None = None
+    quickest: tuple[str, ...] = ()
+    """The moves that are known to win in that many plies."""
+    complete: bool = False
+    """Whether it is known that no other does."""
+
+
 class Kernels(NamedTuple):
     """A game as compiled searches call it, with the signatures in `kernels.drivers`.
 
@@ -143,6 +155,8 @@ class Rules(ABC):
     and are equal just where positions are."""
     has_solver = False
     """Whether `solver` does the work of its probes."""
+    has_words = False
+    """Whether it can `describe` results."""
     notes: tuple[str, ...] = ()
     """What a user should be told about how this game is stored."""
 
@@ -289,6 +303,10 @@ class Rules(ABC):
     def move_name(self, move: int) -> str:
         """The name of a move of an `Expansion` that has no `names`."""
         return str(move)
+
+    def describe(self, outcome: Outcome) -> list[str]:
+        """Sentences in the game's own terms and notation, if it `has_words`."""
+        raise NotImplementedError
 
     def draw(self, state: Array) -> str:
         """The position as lines of plain text, for people."""

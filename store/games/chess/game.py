@@ -10,12 +10,12 @@ import numpy as np
 from ...errors import InputError, require
 from ...rules import options
 from ...rules.identity import Identity
-from ...rules.interface import Kernels, Rules, Successor
+from ...rules.interface import Kernels, Outcome, Rules, Successor
 from ...rules.kernels.adapter import CompiledRules
 from ...rules.kernels.game import TunedGame
 from ...values import ONGOING, Array
 from ..mnk.stones import lazy_kernels
-from . import epd, pgn
+from . import epd, pgn, words
 from .layout import MAX_MOVES, TURN_KEY, WORDS, WORTH
 from .notation import board_of, code_of, move_of, read_position, state_of
 
@@ -109,7 +109,7 @@ def _images(board: "chess.Board") -> list["chess.Board"]:
 
 
 class ChessRules(CompiledRules):
-    fixed_keys = True
+    fixed_keys = has_words = True
     game: Chess
 
     def __init__(self, game: Chess, identity: Identity) -> None:
@@ -126,6 +126,9 @@ class ChessRules(CompiledRules):
 
     def read_list(self, text: str) -> list[tuple[int, str]]:
         return pgn.positions(text) if pgn.is_pgn(text) else epd.positions(super().read_list(text))
+
+    def describe(self, outcome: Outcome) -> list[str]:
+        return words.describe(outcome._replace(position=epd.without_operations(outcome.position)))
 
     def text_of(self, position: object) -> str | None:
         if not isinstance(position, chess.Board):
