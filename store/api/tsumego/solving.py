@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...db import lifecycle
-from ...db.location import Location
+from ...db.location import MEMORY, Location
 from ...errors import InputError
 from ...limits import Limits, path_text
 from ...rules.identity import Identity
@@ -61,7 +61,7 @@ def tsumego(
     if out is not None:
         out = path_text(out, "out")
         _check_out(Path(out), db, file)
-    if (record := lifecycle.peek(location := Location(db))) is not None:
+    if db != MEMORY and (record := lifecycle.peek(location := Location(db))) is not None:
         rules = rules.read_as(Identity.decode(record, location.label))
     runs, table = Runs(limits, progress), Memory.divide(limits.memory, FOR_PROBES).table
     rules.kept = rules.solver(table)

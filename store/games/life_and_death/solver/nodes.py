@@ -64,7 +64,7 @@ def new_table(memory: int) -> Table:
 
 @inline
 def hash_of(node: Any) -> Any:
-    mixed = np.uint64(node.turn)
+    mixed = np.uint64(node.turn) * np.uint64(0x9E3779B97F4A7C15)
     for word in range(4):
         mixed = (mixed ^ mixed >> np.uint64(29) ^ node.stones[word]) * np.uint64(0xBF58476D1CE4E5B9)
     return np.int64((mixed ^ mixed >> np.uint64(32)) * np.uint64(0x94D049BB133111EB))
@@ -76,7 +76,7 @@ def bucket_of(table: Table, hashed: int) -> int:
 
 
 @inline
-def _is_same(a: Any, b: Any) -> bool:
+def is_same(a: Any, b: Any) -> bool:
     different = np.uint64(a.turn ^ b.turn)
     for word in range(4):
         different |= a.stones[word] ^ b.stones[word]
@@ -91,7 +91,7 @@ def look_up(table: Table, node: Any, hashed: int, odds: int, this_round: int) ->
         slot = table.slots[at]
         if not slot:
             break
-        if not (slot ^ hashed) >> _TAG_SHIFT and _is_same(table.entries[slot & _INDEX], node):
+        if not (slot ^ hashed) >> _TAG_SHIFT and is_same(table.entries[slot & _INDEX], node):
             entry = table.entries[slot & _INDEX]
             if entry.verdict == OPEN or entry.round:
                 if entry.odds == odds and (entry.verdict == OPEN or entry.round == this_round):
@@ -138,7 +138,7 @@ def remember(table: Table, node: Any, hashed: int, odds: int) -> None:
             if (
                 (entry.verdict == OPEN or entry.round)
                 and entry.odds == odds
-                and _is_same(entry, node)
+                and is_same(entry, node)
             ):
                 chosen = at
                 break

@@ -24,7 +24,7 @@ from ..life import is_dead, living
 from . import zones
 from .frames import MAX_DEPTH, Search, expand, fight_at, lose, must_play, win, win_for
 from .intuition import guess, observe
-from .nodes import ALL, DIES, LIVES, OPEN, STRICT, hash_of, look_up, remember
+from .nodes import ALL, DIES, LIVES, OPEN, STRICT, hash_of, is_same, look_up, remember
 
 HUGE = 1e30
 UNLIMITED = np.inf
@@ -56,8 +56,10 @@ def _earlier(search: Search, depth: int, at: int) -> int:
     """The depth at which a child's position is on the path already, or -1."""
     edge = search.edges[at]
     for above in range(depth - 1, -1, -2):
-        other = search.edges[search.frames[above].node]
-        if other.hash == edge.hash and other.odds == edge.odds:
+        place = search.frames[above].node
+        other = search.edges[place]
+        alike = other.hash == edge.hash and other.odds == edge.odds
+        if alike and is_same(search.nodes[place], search.nodes[at]):
             return above
     return -1
 
