@@ -12,16 +12,16 @@ from functools import partial
 
 import numpy as np
 
-from ..db import passes, records, schema
+from ..db import passes
 from ..db.outbox import Outbox
 from ..db.passes import PassRecord
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
 from ..db.stack import PASS_STACKS
-from ..values import Array, distinct, seen_by_parent
+from ..values import Array, seen_by_parent
 from .bounds import holds, is_final, reach
 from .cache import Cache
 from .layout import NEW_REACH
-from .propagation import OUTLOOK, cascade
+from .propagation import OUTLOOK
 from .scratch import Scratch
 
 MARKING, PROPAGATING, HOLDING = range(3)
@@ -90,8 +90,6 @@ class Pass(Scratch):
             for slots in self.waves(self._unvisited):
                 self._size += len(slots)
                 self.enter(self.unmarked(cache.ws.fan(cache.load_children(slots)).children))
-            if self._everywhere and self._size and not self.spilled:
-                self._shorten_wins()
             self._phase = PROPAGATING
         if self._phase == PROPAGATING:
             self.propagate(self._work, OUTLOOK)
@@ -117,22 +115,6 @@ class Pass(Scratch):
         self._unvisited.push(nodes["id"][expanded])
         for stack in (self._work, self._region):
             stack.push(nodes["id"][expanded & ~is_final(nodes)])
-
-    def _shorten_wins(self) -> None:
-        """Derive the marked nodes' bounds again, breadth first from the nodes below them.
-
-        They come out the same. But best moves found while a graph grew can take hundreds of plies
-        to win, and those found now come close to the shortest way.
-        """
-        cache, ws = self.cache, self.cache.ws
-        if cache.evidence.unsaved or records.has_rows(cache.outbox.database, schema.evidence):
-            return
-        nodes, marked = ws.nodes[: ws.count], ws.scratch["marked"][: ws.count]
-        slots = np.flatnonzero(marked & (nodes["kind"] == EXPANDED))
-        for name, value in (("low", -cache.extreme), ("high", cache.extreme), ("best", NO_NODE)):
-            nodes[name][slots] = value
-        below = ws.edges["child"][: ws.edge_count][marked[ws.edges["parent"][: ws.edge_count]]]
-        cascade(cache, distinct(below[~marked[below]]), changed=True)
 
     def _find_holds(self, slots: Array) -> None:
         ws = self.cache.ws
