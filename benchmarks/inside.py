@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import logging
+import random
 import runpy
 import sys
 import time
@@ -40,6 +41,24 @@ def calls_a_second(folder: str, name: str, options: str) -> float:
     with contextlib.suppress(TimeoutError):
         runpy.run_path(f"{folder}/by_hand.py")["search"](game)
     return next(calls) / (time.perf_counter() - began)
+
+
+def dobutsu_expansion(file: str, count: str) -> float:
+    """The seconds in which the plain class expands a position, over some from random play."""
+    game, dice, positions = runpy.run_path(file)["Dobutsu"](), random.Random(0), []
+    position = game.start()
+    while len(positions) < int(count):
+        positions.append(position)
+        children = [game.play(position, move) for move in game.moves(position)]
+        position = dice.choice([c for c in children if game.value(c) is None] or [game.start()])
+
+    def expand() -> None:
+        for position in positions:
+            for move in game.moves(position):
+                game.value(child := game.play(position, move))
+                game.symmetries(child)
+
+    return best_of_three(expand) / len(positions)
 
 
 def get_many(path: str, count: str) -> float:

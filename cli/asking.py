@@ -79,6 +79,12 @@ def status(db: options.Db, game: options.Game = None, json: options.Json = False
         print_table(("root", "low", "high", "final"), roots[:ROOTS_SHOWN])
         if len(roots) > ROOTS_SHOWN:
             say(f"and {len(roots) - ROOTS_SHOWN:,} more, in the view `roots`")
+    if found.tablebases:
+        say()
+        packed = [
+            (t.position or "(start)", t.positions, size_text(t.bytes)) for t in found.tablebases
+        ]
+        print_table(("tablebase", "positions", "size"), packed)
     if found.runs:
         say()
         running = found.runs[-1] if found.writer else None
@@ -97,7 +103,7 @@ def sql(
     db: options.Db,
     query: Annotated[
         str,
-        Argument(metavar="QUERY", help="A SELECT on positions, moves, evidence, roots or batches."),
+        Argument(metavar="QUERY", help="A SELECT on views such as positions, moves and roots."),
     ],
     game: options.Game = None,
     json: options.Json = False,

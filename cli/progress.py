@@ -21,17 +21,18 @@ class ProgressLine:
     def __init__(self) -> None:
         self.live = sys.stderr.isatty()
         self._next_log = FIRST_LOG_SECONDS
-        self._note: str | None = None
+        self._phase: str | None = None
 
     def __call__(self, progress: negastore.Progress) -> bool:
+        phase = progress.note and progress.note.partition(": ")[0]
         if self.live:
             width = shutil.get_terminal_size().columns - 1
             sys.stderr.write(CLEAR_LINE + harmless(self._text(progress))[:width])
             sys.stderr.flush()
-        elif progress.seconds >= self._next_log or progress.note != self._note:
+        elif progress.seconds >= self._next_log or phase != self._phase:
             self._next_log = progress.seconds + min(1 + progress.seconds / 2, MAX_LOG_SECONDS)
             warn(self._text(progress))
-        self._note = progress.note
+        self._phase = phase
         return not signals.exit_status()
 
     def _text(self, progress: negastore.Progress) -> str:

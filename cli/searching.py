@@ -19,8 +19,11 @@ def solve(
     position: options.Position = None,
     positions: options.Positions = None,
     strategy: Annotated[
-        Literal["proof", "full"],
-        Option(help="Expand only what the proof needs, or every position that can be reached."),
+        Literal["proof", "full", "tablebase"],
+        Option(
+            help="Expand only what the proof needs; or every position that can be reached, and "
+            "store those as nodes or packed."
+        ),
     ] = "proof",
     probe_nodes: Annotated[
         int | None,

@@ -41,8 +41,8 @@ def export(
         options.count("--depth", 0, "For .dot: how many moves from the position; by default 3."),
     ] = 3,
     of: Annotated[
-        Literal["positions", "visits"],
-        Option(help="A row for each position, or for each move of those that UCT has visited."),
+        Literal["positions", "tablebase", "visits"],
+        Option(help="A row for each node, each entry of a tablebase, or each move that UCT met."),
     ] = "positions",
     json: options.Json = False,
 ) -> None:

@@ -11,6 +11,7 @@ from .api.results import (
     Root,
     Run,
     Status,
+    Tablebase,
     Verification,
 )
 from .api.rows import Rows
@@ -57,6 +58,7 @@ __all__ = [
     "Status",
     "StorageError",
     "Store",
+    "Tablebase",
     "Verification",
     "catalog",
     "compiled",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import partial
+from itertools import compress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -14,6 +15,9 @@ from ..db.lookup import Row, signed_keys, unsigned
 from ..graph.bounds import clamped, holds, is_final
 from ..rules.identity import Identity
 from ..rules.interface import Rules, Successor
+from ..tablebase import outcomes
+from ..tablebase.outcomes import NO_DISTANCE
+from ..tablebase.reading import Parts, Tablebases, tablebases_in
 from ..values import (
     INFINITY,
     ONGOING,
@@ -47,15 +51,18 @@ class Answers:
     def __init__(self, identity: Identity, rules: Rules | None) -> None:
         self._identity = identity
         self._rules = rules
+        self._parts = Parts()
 
     def by_position(self, database: Database, asked: list[Asked]) -> list[Position]:
-        answers = []
+        answers, tablebases = [], tablebases_in(database, self._rules, self._parts)
         for start in range(0, len(asked), POSITIONS_A_LOOKUP):
             part = asked[start : start + POSITIONS_A_LOOKUP]
             families = [self._family(one) for one in part]
             keys = [key for family in families for key in family.keys]
             rows = lookup.positions(database, keys, states=True)
             edges = lookup.moves(database, [family.keys[0] for family in families])
+            if tablebases:
+                self._add_entries(tablebases, families, rows)
             for one, family in zip(part, families, strict=True):
                 row, stored = self._row(family, 0, rows)
                 moves = self._legal_moves(family, rows, edges.get(row[KEY], []) if stored else [])
@@ -74,9 +81,12 @@ class Answers:
         binding = {key for key in edges if self._binding(database, rows[key])}
         finish = partial(self._finish, rows, edges, binding)
         propagating = lookup.is_propagating(database)
+        tabled = self._tabled(database, rows)
 
         def begun(row: Row) -> Position:
             """Its bounds wait too, if its moves may show more than its own row does."""
+            if row[KEY] in tabled:
+                return tabled[row[KEY]]
             lags = not row[FINAL] and (propagating if row[EXPANDED] else states)
             facts = _facts(row, True)
             position = object.__new__(Position)
@@ -85,6 +95,35 @@ class Answers:
             return position
 
         return [begun(row) if row else None for row in map(rows.get, signed_keys(keys))]
+
+    def _tabled(self, database: Database, rows: dict[int, Row]) -> dict[int, Position]:
+        """Answers for those that a tablebase holds, since their moves need the database."""
+        rules = self._rules
+        if rules is None or not (tablebases := tablebases_in(database, rules, self._parts)):
+            return {}
+        states = states_from_bytes([row[STATE] for row in rows.values()])
+        held = tablebases.find(states)["held"]
+        asked = [Asked(rules.format(state), state) for state in states[held == 1]]
+        return dict(zip(compress(rows, held), self.by_position(database, asked), strict=True))
+
+    def _add_entries(
+        self, tablebases: Tablebases, families: list[Family], rows: dict[int, Row]
+    ) -> None:
+        """Make rows for the members that a tablebase holds, in place of their nodes'."""
+        found = tablebases.find(states_from_bytes([s for f in families for s in f.states]))
+        ends = np.cumsum([len(family.keys) for family in families])
+        for family, entries in zip(families, np.split(found, ends[:-1]), strict=True):
+            best = _best_key(family, entries) if entries["held"][0] else None
+            for place in np.flatnonzero(entries["held"]).tolist():
+                low, high, distance, _ = entries[place].item()
+                row, key = self._row(family, place, rows)[0], family.keys[place]
+                mean = row[MEAN] and float(clamped(row[MEAN], low, high, self._identity.extreme))
+                rows[key] = (
+                    key, bound(low), bound(high), True, max(low, min(0, high)), False,
+                    row[EXPANDED], row[BEST_KEY] if place and key != family.keys[0] else best,
+                    row[VISITS], mean, None if distance == NO_DISTANCE else distance,
+                    family.states[place],
+                )  # fmt: skip
 
     def unknown(self, key: int) -> Position:
         facts = _facts(self._blank(key, ONGOING), stored=False)
@@ -186,6 +225,15 @@ class Answers:
             merit = ("mean", "visits") if tried[0].prior is None else ("visits", "mean")
             return {"best_move": max(tried, key=attrgetter(*merit)).move, "best_by": "uct"}
         return {"best_move": None, "best_by": None}
+
+
+def _best_key(family: Family, entries: Array) -> int:
+    """`entries` are a tablebase's, which holds the position."""
+    values = np.array(family.values[1:])
+    children = np.where(values == ONGOING, entries[1:], outcomes.terminal(values))
+    same_player = np.array([move.same_player for move in family.successors])
+    [place] = outcomes.best_moves(entries[:1], np.zeros(len(values), int), children, same_player)
+    return family.keys[1 + int(place)]
 
 
 def _facts(row: Row, stored: bool) -> dict[str, Any]:

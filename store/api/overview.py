@@ -6,7 +6,7 @@ from ..db import lookup, records, schema
 from ..db.database import Database
 from ..db.lookup import unsigned
 from ..rules.identity import Identity
-from .results import LoggedBatch, LoggedRun, Root, Status, bound
+from .results import LoggedBatch, LoggedRun, Root, Status, Tablebase, bound
 
 RUNS_SHOWN = 20
 
@@ -21,9 +21,12 @@ def status(database: Database, identity: Identity) -> Status:
         LoggedRun(r.kind, r.started_at, r.stopped, r.expanded, r.batches, round(r.seconds, 3))
         for r in records.runs(database, RUNS_SHOWN)
     ]
+    tablebases = [
+        Tablebase(text, unsigned(key), *sizes) for text, key, *sizes in lookup.tablebases(database)
+    ]
     return Status(
         str(identity), identity.max_value, identity.loops, schema.REVISION,
-        *records.counters(database), database.size(), roots, runs, database.holder(),
+        *records.counters(database), database.size(), roots, runs, database.holder(), tablebases,
     )  # fmt: skip
 
 

@@ -161,7 +161,7 @@ class Reader:
     ) -> int:  # fmt: skip
         """Write a table as `.csv` or `.parquet`, or the positions near one as `.dot`; count them.
 
-        The table is `of` all `positions`, or of the `visits` of each visited position's moves.
+        The table is `of` all `positions`, of a `tablebase`'s entries, or of the moves' `visits`.
         """
         from ..tools import export
         from . import dot

@@ -161,6 +161,16 @@ class Root(Result):
 
 
 @dataclass(frozen=True)
+class Tablebase(Result):
+    """One that is whole. `position` and `key` are its root's."""
+
+    position: str
+    key: int
+    positions: int
+    bytes: int
+
+
+@dataclass(frozen=True)
 class LoggedRun(Result):
     kind: str
     started_at: datetime
@@ -198,6 +208,7 @@ class Status(Result):
     runs: list[LoggedRun]
     """The latest twenty."""
     writer: str | None
+    tablebases: list[Tablebase] = dataclasses.field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,15 @@ def roots(database: Database) -> list[Row]:
     )
 
 
+def tablebases(database: Database) -> list[Row]:
+    """The root's position and key, and the positions and bytes, of those that are whole."""
+    return database.driver_rows(
+        "SELECT r.position, n.key, t.positions, t.bytes FROM ns_tablebase t "
+        "JOIN ns_root r ON r.id = t.root JOIN ns_node n ON n.id = t.root "
+        "WHERE t.whole ORDER BY t.number"
+    )
+
+
 def page(database: Database, first: int, last: int) -> list[Row]:
     """The columns in POSITION and the state, for a range of ids."""
     names = ", ".join(f"p.{name}" for name in (*POSITION, "state"))

@@ -144,8 +144,10 @@ class SqliteDatabase(Database):
         """That takes a copy of all else, so a small share is left for later rows to fill."""
         if self.scalar("PRAGMA freelist_count") > KEPT_FREE * self.scalar("PRAGMA page_count"):
             self.execute("PRAGMA temp_store = FILE")
-            self.execute("VACUUM")
-            self.execute("PRAGMA temp_store = MEMORY")
+            try:
+                self.execute("VACUUM")
+            finally:
+                self.execute("PRAGMA temp_store = MEMORY")
             self.scalar(f"PRAGMA busy_timeout = {READER_WAIT_MILLISECONDS}")
             self.scalar("PRAGMA wal_checkpoint(TRUNCATE)")
             self.scalar(f"PRAGMA busy_timeout = {BUSY_MILLISECONDS}")

@@ -1,16 +1,16 @@
 """The rows of tablebases: their records, blocks and censuses, and the work of building them."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from ..errors import Error
 from . import schema
-from .database import DamageError, Database
+from .database import ConnectionLostError, DamageError, Database
 from .outbox import Outbox
-
-__all__ = ["DamageError", "Record", "Shelf", "Workshop"]
 
 
 class Record(NamedTuple):
@@ -113,7 +113,14 @@ class Workshop(Shelf):
 
     def reclaim(self) -> None:
         """Give back the space of work that has been dropped. All must be committed."""
-        self._database().reclaim(schema.work)
+        try:
+            self._database().reclaim(schema.work)
+        except ConnectionLostError:
+            raise
+        except Error as error:
+            logging.getLogger(__name__).warning(
+                "The tablebase is whole, but its working space was not given back. %s", error
+            )
 
 
 def _save(database: Database, record: Record) -> None:

@@ -9,6 +9,7 @@ from ..db import records, schema
 from ..db.schema import EXPANDED, UNEXPANDED
 from ..evidence import Evidence, Source
 from ..values import Array, Slots
+from .bounds import may_have_reach
 from .cache import Cache
 from .checks import bound_breaks, distance_breaks, faults, given_bounds, tally_breaks
 from .propagation import GROUNDED, GROUNDED_BY_BEST
@@ -39,14 +40,16 @@ class Audit:
     def has_evidence(self) -> bool:
         return records.has_rows(self._cache.outbox.database, schema.evidence)
 
-    def evidence(self) -> Iterator[tuple[Slots, Evidence]]:
-        """All of it, a wave at a time, from the newest nodes to the oldest."""
+    def evidence(self, source: Source = Source.PROBE) -> Iterator[tuple[Slots, Evidence]]:
+        """A tablebase's, or else all other, a wave at a time, the newest nodes first."""
         cache = self._cache
         for last in range(cache.nodes, 0, -(wave := cache.wave)):
             cache.make_room()
             found = cache.outbox.database.scan(schema.evidence, last - wave + 1, last)
-            columns = (found[name] for name in ("low", "high", "best_key", "plies"))
-            yield cache.load(found["id"]), Evidence(Source.PROBE, *columns)
+            kept = (found["source"] == Source.TABLEBASE) == (source == Source.TABLEBASE)
+            ids, *columns = (found[n][kept] for n in ("id", "low", "high", "best_key", "plies"))
+            if len(ids):
+                yield cache.load(ids), Evidence(source, *columns)
 
     def local_faults(self, also: Callable[[Slots], Iterator[str]]) -> Iterator[str]:
         """Counts that are off, and what `also` and each node's children show to be wrong."""
@@ -85,8 +88,10 @@ class Audit:
                 yield f"The store has {what} for a node that is missing or can have none."
 
     def _attached_rows(self, table: schema.Table, nodes: Array) -> int:
-        """The working set reads these rows for expanded nodes only, but the views read them all."""
-        if table in (schema.reach, schema.edge_tally):
+        """The working set reads these rows for some nodes only, but the views read them all."""
+        if table is schema.reach:
+            nodes = nodes[may_have_reach(nodes)]
+        elif table is schema.edge_tally:
             nodes = nodes[nodes["kind"] == EXPANDED]
         by = table.primary_key.columns.keys()[0]
         return len(self._cache.outbox.database.select(table, by, nodes["id"], by)[by])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..db.schema import EXPANDED
 from ..values import INFINITY, as_mean
 
 
@@ -16,6 +17,11 @@ def reach(nodes: Any) -> tuple[Any, Any]:
         np.minimum(nodes["low_reach"], nodes["high"]),
         np.maximum(nodes["high_reach"], nodes["low"]),
     )
+
+
+def may_have_reach(nodes: Any) -> Any:
+    """A leaf has one only from a tablebase."""
+    return (nodes["kind"] == EXPANDED) | (nodes["low"] < nodes["high"])
 
 
 def is_final(nodes: Any) -> Any:

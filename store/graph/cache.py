@@ -15,6 +15,7 @@ from ..db.schema import EXPANDED, NO_NODE
 from ..db.stack import PENDING, Stack, stored_chunks
 from ..values import Array, distinct
 from . import rows
+from .bounds import may_have_reach
 from .evidence_rows import EvidenceRows
 from .layout import ALL_PARENTS, LINKED, NEW_BOUNDS, NEW_EDGES, NEW_ROW, NONE
 from .working_set import WorkingSet
@@ -112,7 +113,7 @@ class Cache:
         ws.fill(new, ids, columns["state"])
         rows.scatter(ws.nodes, new, columns, rows.MUTABLE)
         if self._has_reach:
-            found = database.select(schema.reach, "id", ids[columns["kind"] == EXPANDED])
+            found = database.select(schema.reach, "id", ids[may_have_reach(columns)])
             rows.scatter(ws.nodes, ws.slots_of_ids(found["id"]), found, rows.REACH)
         if self._has_tallies:
             found = database.select(schema.tally, "id", ids)

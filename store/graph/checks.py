@@ -7,6 +7,7 @@ import numpy as np
 
 from ..db import schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
+from ..evidence import Source
 from ..values import Array, distinct, seen_by_parent
 from .bounds import holds, interval_text, is_final, reach
 from .cache import Cache
@@ -34,6 +35,12 @@ def given_bounds(cache: Cache, slots: Array) -> tuple[Array, Array]:
     low[terminal] = np.maximum(low, nodes["low"])[terminal]
     high[terminal] = np.minimum(high, nodes["low"])[terminal]
     return low, high
+
+
+def from_tablebase(cache: Cache, nodes: Array) -> Array:
+    """bool. Whether the tablebase agrees is checked elsewhere."""
+    found = cache.outbox.database.select(schema.evidence, "id", nodes["id"], "id", "source")
+    return np.isin(nodes["id"], found["id"][found["source"] == Source.TABLEBASE])
 
 
 def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
@@ -65,6 +72,8 @@ def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
     ceiling[expanded] = np.minimum(ceiling[expanded], fan.greatest(edge_ceiling))
     floor[expanded] = np.maximum(floor[expanded], fan.greatest(edge_floor))
     hasty = (nodes["low_reach"] < ceiling) | (nodes["high_reach"] > floor)
+    tabled = from_tablebase(cache, nodes) if hasty.any() or holds(nodes).any() else hasty
+    hasty &= ~tabled
     yield from faults(
         cache, slots[hasty], "is held to be final, or nearly, while it can still change"
     )
@@ -79,7 +88,8 @@ def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
 
     needs_best = (nodes["best"] != NO_NODE) | (nodes["low"] > given_low)
     bad = needs_best & ~achieved("best", edge_low, nodes["low"]) & ~forged
-    bad |= holds(nodes) & ~achieved("hold", edge_floor, reach(nodes)[1]) & ~hasty
+    needs_hold = holds(nodes) & ~(tabled & (nodes["hold"] == NO_NODE))
+    bad |= needs_hold & ~achieved("hold", edge_floor, reach(nodes)[1]) & ~hasty
     yield from faults(cache, slots[bad], "has a best move that does not achieve its bounds")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..db import records, schema
 from ..db.database import Database, dtype_of
 from ..db.outbox import Outbox
-from ..evidence import Evidence
+from ..evidence import Evidence, Source
 from ..values import Array
 
 
@@ -22,7 +22,10 @@ class EvidenceRow(NamedTuple):
     source: int
 
     def merged(self, other: "EvidenceRow") -> "EvidenceRow":
-        better = max(self, other, key=lambda row: (row.low, -row.plies, row.best_key))
+        def worth(row: EvidenceRow) -> tuple[int, ...]:
+            return row.low, row.source == Source.TABLEBASE, -row.plies, row.best_key
+
+        better = max(self, other, key=worth)
         return better._replace(high=min(self.high, other.high))
 
 

@@ -217,6 +217,10 @@ class Graph:
         """
         tightening.ground(self._cache, slots, lows, best)
 
+    def choose(self, slots: Slots, chosen: Ids) -> None:
+        """Give best moves to distinct, expanded nodes that are final, as their children are."""
+        tightening.choose(self._cache, slots, chosen)
+
     def measure(self, slots: Slots, distances: Array, best: Ids) -> None:
         """Record the exact distances of distinct nodes that are won or lost, and not terminal.
 

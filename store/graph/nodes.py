@@ -47,3 +47,10 @@ class Nodes:
     def solved(self) -> Any:
         """Final, and with a best move if it has any moves."""
         return self.final & ((self.low < self.high) | self.terminal | (self.best != NO_NODE))
+
+    @property
+    def finished(self) -> Any:
+        """Whether even a tablebase could tell it nothing new."""
+        decided = (self.low > 0) | (self.high < 0)
+        known = self.final & (self.leaf | (self.choice != NO_NODE))
+        return self.terminal | known & (~decided | (self.distance > 0))

@@ -8,9 +8,9 @@ import numpy as np
 from ..db import records, schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
 from ..errors import ContradictionError
-from ..evidence import Evidence
+from ..evidence import Evidence, Source
 from ..values import INFINITY, Array, distinct, seen_by_parent
-from .bounds import interval_text, reach
+from .bounds import holds, interval_text, reach
 from .cache import Cache
 from .layout import NEW_BOUNDS, NEW_REACH, NEW_ROW
 from .propagation import recompute
@@ -58,6 +58,14 @@ def tighten(cache: Cache, slots: Array, evidence: Evidence, nodes: Array | None)
         cache.ws.nodes["effort"][slots] = 2 + np.log2(1 + nodes)
     changed = _narrow(cache, slots, evidence.low, evidence.high)
     cache.evidence.add(cache.ws.nodes["id"][slots], evidence)
+    if evidence.source == Source.TABLEBASE:  # it has the last word
+        nodes, apart = cache.ws.nodes, slots[evidence.low < evidence.high]
+        nodes["low_reach"][apart], nodes["high_reach"][apart] = (
+            nodes["low"][apart],
+            nodes["high"][apart],
+        )
+        nodes["hold"][apart] = NO_NODE
+        cache.ws.touch(apart, NEW_REACH)
     cache.load_children(changed)  # one of them may account for the new low
     recompute(cache, changed, changed=True)
 
@@ -80,6 +88,21 @@ def ground(cache: Cache, slots: Array, lows: Array, best: Array) -> None:
     cache.evidence.drop(
         nodes["id"][named & (low >= nodes["low"]) & (high <= nodes["high"])].tolist()
     )
+
+
+def choose(cache: Cache, slots: Array, chosen: Array) -> None:
+    ws = cache.ws
+    nodes, fan = ws.records(slots), ws.fan(slots)
+    children = ws.records(fan.children)
+    low, _ = seen_by_parent(children["low"], children["high"], fan.same_player)
+    # A loser's slowest move may not achieve `low`, which `best` must.
+    rank = 2 * (low >= nodes["low"][fan.rows]) + (children["id"] == chosen[fan.rows])
+    firsts = np.flatnonzero(rank == fan.greatest(rank)[fan.rows])[::-1]
+    ws.nodes["best"][slots[fan.rows[firsts]]] = children["id"][firsts]
+    ws.touch(slots, NEW_ROW)
+    holding = holds(nodes)
+    ws.nodes["hold"][slots[holding]] = chosen[holding]
+    ws.touch(slots[holding], NEW_REACH)
 
 
 def retract(cache: Cache, ids: Array) -> None:

@@ -25,6 +25,11 @@ FOR_BOTH: Shares = (0.4, 0.15, 0.25)
 FOR_PROBES: Shares = (0.1, 0.05, 0.8)
 
 
+def for_tablebase(*, processes: bool) -> Shares:
+    """It takes the rest itself. The probes' share pays for worker processes."""
+    return 0.02, 0.02, 0.15 if processes else 0
+
+
 class Memory(NamedTuple):
     """How a run's memory is shared out. The rest is for the copies of a batch being written."""
 
@@ -36,6 +41,16 @@ class Memory(NamedTuple):
     def divide(cls, total: int, shares: Shares) -> "Memory":
         usable = total - min(total // 6, RESERVE)
         return cls(*(int(usable * share) for share in shares))
+
+    @classmethod
+    def rest(cls, total: int, shares: Shares) -> int:
+        return cls.divide(total, (1 - sum(shares), 0, 0)).working_set
+
+    @staticmethod
+    def option(rest: float, shares: Shares) -> str:
+        """The option that leaves so many bytes beside some shares."""
+        usable = rest / (1 - sum(shares))
+        return f"--memory {int(min(usable * 6 / 5, usable + RESERVE)) // 2**20 + 2}MB"
 
 
 class Budget:

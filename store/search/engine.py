@@ -27,6 +27,8 @@ class Strategy(NamedTuple):
     shares: Shares = FOR_GRAPH
     concludes: bool = True
     """Whether finality is worked out at a limit. UCT does so at fixed points, to be repeatable."""
+    reclaims: bool = False
+    """Whether it deletes rows, whose space is to be given back."""
 
 
 class Engine:
@@ -77,12 +79,14 @@ class Engine:
         if record := fingerprint.extended(self._rules, graph.fingerprint, asked[0].state):
             graph.fingerprint = record
         budget.bytes = self._session.size()
+        job.see_tablebases()
         stopped: Stopped = "done"
         with graph.allowed(memory.working_set, memory.cache, job.tick):
             try:
                 for place, root in enumerate(self._add_roots(asked)):
                     budget.roots_done, budget.note, job.root = place, None, root
                     job.resume_pass()
+                    job.consult_root(root)
                     strategy.search(job, root)
                 budget.roots_done = len(asked)
             except StoppedError:
@@ -90,6 +94,8 @@ class Engine:
                     job.conclude()
                 stopped = "signal" if budget.signalled else "limit"
         job.finish(stopped)
+        if strategy.reclaims and job.tablebases and stopped != "signal":
+            job.workshop.reclaim()
         return stopped
 
     def _add_roots(self, asked: list[Asked]) -> list[Id]:

@@ -9,13 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
+import numpy as np
+
 from ..db.records import RunRecord
 from ..db.session import Session
+from ..db.tablebases import Workshop
 from ..errors import StoppedError
 from ..graph.graph import Graph
 from ..rules.interface import Rules
+from ..tablebase.reading import CACHE_BYTES, Parts, Tablebases
 from ..values import Array, Id, Slots
 from .budget import Budget, Stopped
+from .consulting import consult
 from .expansion import expand
 from .pace import BATCH_SECONDS, Pace
 from .probes import Probed, Question
@@ -25,6 +30,9 @@ CONCLUDING_SECONDS = 0.5
 
 
 class Job:
+    workshop: Workshop
+    tablebases: Tablebases
+
     def __init__(
         self, kind: str, session: Session, graph: Graph, rules: Rules, budget: Budget,
         workers: Workers,
@@ -45,26 +53,57 @@ class Job:
         budget.bounds = self.graph.bounds_in_memory(self.root) or budget.bounds
         budget.nodes = len(self.graph)
 
-    def allow(self, most: int = 1) -> int:
-        """End the batch or the run if it is time. Returns how much work the next step may do."""
+    def allow(self, most: int = 1, *, stride: bool = True) -> int:
+        """End the batch or the run if it is time. Returns how much work the next step may do.
+
+        That is little if the rules are slow, unless the step watches the clock itself: no `stride`.
+        """
         self.budget.check()
         if self._pace.due(self.graph.unsaved_rows, self.budget.remaining):
             self._end_batch()
             self.budget.check()
         self.graph.make_room()
-        return self._pace.step(most)
+        return self._pace.step(most, stride=stride)
 
     def did(self, work: int, *, ends_batch: bool = False) -> None:
         self._pace.did(work, ends_batch=ends_batch)
 
     def expand(self, slots: Slots, *, is_work: bool = True) -> int:
         """Expand those of the nodes that are leaves, and say how many."""
+        leaves = self.graph.leaves(slots) if self.tablebases else None
         count = expand(self.graph, self.rules, slots)
+        if leaves is not None:
+            self.consult(leaves)
         self.budget.expanded += count
         self.grown |= count > 0
         if is_work:
             self.did(count)
         return count
+
+    def see_tablebases(self) -> None:
+        """Take in those that are whole by now."""
+        self.workshop = self._session.workshop()
+        parts = Parts(min(CACHE_BYTES, self.budget.limits.memory // 16))
+        self.tablebases = Tablebases(self.workshop, parts, self.rules.identifying_words)
+
+    def holds(self, slots: Slots) -> Array:
+        """bool: whether a tablebase holds each node, and so all that follows it."""
+        if not self.tablebases:
+            return np.zeros(len(slots), np.bool_)
+        held: Array = self.tablebases.find(self.graph.states(slots))["held"] == 1
+        return held
+
+    def consult(self, slots: Slots) -> None:
+        if len(slots):
+            consult(self.graph, self.tablebases, slots)
+            self.grown = True
+
+    def consult_root(self, root: Id) -> None:
+        """Solve it, if a tablebase holds it."""
+        if self.tablebases and self.holds(slots := self.graph.load(root))[0]:
+            node = self.graph.node(root)
+            if not self.expand(slots, is_work=False) and not node.finished:
+                self.consult(slots)
 
     def glance(self, states: Array, question: Question, allowance: int | None) -> Probed:
         """Probe in this process, and wait for that."""

@@ -49,11 +49,11 @@ class Pace:
             self._seconds if self._work else BATCH_SECONDS
         )
 
-    def step(self, most: int) -> int:
+    def step(self, most: int, *, stride: bool) -> int:
         self._step_began = monotonic()
         if self._batch_size is not None:
             most = min(most, self._batch_size - self._work)
-        return min(most, self._stride or most)
+        return min(most, self._stride) if stride and self._stride else most
 
     def did(self, work: int, *, ends_batch: bool) -> None:
         self._work += work

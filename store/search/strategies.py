@@ -1,6 +1,7 @@
 """Which search does what, from the options that a user gives."""
 
 import sys
+from functools import partial
 from numbers import Real
 
 from ..errors import InputError
@@ -8,7 +9,7 @@ from ..limits import whole
 from ..rules.interface import Rules
 from ..rules.zobrist import checked_seed
 from ..values import Id
-from .budget import FOR_BOTH, FOR_GRAPH, FOR_PROBES
+from .budget import FOR_BOTH, FOR_GRAPH, FOR_PROBES, for_tablebase
 from .engine import Strategy
 from .full import solve_fully
 from .job import Job
@@ -27,8 +28,13 @@ def solving(
     most = min(whole(most, "proof_nodes", 0), 2**56)
     if strategy == "full":
         return Strategy("full", solve_fully)
+    if strategy == "tablebase":
+        from .tabulating import tabulate
+
+        shares = for_tablebase(processes=rules.objects is not None)
+        return Strategy("tablebase", partial(tabulate, shares=shares), shares, reclaims=True)
     if strategy != "proof":
-        raise InputError(f"There is no strategy {strategy!r}. Choose proof or full.")
+        raise InputError(f"There is no strategy {strategy!r}. Choose proof, full or tablebase.")
     shares = FOR_BOTH if rules.identity.loops and not rules.has_solver else FOR_PROBES
     probing = allowance != 0 and can_probe(rules)
     return Strategy("proof", Prover(allowance, most), shares if probing else FOR_GRAPH)

@@ -14,7 +14,9 @@ from ..db.lookup import unsigned
 from ..errors import Error, InputError, require
 from ..limits import path_text
 from ..rules.interface import Rules
-from ..values import states_from_bytes
+from ..tablebase.outcomes import NO_DISTANCE
+from ..tablebase.reading import tablebases_in
+from ..values import INFINITY, states_from_bytes
 from .spreadsheet import write_csv
 
 FORMATS = ("csv", "parquet", "dot")
@@ -41,6 +43,7 @@ VISITS = {
     "prior": "float64",
     "mean": "float64",
 }
+TABLEBASE = {"position": "string"} | dict.fromkeys(("low", "high", "value", "distance"), "int32")
 
 Pages = Iterator[list[tuple[Any, ...]]]
 File = str | os.PathLike[str]
@@ -104,6 +107,23 @@ def _visits(database: Database, rules: Rules | None) -> Pages:
         ]
 
 
+def _entries(database: Database, rules: Rules | None) -> Pages:
+    if rules is None or not (tablebases := tablebases_in(database, rules)):
+        raise InputError("The store has no tablebase. Build one with `solve --strategy tablebase`.")
+    for record in tablebases.records:
+        results = [
+            (
+                low if low > -INFINITY else None, high if high < INFINITY else None,
+                max(low, min(0, high)), None if distance == NO_DISTANCE else distance,
+            )
+            for low, high, distance, _ in tablebases.directory(record.number).palette.tolist()
+        ]  # fmt: skip
+        for decoded in tablebases.blocks(record.number):
+            states, codes = decoded()
+            pairs = zip(states, codes.tolist(), strict=True)
+            yield [(rules.format(state), *results[code]) for state, code in pairs]
+
+
 class Table(NamedTuple):
     columns: dict[str, str]
     pages: Callable[[Database, Rules | None], Pages]
@@ -113,13 +133,14 @@ class Table(NamedTuple):
 
 TABLES = {
     "positions": Table(POSITIONS, _positions, needs_rules=False),
+    "tablebase": Table(TABLEBASE, _entries, needs_rules=True),
     "visits": Table(VISITS, _visits, needs_rules=True),
 }
 
 
 def table_of(name: str) -> Table:
     if not isinstance(name, str) or name not in TABLES:
-        raise InputError(f"There is no export of {name!r}. Choose {' or '.join(TABLES)}.")
+        raise InputError(f"There is no export of {name!r}. Choose one of {', '.join(TABLES)}.")
     return TABLES[name]
 
 

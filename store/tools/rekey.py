@@ -10,12 +10,16 @@ from ..db import records, schema
 from ..db.database import Database, DuplicateError
 from ..db.names import MoveNames
 from ..db.outbox import Outbox
+from ..db.tablebases import Workshop
 from ..errors import CollisionError, InputError
 from ..evidence import NO_KEY
 from ..rules.interface import Rules
+from ..tablebase.reading import tablebases_in
 from ..values import Array, distinct
+from .repacking import repack
 
-REWRITTEN = (schema.node, schema.edge, schema.edge_tally, schema.evidence)
+BY_NODE = (schema.node, schema.edge, schema.edge_tally, schema.evidence)
+REWRITTEN = (*BY_NODE, schema.tablebase, schema.block, schema.work, schema.census)
 NODES_A_PAGE = 1000
 
 
@@ -24,7 +28,7 @@ def rekey(source: Database, target: Database, rules: Rules) -> None:
     names = MoveNames(outbox := Outbox(target))
     for first in range(1, records.counters(source).nodes + 1, NODES_A_PAGE):
         last = first + NODES_A_PAGE - 1
-        nodes, edges, tallies, evidence = (source.scan(table, first, last) for table in REWRITTEN)
+        nodes, edges, tallies, evidence = (source.scan(table, first, last) for table in BY_NODE)
         nodes["key"], nodes["state"] = rules.identify(nodes["state"])
         try:
             target.insert(schema.node, nodes)
@@ -43,6 +47,7 @@ def rekey(source: Database, target: Database, rules: Rules) -> None:
             target.insert(schema.edge_tally, tallies)
     names.save()
     outbox.flush()
+    repack(tablebases_in(source, rules), Workshop(lambda: outbox), rules)
 
 
 def _moves(

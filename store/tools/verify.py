@@ -22,7 +22,9 @@ from ..search.budget import FOR_GRAPH, FOR_PROBES, Memory
 from ..search.probes import Question, can_probe, prober_for
 from ..search.workers import local_workers
 from ..search.workers.threads import Workers
+from ..tablebase.reading import tablebases_in
 from ..values import Slots
+from .checking_tablebases import entry_faults, node_faults
 
 MAX_PROBLEMS = 20
 FIRST_REPORT_SECONDS, MAX_REPORT_SECONDS = 5.0, 300.0
@@ -36,6 +38,7 @@ class Verifier:
         self._graph = Graph(lambda: outbox, identity.extreme)
         self._audit = self._graph.audit()
         self._loops, self._rules = identity.loops, rules
+        self._tablebases = tablebases_in(database, rules)
         self.nodes, self.edges = len(self._graph), self._audit.edges
         self._doing, self._checked = "", 0
         self._began, self._next_report = time.monotonic(), FIRST_REPORT_SECONDS
@@ -51,6 +54,8 @@ class Verifier:
                 if not problems and (self._loops or rules is None or not rules.vouched):
                     self._doing = "deriving the bounds afresh"
                     problems += audit.ungrounded()
+            if rules is not None:
+                problems += islice(self._tablebase_faults(rules, memory), MAX_PROBLEMS)
             if rules is not None and audit.has_evidence:
                 counts_plies = self._loops and not rules.has_solver
                 if not can_probe(rules):  # evidence is taken on trust, so it must have a source
@@ -62,6 +67,14 @@ class Verifier:
         except (DamageError, GameError) as error:
             problems.append(str(error))
         return problems
+
+    def _tablebase_faults(self, rules: Rules, memory: int) -> Iterator[str]:
+        if self._tablebases:
+            self._graph.make_room(surely=True)
+            note = partial(setattr, self, "_doing")
+            yield from entry_faults(self._tablebases, rules, memory, self._heartbeat, note)
+        if self._audit.has_evidence:
+            yield from node_faults(self._graph, self._tablebases)
 
     def _heartbeat(self) -> None:
         """Logs, at growing intervals, what a long check is doing."""

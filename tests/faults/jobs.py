@@ -18,6 +18,12 @@ def root_bounds(db):
     return stores.execute(db, "SELECT low, high, final FROM roots")
 
 
+def tabled(db):
+    return stores.contents(db), stores.execute(
+        db, "SELECT * FROM census ORDER BY state", "SELECT * FROM ns_work"
+    )
+
+
 def tell(store, _workers):
     """A playout counts each time it is told, so a batch that lands twice shows."""
     done = store.status().batches
@@ -50,6 +56,9 @@ def job(name, folder):
             str(stores.WINS.write(folder / "wins.json")),
             lambda s, w: s.solve(probe_nodes=1000, batch_size=2, workers=w),
             root_bounds,
+        ),
+        "tablebase": Job(
+            graph, lambda s, w: s.solve(strategy="tablebase", batch_size=3, workers=w), tabled
         ),
         "uct": Job("tictactoe", lambda s, w: s.uct(playouts=32, batch_size=16, workers=w)),
         "external": Job("external:max_value=1", tell),

@@ -38,7 +38,7 @@ def sweep(db, chosen, workers, action=disk_error):
 
 
 SLOW = [("full", 1), ("proof", 1), ("numbers", 2), ("uct", 2), ("external", 1)]
-QUICK = [("full", 2), ("proof", 2), ("numbers", 1), ("written", 1), ("uct", 1)]
+QUICK = [("full", 2), ("proof", 2), ("numbers", 1), ("written", 1), ("uct", 1), ("tablebase", 2)]
 
 
 @pytest.mark.parametrize(

@@ -71,13 +71,13 @@ def test_a_forgery_is_named(db, tmp_path, name):
     assert complaint in " ".join(stores.problems(db))
 
 
-@pytest.mark.parametrize(("node", "complaint"), [("n0", "held to be final"), ("x", "finality")])
-def test_a_wrong_final_flag(db, tmp_path, node, complaint):
+@pytest.mark.parametrize("node", ["n0", "x"])
+def test_a_wrong_final_flag(db, tmp_path, node):
     ids = solved(db, tmp_path, batch_size=1, max_batches=1)
     stores.execute(db, f"INSERT INTO ns_reach VALUES ({ids[node]}, 0, -1, 1)")
     with negastore.open(db, readonly=True) as store:
         assert store.query(node).final
-        assert complaint in " ".join(store.verify().problems)
+        assert "held to be final" in " ".join(store.verify().problems)
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,7 @@ def _gaps(job: Job, root: Id, most: int) -> tuple[Array, int]:
         job.budget.check()
         graph.make_room()
         stops, todo = np.array(todo[-graph.wave :]), todo[: -graph.wave]
+        stops = stops[~job.holds(graph.load(stops >> 1))]  # a tablebase has all the rest
         slots, ours = graph.load(stops >> 1), stops & 1 == 1
         nodes, fan = graph.nodes(slots), graph.edges(slots)
         children = graph.nodes(fan.children)
@@ -159,6 +160,7 @@ def _write(job: Job, todo: Array, *, whole: bool) -> None:
         rows = {(node, t): row for row, (node, t, _, plies) in enumerate(claims.tolist())
                 if plies < written.get((node, t), (plies + 1,))[0]}  # fmt: skip
         claims = claims[list(rows.values())]
+        claims = claims[~job.holds(graph.load(claims["id"]))]
         slots = graph.load(claims["id"])
         if not whole:
             leaves = graph.nodes(slots).leaf & claims["holds"] & ~np.isin(claims["id"], starts)

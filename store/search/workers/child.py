@@ -15,25 +15,39 @@ import sys
 import threading
 from collections import deque
 from concurrent.futures import InvalidStateError
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeAlias
 
 from ...errors import Error
 from ...rules import registry
 from ...values import Array
 from ..probes.entries import News
 from ..probes.interpreted import InterpretedProber
-from ..probes.prober import Question
-from .threads import Probe
+from ..probes.prober import Question, Steps, finished
+from .threads import Pending, timed_offspring
 
 COLLECTION_THRESHOLD = 200_000
 """A table is many objects and no garbage."""
 CANCEL, FAULT = None, "fault"
 
 
-class Task(NamedTuple):
+class Probing(NamedTuple):
     states: Array
     question: Question
     allowance: int | None
+
+    def steps(self, prober: InterpretedProber, stop: Array) -> Steps[Any]:
+        return prober.steps(*self, stop)
+
+
+class Expanding(NamedTuple):
+    rows: Array
+
+    def steps(self, prober: InterpretedProber, stop: Array) -> Steps[Any]:
+        yield from ()
+        return timed_offspring(prober.rules, self.rows)
+
+
+Task: TypeAlias = Probing | Expanding
 
 
 class Child:
@@ -42,9 +56,9 @@ class Child:
         self.found: deque[News] = deque()
         """What it has told, for the others."""
         self.unread: list[News] = []
-        self.failed: tuple[Probe, Task] | None = None
+        self.failed: tuple[Pending[Any], Task] | None = None
         """A probe in which the game was at fault."""
-        self._probe: Probe | None = None
+        self._probe: Pending[Any] | None = None
         self._task: Task | None = None
         self._cancelled = self._closing = False
         # In a session of its own, it is spared the Ctrl-C that its parent is to handle.
@@ -60,7 +74,7 @@ class Child:
     def idle(self) -> bool:
         return self.ready and (self._probe is None or self._probe.future.done())
 
-    def start(self, probe: Probe, task: Task) -> None:
+    def start(self, probe: Pending[Any], task: Task) -> None:
         self._probe, self._task, self._cancelled = probe, task, False
         self._send((task, self.unread))
         self.unread = []
@@ -120,13 +134,13 @@ def serve() -> None:
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def listen() -> None:
-        probe = Probe()
+        probe: Pending[Any] = Pending()
         with contextlib.suppress(EOFError, pickle.UnpicklingError):
             while True:
                 if (message := pickle.load(inbox)) is CANCEL:
                     probe.cancel()
                 else:
-                    tasks.put((*message, (probe := Probe()).stop))
+                    tasks.put((*message, (probe := Pending()).stop))
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
@@ -138,7 +152,7 @@ def serve() -> None:
         try:
             for news in unread:
                 prober.entries.learn(news)
-            outcome: object = prober.probe(task.states, task.question, task.allowance, stop)
+            outcome: object = finished(task.steps(prober, stop))
         except Error:
             outcome = FAULT
         _write(outbox, (outcome, prober.entries.news()))

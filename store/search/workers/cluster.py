@@ -1,6 +1,7 @@
-"""Probes and playouts on Dask distributed. Both are safe to run twice, so workers may die."""
+"""Work on Dask distributed. All of it is safe to run twice, so workers may die."""
 
 import hashlib
+import pickle
 import threading
 import time
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from ...values import Array
 from ..budget import Budget
 from ..probes import Probed, Prober, Question, prober_for
 from .release import guarded
-from .threads import Probe, Workers
+from .threads import Pending, Probe, Timed, Workers, timed_offspring
 
 CONNECT_SECONDS = 10
 ALLOWANCE_FACTOR = 10
@@ -64,6 +65,11 @@ def _probe(
 def _playouts(parcel: bytes, states: Array, seeds: Array) -> Array:
     # Arrays off the network are read-only, which kernels refuse.
     return Kit.of(parcel).rules.playouts(states.copy(), seeds.copy())
+
+
+def _offspring(parcel: bytes, rows: Array) -> bytes:
+    """As bytes, so that its arrays can be written to, which kernels insist on."""
+    return pickle.dumps(timed_offspring(Kit.of(parcel).rules, rows.copy()))
 
 
 def _greet() -> None:
@@ -129,13 +135,15 @@ class Cluster(Workers):
             "kept; run the same command again."
         )
 
-    def _submit(self, task: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    def _submit(
+        self, task: Callable[..., Any], *arguments: Any, read: Callable[[Any], Any] = lambda r: r
+    ) -> Future[Any]:
         """A future of the task's result, or of None if its workers kept dying."""
         outer: Future[Any] = Future()
 
         def relay(inner: Future[Any]) -> None:
             try:
-                outer.set_result(inner.result())
+                outer.set_result(read(inner.result()))
             except (KilledWorker, CancelledError):
                 outer.set_result(None)
             except Exception as error:
@@ -149,6 +157,9 @@ class Cluster(Workers):
 
     def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
         return Probe(self._submit(_probe, self._table, states, question, allowance))
+
+    def offspring(self, rows: Array) -> Pending[Timed]:
+        return Pending(self._submit(_offspring, rows, read=pickle.loads))
 
     def playouts(self, states: Array, seeds: Array, tick: Callable[[], None]) -> Array:
         parts = np.array_split(np.arange(len(states)), min(self.width, len(states)))

@@ -8,16 +8,17 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Collection
+from typing import Any
 
 from ...errors import Error
 from ...rules import registry
 from ...rules.interface import Rules
 from ...values import Array
-from ..probes.entries import Entries, News
+from ..probes.entries import News
 from ..probes.interpreted import InterpretedProber
-from ..probes.prober import Probed, Prober, Question, Steps
-from .child import Child, Task
-from .threads import Probe, Workers
+from ..probes.prober import Probed, Prober, Question, Steps, finished
+from .child import Child, Expanding, Probing, Task
+from .threads import Pending, Probe, Timed, Workers
 
 START_SECONDS = 0.5
 
@@ -31,13 +32,14 @@ class Processes(Workers):
         self._unstarted, self._table = children, table
         self._start_at = time.monotonic() + START_SECONDS
         self._children: list[Child] = []
-        self._waiting: deque[tuple[Probe, Task]] = deque()
-        self._own: tuple[Probe, Steps[Probed]] | None = None
+        self._waiting: deque[tuple[Pending[Any], Task]] = deque()
+        self._own: tuple[Pending[Any], Steps[Any]] | None = None
 
     @property
-    def _entries(self) -> Entries:
-        assert isinstance(self.prober, InterpretedProber)
-        return self.prober.entries
+    def prober(self) -> InterpretedProber:
+        prober = super().prober
+        assert isinstance(prober, InterpretedProber)
+        return prober
 
     @property
     def width(self) -> int:
@@ -45,9 +47,15 @@ class Processes(Workers):
         return 1 + sum(child.ready for child in self._children)
 
     def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
-        self._waiting.append((probe := Probe(), Task(states, question, allowance)))
+        return self._queue(Probing(states, question, allowance))
+
+    def offspring(self, rows: Array) -> Pending[Timed]:
+        return self._queue(Expanding(rows))
+
+    def _queue(self, task: Task) -> Pending[Any]:
+        self._waiting.append((pending := Pending[Any](), task))
         self._attend()
-        return probe
+        return pending
 
     def glance(
         self, states: Array, question: Question, allowance: int | None, tick: Callable[[], None]
@@ -55,11 +63,11 @@ class Processes(Workers):
         self._attend()
         return super().glance(states, question, allowance, tick)
 
-    def wait(self, probes: Collection[Probe]) -> None:
+    def wait(self, probes: Collection[Pending[Any]]) -> None:
         self._attend()
         if self._own is None and self._waiting:
             probe, task = self._waiting.popleft()
-            self._own = probe, self.prober.steps(*task, probe.stop)
+            self._own = probe, task.steps(self.prober, probe.stop)
         if self._own is None:
             super().wait(probes)
             return
@@ -79,13 +87,13 @@ class Processes(Workers):
             child.pass_on_cancel()
             if child.failed is not None:  # here, its traceback has the lines of the user's file
                 (probe, task), child.failed = child.failed, None
-                probe.future.set_result(self.prober.probe(*task, probe.stop))
+                probe.future.set_result(finished(task.steps(self.prober, probe.stop)))
             while child.found:
-                self._entries.learn(news := child.found.popleft())
+                self.prober.entries.learn(news := child.found.popleft())
                 self._tell(news, child)
         for child in self._children:
             if self._waiting and child.idle:
-                self._tell(self._entries.news(), None)
+                self._tell(self.prober.entries.news(), None)
                 child.start(*self._waiting.popleft())
 
     def _tell(self, news: News, teller: Child | None) -> None:

@@ -1,11 +1,14 @@
-"""Probes and playouts on this machine's threads."""
+"""Probes, playouts and the expansions of tablebases, on this machine's threads."""
 
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from time import perf_counter
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
 from ...rules.interface import Rules
+from ...rules.offspring import Offspring, offspring
 from ...values import Array
 from ..probes.prober import Probed, Prober, Question, finished
 
@@ -13,16 +16,29 @@ PLAYOUTS_A_THREAD = 32
 """Fewer are not worth handing over."""
 WAIT_SECONDS = 0.05
 
+Result = TypeVar("Result")
 
-class Probe:
-    """A probe that is under way. Its result is None if it was lost, and is to be tried again."""
+Timed: TypeAlias = tuple[Offspring, float]
+"""With the seconds that it took."""
 
-    def __init__(self, future: Future[Probed | None] | None = None) -> None:
-        self.future: Future[Probed | None] = future or Future()
+
+def timed_offspring(rules: Rules, rows: Array) -> Timed:
+    began = perf_counter()
+    return offspring(rules, rows), max(perf_counter() - began, 1e-9)
+
+
+class Pending(Generic[Result]):
+    """Work that is under way. Its result is None if it was lost, and is to be tried again."""
+
+    def __init__(self, future: Future[Result | None] | None = None) -> None:
+        self.future: Future[Result | None] = future or Future()
         self.stop = np.zeros(1, np.uint8)
 
     def cancel(self) -> None:
         self.stop[0] = 1
+
+
+Probe = Pending[Probed]
 
 
 class Workers:
@@ -58,7 +74,10 @@ class Workers:
     def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
         return self._start(self._threads, states, question, allowance)
 
-    def wait(self, probes: Collection[Probe]) -> None:
+    def offspring(self, rows: Array) -> Pending[Timed]:
+        return Pending(self._threads.submit(timed_offspring, self.rules, rows))
+
+    def wait(self, probes: Collection[Pending[Any]]) -> None:
         """Until one of them has ended, or for a moment."""
         wait([probe.future for probe in probes], WAIT_SECONDS, FIRST_COMPLETED)
 

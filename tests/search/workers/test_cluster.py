@@ -11,6 +11,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import negastore
+from negastore.search.workers import feed
 from negastore.search.workers.cluster import Cluster
 from tests.installs import install
 from tests.postgres import free_port
@@ -141,3 +142,15 @@ def test_a_worker_with_the_same_sources_elsewhere_is_used(empty_cluster, tmp_pat
         negastore.open(tmp_path / "a.db", "tictactoe") as store,
     ):
         assert store.uct(playouts=3, scheduler=empty_cluster.scheduler_address).visits == 3
+
+
+def test_a_tablebase_is_expanded_on_the_cluster(cluster, new_sqlite, monkeypatch):
+    cluster.scale(2)
+    monkeypatch.setattr(feed, "WORTH_SENDING_SECONDS", 0)
+    sent, offspring = [], Cluster.offspring
+    monkeypatch.setattr(Cluster, "offspring", lambda *call: sent.append(1) or offspring(*call))
+    with negastore.open(new_sqlite(), "tictactoe") as store:
+        store.solve(strategy="tablebase", scheduler=cluster.scheduler_address)
+        assert store.status().tablebases[0].positions == 627
+        assert store.verify().problems == []
+    assert len(sent) > 5

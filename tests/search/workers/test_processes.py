@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 import negastore
-from negastore.search.probes.interpreted import InterpretedProber
 from negastore.search.workers import processes
 from tests.faults import stores, victim
 from tests.faults.test_processes import await_batches, batches
@@ -104,8 +103,8 @@ def test_a_run_outlives_a_process_that_is_killed(new_sqlite, nim, helped, caplog
 
 def test_a_fault_in_another_process_is_met_again_here(new_sqlite, nim, helped, monkeypatch):
     """There, a traceback would not show the game's lines."""
-    here, probe = [], InterpretedProber.probe
-    monkeypatch.setattr(InterpretedProber, "probe", lambda *given: here.append(1) or probe(*given))
+    here, finished = [], processes.finished
+    monkeypatch.setattr(processes, "finished", lambda steps: here.append(1) or finished(steps))
     with negastore.open(new_sqlite(), f"{nim}:faulty=on") as store:
         assert store.solve(LOST, workers=2, probe_nodes=500, proof_nodes=0).value == -1
     assert 0 < len(here) <= len(helped)

@@ -1,0 +1,88 @@
+"""Tablebases: building, asking and checking."""
+
+import signal
+import sqlite3
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from .bench import Bench, Figure, connect4, expect
+from .own_games import GAMES
+from .processes import Measured, median
+
+DOBUTSU = f"{Path(__file__).parents[1] / 'examples' / 'dobutsu.py'}:Dobutsu"
+TANAKA = [(-1, 40_328_395, 171), (0, 2_682_700, None), (1, 56_474_473, 172)]
+C_SOLVER_SPEED, C_SOLVER_MEGABYTES = 25, 167
+"""clausecker/dobutsu: how much faster it is than the plain class's expansion, and its size."""
+SAMPLE = 30_000
+
+
+def _build(bench: Bench, game: str, *flags: object) -> tuple[Measured, Path, int]:
+    """The run, the store and its positions."""
+    run = bench.negastore(
+        "solve", db := bench.new(), "--game", game, "--strategy", "tablebase", *flags
+    )
+    return run, db, bench.negastore("status", db).json["tablebases"][0]["positions"]
+
+
+def _verified(bench: Bench, work: str, db: Path, build: Measured, *flags: object) -> Figure:
+    run = bench.negastore("verify", db, *flags)
+    expect(run.json["problems"], [])
+    return Figure(f"`verify` of {work}", run.seconds, "building it", build.seconds)
+
+
+def dobutsu(bench: Bench) -> Iterator[Figure]:
+    _, small, _ = _build(bench, f"{DOBUTSU}:drops=off")
+    bench.negastore("verify", small)
+    run, db, positions = _build(bench, DOBUTSU, "--memory", "4GB")
+    expect((run.json["value"], run.json["distance"]), (-1, 77))
+    with closing(sqlite3.connect(db)) as sql:
+        totals = "SELECT (low + high) / 2, sum(positions), max(distance) FROM census GROUP BY 1"
+        expect(sql.execute(totals).fetchall(), TANAKA)
+    each = bench.inside("dobutsu_expansion", GAMES / "dobutsu.py", SAMPLE).json
+    work = "All of Dobutsu shogi"
+    yield Figure(work, run.seconds, "the C solver", each * positions / C_SOLVER_SPEED)
+    yield Figure(
+        "Its store", db.stat().st_size / 1e6, "the C solver's", C_SOLVER_MEGABYTES, "MB on disk"
+    )
+    yield Figure("Its peak memory", run.megabytes, "`--memory`", 4096, "MB of memory")
+    bench.negastore("solve", few := bench.new(), "--game", DOBUTSU, "--strategy", "full",
+                    "--batch-size", 50, "--max-batches", 1)  # fmt: skip
+    ours, theirs = (median([bench.negastore("query", at) for _ in range(7)]) for at in (db, few))
+    yield Figure("`query` in it", ours.seconds, "in a small store", theirs.seconds)
+    yield _verified(bench, "it", db, run, "--memory", "4GB")
+
+
+def tablebase(bench: Bench) -> Iterator[Figure]:
+    bench.negastore("verify", _build(bench, connect4(4, 4))[1])
+    run, db, positions = _build(bench, game := connect4(5, 4))
+    full, _, status = bench.five_by_four
+    expect(run.json["value"], full.json["value"])
+    yield Figure("Tablebase of 5x4", run.seconds, "`--strategy full`", full.seconds)
+    yield _verified(bench, "it", db, run)
+    size = _killed(bench, game).stat().st_size
+    yield Figure("Its store after two kills, a position", size / positions, "`full`'s, a node",
+                 status["bytes"] / status["nodes"], "B")  # fmt: skip
+    for size in ((5, 5), (6, 4)):
+        larger, _, more = _build(bench, connect4(*size))
+        expect(larger.json["value"], -(size == (6, 4)))
+        work = f"Tablebase of {size[0]}x{size[1]}, for each of {more:,} positions"
+        yield Figure(work, 1e6 * larger.seconds / more, "5x4", 1e6 * run.seconds / positions, "µs")
+
+
+def _killed(bench: Bench, game: str) -> Path:
+    db = bench.empty(game)
+    command = [*bench.command, "solve", db, "--strategy", "tablebase", "--batch-size", "200000"]
+    for batches in (3, 8):
+        with (
+            subprocess.Popen(command, stderr=subprocess.DEVNULL) as doomed,
+            closing(sqlite3.connect(db)) as sql,
+        ):
+            while sql.execute("SELECT count(*) FROM batches").fetchone()[0] < batches:
+                expect(doomed.poll(), None)
+                time.sleep(0.01)
+            doomed.send_signal(signal.SIGKILL)
+    bench.negastore("solve", db, "--strategy", "tablebase")
+    return db

@@ -1,0 +1,106 @@
+"""The search that builds a tablebase: what it is allowed, and how its results reach the graph."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import numpy as np
+
+from ..errors import Error, StoppedError
+from ..limits import ENDLESS
+from ..tablebase.building import Build
+from ..tablebase.means import CrampedError, Means
+from ..tablebase.work import Work
+from ..values import Array, Id
+from .budget import Memory, Shares
+from .job import Job
+from .workers.feed import Feed
+
+LOADING_GRACE = 1.5
+"""A run may take so many seconds past its time to get to the first thing that it can commit."""
+
+
+def tabulate(job: Job, root: Id, shares: Shares) -> None:
+    graph, rules, limits = job.graph, job.rules, job.budget.limits
+    job.settle()
+    own = any(record.root == root for record in job.tablebases.records)
+    if graph.node(root).terminal or (not own and job.holds(graph.load(root))[0]):
+        return
+    job.allow()
+    form = 0 if (kernels := rules.kernels) is None else kernels.words
+    pacer, memory = _Pacer(job), Memory.rest(limits.memory, shares)
+    with closing(Means(memory, limits.workers, pacer.tick, pacer.note)) as means:
+        pacer.work = work = Work(job.workshop, root, form, means.buffers // 4)
+        if not own:
+            with _explained(job, pacer, shares):
+                feed = Feed(job.workers, means.buffers // 2, pacer.tick)
+                state = graph.states(graph.load(root))
+                Build(work, rules, means, pacer).finish(state, feed, job.tablebases)
+            job.workshop.flush()
+            job.see_tablebases()
+            work.progress.nodes = len(graph)
+            work.save()
+            job.consult_root(root)
+    _apply(job, work)
+
+
+@contextmanager
+def _explained(job: Job, pacer: "_Pacer", shares: Shares) -> Iterator[None]:
+    try:
+        yield
+    except CrampedError as error:
+        job.finish("limit")
+        option = Memory.option(error.memory, shares)
+        raise Error(f"{error} {option}. What is done is kept: run it again with that.") from None
+    except StoppedError:
+        if not pacer.advanced and not job.budget.signalled:
+            logging.getLogger(__name__).warning(
+                "The time ran out while %s, before there was anything to commit. "
+                "Give the next run more.", (job.budget.note or "starting").partition(":")[0],
+            )  # fmt: skip
+        raise
+
+
+class _Pacer:
+    work: Work
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._budget = job, job.budget
+        self.advanced = False
+        self._grace = LOADING_GRACE - min(0, job.budget.remaining)
+
+    def tick(self) -> None:
+        self._budget.check(0 if self.advanced else self._grace)
+
+    def note(self, note: str) -> None:
+        self._budget.note = note
+
+    def allow(self) -> int:
+        if not self.advanced:
+            return self._budget.limits.batch_size or ENDLESS
+        batches, most = self._budget.batches, self._job.allow(ENDLESS, stride=False)
+        if self._budget.batches > batches:
+            self.work.committed()
+        return most
+
+    def did(self, work: int, *, expanded: bool) -> None:
+        self.advanced = True
+        self._budget.expanded += work * expanded
+        self._job.did(work)
+
+
+def _apply(job: Job, work: Work) -> None:
+    """Look up the nodes that were stored before the tablebase was whole."""
+    graph, progress = job.graph, work.progress
+    while progress.phase == "applying":
+        job.budget.note = "looking up stored nodes"
+        count = min(job.allow(graph.wave), progress.nodes)
+        ids: Array = np.arange(progress.nodes - count, progress.nodes) + 1
+        slots = graph.load(ids)
+        job.consult(slots[~graph.nodes(slots).finished])
+        progress.nodes -= count
+        progress.phase = "applying" if progress.nodes else "done"
+        work.save()
+        job.did(count)
+        job.settle()
+    job.budget.note = None

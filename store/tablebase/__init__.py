@@ -1,0 +1,1 @@
+"""Building, reading and checking tablebases. Only reading does without Numba."""

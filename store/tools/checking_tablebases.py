@@ -1,0 +1,49 @@
+"""The part of `verify` that concerns tablebases, and the nodes that rest on them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import cache, partial
+
+from ..errors import Error
+from ..evidence import Source
+from ..graph.graph import Graph
+from ..limits import cores
+from ..rules.interface import Rules
+from ..search.budget import Memory, for_tablebase
+from ..search.probes import prober_for
+from ..search.workers import local_workers
+from ..search.workers.feed import Feed
+from ..tablebase.checking import Check
+from ..tablebase.means import CrampedError, Means
+from ..tablebase.reading import Tablebases
+
+
+def entry_faults(
+    tablebases: Tablebases, rules: Rules, memory: int, tick: Callable[[], None],
+    note: Callable[[str], None],
+) -> Iterator[str]:  # fmt: skip
+    shares = for_tablebase(processes=rules.objects is not None)
+    table, prober = Memory.divide(memory, shares).table, cache(partial(prober_for, rules))
+    with (
+        closing(local_workers(rules, cores(), table, prober)) as workers,
+        closing(Means(Memory.rest(memory, shares), cores(), tick, note)) as means,
+    ):
+        for record in tablebases.records:
+            try:
+                check = Check(tablebases, record, rules, means)
+                yield from check.faults(Feed(workers, means.buffers // 2, tick))
+            except CrampedError as error:
+                raise Error(f"{error} {Memory.option(error.memory, shares)}.") from None
+
+
+def node_faults(graph: Graph, tablebases: Tablebases) -> Iterator[str]:
+    audit = graph.audit()
+    for slots, claimed in audit.evidence(Source.TABLEBASE):
+        found = tablebases.find(graph.states(slots))
+        yield from audit.faults(slots[found["held"] == 0], "has evidence that no tablebase holds")
+        wrong = (found["low"] != claimed.low) | (found["high"] != claimed.high)
+        wrong &= found["held"] == 1
+        yield from audit.faults(slots[wrong], "has other bounds than its tablebase")
+        distances = graph.nodes(slots).distance
+        wrong = (distances > 0) & (distances != found["distance"])
+        yield from audit.faults(slots[wrong], "has another distance than its tablebase")

@@ -1,0 +1,202 @@
+"""A build is a run like any other, and everything reads what it leaves."""
+
+import csv
+import os
+import re
+import shlex
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+import negastore
+from negastore.search.workers import processes
+from negastore.tablebase import packing
+from tests import commands
+from tests.faults import stores
+from tests.rules.own_games import PILE
+from tests.test_docs import blocks
+
+DOBUTSU = Path(__file__).parents[2] / "examples" / "dobutsu.py"
+GRID = """
+import os, pathlib, time
+
+class Grid:
+    max_value = 1
+    def start(self): return (60, 60)
+    def play(self, at, axis): return (at[0] - 1 + axis, at[1] - axis)
+    def value(self, at): return None if any(at) else -1
+    def moves(self, at):
+        if os.getpid() != {pid}:
+            pathlib.Path({mark!r}).touch()
+        elif not os.path.exists({mark!r}):
+            time.sleep(0.01)
+        return [axis for axis in (0, 1) if at[axis]]
+"""
+SMALL = "connect4:width=4,height=4,symmetry=off"
+POSITIONS = 134_289
+"""Tromp's 161,029, less the 26,740 in which the game is over."""
+
+
+def census(db):
+    columns = "ply, low, high, distance, positions"
+    return stores.execute(db, f"SELECT {columns} FROM census ORDER BY 1, 2, 3, 4")[0]
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    with negastore.open(db := str(tmp_path_factory.mktemp("whole") / "c4.db"), SMALL) as store:
+        store.solve(strategy="tablebase")
+    return db
+
+
+def test_it_holds_every_position_that_is_not_terminal(unbroken):
+    with negastore.open(unbroken, readonly=True) as store:
+        [tablebase] = store.status().tablebases
+        assert (tablebase.position, tablebase.positions) == ("", POSITIONS)
+        assert sum(row[-1] for row in census(unbroken)) == POSITIONS
+        assert store.status().nodes == 5
+        assert {row["source"] for row in store.sql("SELECT * FROM evidence")} == {"tablebase"}
+        won = store.query("1213")
+        line = store.line("112")
+        assert line.end == "terminal"
+        assert store.get(won.key) is None
+        by_key = store.get(store.query("1").key)
+        assert by_key == store.query(by_key.position)
+        assert by_key.best_move is not None
+
+
+def test_a_batch_at_a_time_in_every_phase(db, unbroken, monkeypatch):
+    monkeypatch.setattr(packing, "PART_BYTES", 1 << 18)
+    notes = set()
+    for _ in range(30):
+        with negastore.open(db, SMALL) as store:
+            root = store.solve(
+                strategy="tablebase", batch_size=30_000, max_batches=1,
+                progress=lambda report: notes.add((report.note or "").partition(":")[0]),
+            )  # fmt: skip
+            whole = bool(store.status().tablebases)
+            assert store.query("1122").final == root.final == whole == bool(census(db))
+            assert store.verify().problems == []
+        if root.run.stopped == "done":
+            break
+    assert 8 <= stores.execute(db, "SELECT count(*) FROM ns_run")[0][0][0] < 30
+    assert notes >= {"expanding", "packing"}
+    assert census(db) == census(unbroken)
+    assert stores.execute(db, "SELECT count(*) FROM ns_work") == [[(0,)]]
+
+
+def test_killed_builds_resume_and_give_their_space_back(db, unbroken):
+    arguments = "solve", db, "--game", SMALL, "--strategy", "tablebase"
+    negastore.open(db, SMALL).close()
+    for batches in (3, 9):
+        with commands.start(*arguments, "--batch-size", 500) as doomed:
+            while stores.execute(db, "SELECT batches FROM ns_store")[0][0][0] < batches:
+                assert doomed.poll() is None
+                time.sleep(0.005)
+            doomed.send_signal(signal.SIGKILL)
+        assert census(db) == []
+    [root] = commands.run_json(*arguments)
+    assert 0 < root["run"]["expanded"] <= POSITIONS - 8 * 500
+    assert census(db) == census(unbroken)
+    if "://" in db:
+        [[(size,)]] = stores.execute(db, "SELECT pg_table_size('ns_work')")
+        assert size < 300_000
+    else:
+        assert os.path.getsize(db) < 1.1 * os.path.getsize(unbroken) < 2 * POSITIONS
+
+
+def test_too_little_memory_says_how_much_is_needed(new_sqlite, unbroken):
+    db, memory, asked = new_sqlite(), "1MB", []
+    with negastore.open(db, SMALL) as store:
+        while not store.status().tablebases:
+            try:
+                store.solve(strategy="tablebase", memory=memory)
+            except negastore.Error as error:
+                memory = re.search(r"needs --memory (\d+MB)", str(error))[1]
+                assert memory not in asked
+                asked.append(memory)
+        runs = store.status().runs
+        assert sum(run.expanded for run in runs) == POSITIONS + 1 > runs[0].expanded > 0
+        assert 1 <= len(asked) <= 4
+        assert runs[0].stopped == "limit"
+        with pytest.raises(negastore.Error, match=r"`verify` needs --memory \d+MB"):
+            store.verify(memory="1MB")
+    assert census(db) == census(unbroken)
+
+
+def test_a_copy_holds_it_under_any_seed(db, new_sqlite):
+    with negastore.open(source := new_sqlite(), "tictactoe") as store:
+        store.solve(strategy="tablebase", batch_size=200, max_batches=1)
+        negastore.copy(source, unfinished := new_sqlite())
+        negastore.copy(source, reseeded := new_sqlite(), zobrist_seed=3)
+        store.solve(strategy="tablebase")
+    negastore.copy(source, db, zobrist_seed=5)
+    for copied in (db, unfinished, reseeded):
+        with negastore.open(copied) as store:
+            assert (store.solve(strategy="tablebase").run.expanded == 0) == (copied == db)
+            assert (store.query("a1 b1").value, store.query("a1 b1").distance) == (1, 5)
+            assert store.verify().problems == []
+        assert census(copied) == census(source)
+
+
+def test_an_export_has_every_entry(new_sqlite, tmp_path):
+    (tmp_path / "pile.py").write_text(PILE)
+    with negastore.open(new_sqlite(), f"{tmp_path}/pile.py:Pile:size=9") as store:
+        with pytest.raises(negastore.InputError, match="no tablebase"):
+            store.export(tmp_path / "none.csv", of="tablebase")
+        store.solve(strategy="tablebase")
+        file = tmp_path / "all.csv"
+        assert store.export(file, of="tablebase") == 9
+        with file.open() as lines:
+            rows = list(csv.DictReader(lines))
+        assert list(rows[0]) == ["position", "low", "high", "value", "distance"]
+        for row in rows:
+            answer = store.query(row["position"])
+            assert row == {name: str(getattr(answer, name)) for name in row}
+
+
+def test_a_terminal_root_needs_none(new_sqlite):
+    with negastore.open(new_sqlite(), "tictactoe") as store:
+        assert store.solve("a1 b1 a2 b2 a3", strategy="tablebase").distance == 0
+        assert store.status().tablebases == []
+
+
+def test_the_decorator_may_come_and_go(new_sqlite, tmp_path):
+    file, source = tmp_path / "dobutsu.py", DOBUTSU.read_text()
+    db, game = new_sqlite(), f"{file}:Dobutsu:drops=off"
+    arguments = "solve", db, "--game", game, "--strategy", "tablebase"
+    file.write_text(source.replace("@negastore.compiled", ""))
+    commands.run(*arguments, "--batch-size", 50, "--max-batches", 1)
+    file.write_text(source)
+    assert "starts again" in commands.run(*arguments).stderr
+    file.write_text(source.replace("@negastore.compiled", ""))
+    assert commands.run_json("query", db, "--game", game)[0]["final"]
+    assert sum(row[-1] for row in census(db)) == 387_715
+
+
+def test_a_plain_class_is_expanded_in_other_processes(new_sqlite, tmp_path, monkeypatch):
+    """Its rules wait, in the writer's process, until another has been asked for moves."""
+    monkeypatch.setattr(processes, "START_SECONDS", 0)
+    (tmp_path / "grid.py").write_text(GRID.format(pid=os.getpid(), mark=str(tmp_path / "helped")))
+    with negastore.open(new_sqlite(), f"{tmp_path}/grid.py:Grid") as store:
+        root = store.solve(strategy="tablebase", workers=2)
+        assert (tmp_path / "helped").exists()
+        assert (root.value, root.distance, store.status().tablebases[0].positions) == (
+            -1,
+            120,
+            3720,
+        )
+
+
+def test_the_manuals_commands(tmp_path):
+    [lines] = blocks("docs/tablebases.md", "sh")
+    said = [
+        commands.run(*shlex.split(line)[1:], cwd=tmp_path).stdout for line in lines.splitlines()
+    ]
+    assert "draws" in said[0]
+    assert (
+        f"Wrote {len((tmp_path / 'all.csv').read_text().splitlines()) - 1:,} positions" in said[4]
+    )
+    assert "no problems" in said[5]
