@@ -1,5 +1,6 @@
 """The progress line of a run, on standard error."""
 
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from .output import CLEAR_LINE, counted, harmless, size_text, time_text, warn
 
 # In a log, lines come at growing intervals, so that a month's run writes little.
 FIRST_LOG_SECONDS, MAX_LOG_SECONDS = 1.0, 300.0
+REPEAT_SECONDS = 60.0
+"""A new phase is logged at once, but a long list goes through the same ones for each position."""
 
 
 class ProgressLine:
@@ -22,18 +25,26 @@ class ProgressLine:
         self.live = sys.stderr.isatty()
         self._next_log = FIRST_LOG_SECONDS
         self._phase: str | None = None
+        self._announced: dict[str | None, float] = {}
 
     def __call__(self, progress: negastore.Progress) -> bool:
-        phase = progress.note and progress.note.partition(": ")[0]
+        phase = progress.note and re.sub(r"\d+", "", progress.note.partition(": ")[0])
         if self.live:
             width = shutil.get_terminal_size().columns - 1
             sys.stderr.write(CLEAR_LINE + harmless(self._text(progress))[:width])
             sys.stderr.flush()
-        elif progress.seconds >= self._next_log or phase != self._phase:
+        elif progress.seconds >= self._next_log or self._is_news(phase, progress.seconds):
             self._next_log = progress.seconds + min(1 + progress.seconds / 2, MAX_LOG_SECONDS)
             warn(self._text(progress))
         self._phase = phase
         return not signals.exit_status()
+
+    def _is_news(self, phase: str | None, seconds: float) -> bool:
+        last = self._announced.get(phase, -REPEAT_SECONDS)
+        if phase == self._phase or seconds < last + REPEAT_SECONDS:
+            return False
+        self._announced[phase] = seconds
+        return True
 
     def _text(self, progress: negastore.Progress) -> str:
         seconds = max(progress.seconds, 1e-3)

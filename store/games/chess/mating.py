@@ -9,7 +9,7 @@ from typing import Any
 from numba import types
 from numba.core.cgutils import alloca_once, int32_t
 
-from ...native.bits import instruction, lowest_bit_index, popcount
+from ...native.bits import instruction, lowest_bit_index
 from ...native.jit import inline, lean_kernel
 from ...values import Array
 from .attacks import (
@@ -32,7 +32,6 @@ from .board import (
     list_moves,
     promotions,
     targets,
-    threatened,
     unpack,
 )
 from .layout import BISHOP, KNIGHT, MAX_MOVES, QUEEN, RIGHTS, ROOK, WHITE
@@ -166,15 +165,11 @@ def _promise_of_attack(board: Board, move: int) -> int:
 
 @inline
 def _promise_of_defence(board: Board, move: int) -> int:
-    """Checks first, which leave the attacker few moves, then captures and room for the king."""
+    """Checks first, which leave the attacker few moves; then a new queen, and captures."""
     _, target, promotion = split(move)
-    child = after(board, move)
-    promise = 16 if guard_of(child).checkers else 0
+    promise = 16 if guard_of(after(board, move)).checkers else 0
     promise += 5 * (board.rooks >> target & 1) + 3 * ((board.bishops | board.knights) >> target & 1)
-    promise += (board.pawns >> target & 1) + (8 if promotion == QUEEN else 0)
-    turned = Board(child.other, child.own, *child[2:7], board.flags & WHITE)
-    king = lowest_bit_index(turned.kings & turned.own)
-    return promise + 2 * popcount(king_attacks(king) & ~(turned.own | threatened(turned)))
+    return promise + (board.pawns >> target & 1) + (8 if promotion == QUEEN else 0)
 
 
 @lean_kernel

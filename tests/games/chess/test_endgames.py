@@ -40,10 +40,8 @@ def key_after(board, move):
 
 
 @needs_data
-@pytest.mark.parametrize(
-    "fen",
-    ["8/8/2R5/3k4/8/8/8/1K6 w", pytest.param("7K/6Q1/8/8/2k5/8/8/8 w", marks=pytest.mark.slow)],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("fen", ["8/8/2R5/3k4/8/8/8/1K6 w", "7K/6Q1/8/8/2k5/8/8/8 w"])
 def test_an_endgame_agrees_with_syzygy_and_best_moves_mate(tmp_path, fen):
     with negastore.open(tmp_path / "c.db", game="chess") as store:
         assert store.solve(fen, strategy="full").value == 1
