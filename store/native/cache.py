@@ -23,6 +23,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _RELATIVE_IMPORT = re.compile(rb"^from \.[\w.]* import (?:\([^)]*\)|.*)", re.MULTILINE)
@@ -40,6 +41,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Any, stamp: str) -> None:
         super().__init__(function)
         self._cache_file = _Files(Path(self.cache_path), self._impl.filename_base, stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that compiling needs, which takes a quarter of a second."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
