@@ -32,6 +32,7 @@ COMMANDS = (
     upkeep.verify,
     upkeep.export,
     upkeep.copy,
+    upkeep.merge,
     serving.serve,
     upkeep.upgrade,
     asking.games,

@@ -69,9 +69,16 @@ def uct(
         int, options.count("--seed", 0, "Decides the random playouts; by default 0.", "S")
     ] = 0,
     exploration: Annotated[
-        float,
-        Option(metavar="C", help="UCB1's constant, for means in [-1, 1].", show_default="2√2"),
-    ] = 8**0.5,
+        float | None,
+        Option(metavar="C", help="For means in [-1, 1].", show_default="2√2, or 1.25 with priors"),
+    ] = None,
+    evaluator: Annotated[
+        str | None,
+        options.text("--evaluator", "FILE.py:NAME", "A function that scores leaves."),
+    ] = None,
+    restart: Annotated[
+        bool, Option("--restart", help="First drop all statistics and priors. Bounds stay.")
+    ] = False,
     max_time: options.MaxTime = None,
     max_batches: options.MaxBatches = None,
     batch_size: options.BatchSize = None,
@@ -83,10 +90,11 @@ def uct(
     """Search a position by UCT. Run it again to resume."""
     with negastore.open(db, game, lazy=True) as store:
         with watching() as progress:
+            settings: dict[str, Any] = {} if exploration is None else {"exploration": exploration}
             answer = store.uct(
-                position, playouts=playouts, seed=seed, exploration=exploration, max_time=max_time,
-                max_batches=max_batches, batch_size=batch_size, memory=memory, workers=workers,
-                scheduler=scheduler, progress=progress,
+                position, playouts=playouts, seed=seed, evaluator=evaluator, restart=restart,
+                max_time=max_time, max_batches=max_batches, batch_size=batch_size, memory=memory,
+                workers=workers, scheduler=scheduler, progress=progress, **settings,
             )  # fmt: skip
         _show(store, [answer], as_json=json, listed=False)
 

@@ -67,12 +67,30 @@ def copy(
 ) -> None:
     """Copy a consistent snapshot, between SQLite and PostgreSQL too."""
     negastore.copy(source, target, zobrist_seed=zobrist_seed, game=game)
-    with negastore.open(target, readonly=True) as store:
+    _show_new(target, "Copied", as_json=json)
+
+
+def merge(
+    sources: Annotated[
+        list[str], Argument(metavar="SOURCE...", help="Stores of one game, which may be in use.")
+    ],
+    target: Annotated[str, Argument(metavar="TARGET", help="A new file, database or schema.")],
+    game: options.Game = None,
+    memory: options.Memory = None,
+    json: options.Json = False,
+) -> None:
+    """Unite stores in a new one, where each gains from what the others proved."""
+    negastore.merge(sources, target, game=game, memory=memory)
+    _show_new(target, "Merged into", as_json=json)
+
+
+def _show_new(db: str, verb: str, *, as_json: bool) -> None:
+    with negastore.open(db, readonly=True) as store:
         found = store.status()
-    if json:
+    if as_json:
         print_json(found.as_json())
     else:
-        say(f"Copied {_sizes(found.nodes, found.edges)}.")
+        say(f"{verb} {_sizes(found.nodes, found.edges)}.")
 
 
 def upgrade(db: options.Db, game: options.Game = None, json: options.Json = False) -> None:

@@ -31,6 +31,11 @@ class CollisionError(Error):
 class ContradictionError(Error):
     """What was said contradicts what the store holds. The batch was undone."""
 
+    def __init__(self, message: str = "", key: int | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+        """That of the node where it came to light, if it is known."""
+
 
 class StoppedError(Exception):
     """Unwinds a search at a limit or a signal. It never reaches the caller."""

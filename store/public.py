@@ -30,7 +30,9 @@ from .rules.compiled.decorator import compiled
 from .rules.kernels.game import CompiledGame
 from .rules.listing import catalog
 from .rules.zobrist import zobrist_table
+from .search.uct.leaves import Leaves
 from .tools.copying import copy, upgrade
+from .tools.merge import merge
 from .values import ONGOING
 
 __all__ = [
@@ -45,6 +47,7 @@ __all__ = [
     "Framing",
     "GameError",
     "InputError",
+    "Leaves",
     "Line",
     "LoggedBatch",
     "LoggedRun",
@@ -63,6 +66,7 @@ __all__ = [
     "catalog",
     "compiled",
     "copy",
+    "merge",
     "open",
     "tsumego",
     "upgrade",

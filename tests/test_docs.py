@@ -51,7 +51,15 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/python.md", "docs/own-engine.md", "docs/notebooks.md"]
+    "name",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/own-engine.md",
+        "docs/notebooks.md",
+        "docs/evaluators.md",
+        "docs/merging.md",
+    ],
 )
 def test_python_examples_run(name, tmp_path, monkeypatch):
     if name == "docs/notebooks.md":

@@ -1,6 +1,5 @@
 """An open store: all that a `Reader` does, and the calls that write."""
 
-import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,8 @@ from ..db.session import Session
 from ..errors import InputError
 from ..limits import Limits, whole
 from ..search.budget import Budget
+from ..search.uct import DEFAULT_EXPLORATION
+from ..search.uct.leaves import Evaluator
 from ..values import Asked
 from . import asking
 from .asking import Given, Positions
@@ -25,8 +26,6 @@ from .results import Position, Progress, ProgressCallback, Run, bound
 if TYPE_CHECKING:
     from ..graph.graph import Graph
     from ..search.engine import Engine, Strategy
-
-DEFAULT_EXPLORATION = 2 * math.sqrt(2)
 
 
 def open(
@@ -134,6 +133,8 @@ class Store(Reader):
         playouts: int,
         seed: int = 0,
         exploration: float = DEFAULT_EXPLORATION,
+        evaluator: Evaluator | str | None = None,
+        restart: bool = False,
         max_time: float | str | None = None,
         max_batches: int | None = None,
         batch_size: int | None = None,
@@ -142,12 +143,17 @@ class Store(Reader):
         scheduler: str | None = None,
         progress: ProgressCallback | None = None,
     ) -> Position:
-        """Run UCT until a position has had `playouts` in all, is proven, or a limit is reached."""
+        """Run UCT until a position has had `playouts` in all, is proven, or a limit is reached.
+
+        An `evaluator` scores `Leaves` in place of random playouts. If it gives priors too,
+        `exploration` is 1.25 by default. `restart` first drops all statistics of the store.
+        """
         from ..search import strategies
 
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
         asked = [self._ask(position)]
-        return self._run(strategies.uct(playouts, seed, exploration), asked, limits, progress)[0]
+        chosen = strategies.uct(playouts, seed, exploration, evaluator, restart=restart)
+        return self._run(chosen, asked, limits, progress)[0]
 
     def _run(
         self, strategy: "Strategy", asked: list[Asked], limits: Limits,

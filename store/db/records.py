@@ -54,6 +54,22 @@ def set_fingerprint(database: Database, record: str) -> None:
     database.execute(schema.store.update().values(fingerprint=record))
 
 
+def author(database: Database) -> str | None:
+    """Whose statistics the store holds: an evaluator's record, "" for playouts, or None."""
+    record: str | None = database.scalar(sa.select(schema.store.c.evaluator))
+    return record or ("" if has_rows(database, schema.tally) else None)
+
+
+def set_author(database: Database, record: str | None) -> None:
+    database.execute(schema.store.update().values(evaluator=record))
+
+
+def forget_statistics(database: Database) -> None:
+    for table in (schema.tally, schema.edge_tally, schema.prior):
+        database.execute(table.delete())
+    set_author(database, None)
+
+
 def has_rows(database: Database, table: sa.Table) -> bool:
     return bool(database.driver_rows(f"SELECT 1 FROM {table.name} LIMIT 1"))
 
@@ -73,6 +89,23 @@ def new_roots(database: Database, ids: list[int], texts: list[str]) -> list[dict
             row = {"id": node, "number": first + len(new), "position": text}
             new.append(row | {"swept": False, "measured": False})
     return new
+
+
+def roots(database: Database) -> list[Any]:
+    """Their rows, each with its node's key, oldest first."""
+    root, node = schema.root, schema.node
+    rows = sa.select(root, node.c.key).join(node, node.c.id == root.c.id)
+    return database.fetch(rows.order_by(root.c.number))
+
+
+def add_root(database: Database, node: int, number: int, text: str, *, swept: bool) -> None:
+    database.execute(
+        schema.root.insert(), {"id": node, "number": number, "position": text, "swept": swept}
+    )
+
+
+def move_names(database: Database) -> dict[int, str]:
+    return {row.move: row.name for row in database.fetch(sa.select(schema.move_name))}
 
 
 def root_number(database: Database, root: int) -> int:

@@ -19,6 +19,7 @@ ATTACHED = {
     schema.reach: "a mark of finality",
     schema.tally: "visits",
     schema.edge_tally: "visits of moves",
+    schema.prior: "priors",
     schema.evidence: "evidence",
     schema.distance: "a distance",
     schema.root: "a root",
@@ -91,7 +92,7 @@ class Audit:
         """The working set reads these rows for some nodes only, but the views read them all."""
         if table is schema.reach:
             nodes = nodes[may_have_reach(nodes)]
-        elif table is schema.edge_tally:
+        elif table in (schema.edge_tally, schema.prior):
             nodes = nodes[nodes["kind"] == EXPANDED]
         by = table.primary_key.columns.keys()[0]
         return len(self._cache.outbox.database.select(table, by, nodes["id"], by)[by])

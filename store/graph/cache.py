@@ -56,7 +56,7 @@ class Cache:
         self._bounds_changed = 0
         self._complete = self.nodes == 0
         """Whether the whole graph is in memory, so that the database need not be asked."""
-        self._has_reach = self._has_tallies = self._has_distances = False
+        self._has_reach = self._has_tallies = self._has_distances = self._has_priors = False
         self._distances: list[tuple[Array, Array, Array]] = []
         self._unsaved_distances = 0
         self._look_for_side_tables(database)
@@ -79,6 +79,7 @@ class Cache:
         self._has_reach = self._has_reach or records.has_rows(database, schema.reach)
         self._has_tallies = self._has_tallies or records.has_rows(database, schema.tally)
         self._has_distances = self._has_distances or records.has_rows(database, schema.distance)
+        self._has_priors = self._has_priors or records.has_rows(database, schema.prior)
         self.ws.tallied = self._has_tallies
 
     def stack(self, number: int) -> Stack:
@@ -173,12 +174,20 @@ class Cache:
         ws.link(owners, edges["move"], edges["same_player"], children, merge=False)
         self._note_fan_out(len(children), len(parents))
         if self._has_tallies:
-            found = database.select(schema.edge_tally, "parent", ids)
-            places = rows.edge_places(ws, parents, ws.slots_of_ids(found["parent"]), found["move"])
-            if (places == NONE).any():
-                raise self.damage("it counts visits of an edge that is missing")
-            rows.scatter(ws.edge_tallies, places, found, rows.EDGE_TALLY)
+            self._load_edge_rows(schema.edge_tally, parents, rows.EDGE_TALLY, "visits")
+        if self._has_priors:
+            self._load_edge_rows(schema.prior, parents, ("prior",), "a prior")
         return expanded
+
+    def _load_edge_rows(
+        self, table: schema.Table, parents: Array, names: tuple[str, ...], what: str
+    ) -> None:
+        ws = self.ws
+        found = self.outbox.database.select(table, "parent", ws.nodes["id"][parents])
+        places = rows.edge_places(ws, parents, ws.slots_of_ids(found["parent"]), found["move"])
+        if (places == NONE).any():
+            raise self.damage(f"it has {what} of an edge that is missing")
+        rows.scatter(ws.edge_tallies, places, found, names)
 
     def _note_fan_out(self, edges: int, parents: int) -> None:
         self._fan_out = max(0.9 * self._fan_out, edges / parents)
@@ -299,7 +308,11 @@ class Cache:
     def commit(
         self, kind: str, token: str, root: int, *, background: bool, after: Aftermath | None
     ) -> None:
-        """End the batch. Its entry in the log shows the bounds of `root`."""
+        self.end_batch(kind, token, root)
+        self.outbox.commit(background=background, after=after)
+
+    def end_batch(self, kind: str, token: str, root: int) -> None:
+        """Hand all changes to the outbox. Their entry in the log shows the bounds of `root`."""
         low, high = -self.extreme, self.extreme
         if root != NO_NODE:
             slot = self.slot(root)
@@ -314,4 +327,3 @@ class Cache:
         )  # fmt: skip
         self._bounds_changed = 0
         self.outbox.add_first(partial(records.log_batch, batch=record, edges=self.edges))
-        self.outbox.commit(background=background, after=after)

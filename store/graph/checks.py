@@ -158,3 +158,8 @@ def tally_breaks(cache: Cache, slots: Array) -> Iterator[str]:
     within = np.abs(tallies["mean"]) <= 1 + TOLERANCE
     within &= np.abs(tallies["total"]) <= tallies["playouts"] * (1 + TOLERANCE)
     yield from faults(cache, slots[~within], "has a mean outside [-1, 1]")
+    totals = np.bincount(
+        fan.rows, np.where(counts["prior"] >= 0, counts["prior"], np.nan), len(slots)
+    )
+    whole = (totals == 0) | (np.abs(totals - 1) <= TOLERANCE)
+    yield from faults(cache, slots[~whole], "has priors that do not add up to 1")

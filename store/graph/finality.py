@@ -41,6 +41,14 @@ def find_reach(cache: Cache, root: int, *, everywhere: bool = False) -> int:
     return cache.passes[root, everywhere]
 
 
+def find_all_reach(cache: Cache) -> None:
+    """The same for all nodes, in one pass."""
+    started = Pass(cache, PassRecord(NO_NODE, 0, MARKING, False))
+    for slots in cache.everything():
+        started.enter(slots)
+    started.finish()
+
+
 def resume(cache: Cache) -> None:
     """Finish the pass that is under way, if any, whichever run began it."""
     if cache.stored_pass is not None:

@@ -15,15 +15,17 @@ from ..values import Array, Id, Ids, Keys, Slots, distinct
 from . import distance, finality, propagation, tallies, tightening
 from .audit import Audit
 from .cache import Cache
+from .contribution import Contribution
 from .evidence_rows import EvidenceRow
 from .frontier import frontier
 from .layout import NEW_ROW
 from .nodes import Nodes
 from .sweep import Sweep
+from .union import DisagreementError, Union
 from .view import View
 from .working_set import Fan
 
-__all__ = ["NO_NODE", "Fan", "Graph", "Nodes"]
+__all__ = ["NO_NODE", "Contribution", "DisagreementError", "Fan", "Graph", "Nodes"]
 
 DEFAULT_MEMORY = 256 << 20
 
@@ -158,6 +160,10 @@ class Graph:
     def audit(self) -> Audit:
         return Audit(self._cache)
 
+    def union(self, *, has_rules: bool) -> Union:
+        """For an empty graph."""
+        return Union(self._cache, has_rules=has_rules)
+
     def damage(self, what: str) -> StorageError:
         return self._cache.damage(what)
 
@@ -275,6 +281,24 @@ class Graph:
 
     def back_up(self, descents: tallies.Descents, results: Array) -> None:
         tallies.back_up(self._cache, descents, results)
+
+    def add_priors(
+        self, parents: Slots, children: Slots, same_player: Array, priors: Array
+    ) -> None:
+        """Give linked nodes priors, a row for each move. Moves with one effect add theirs up."""
+        tallies.add_priors(self._cache, parents, children, same_player, priors)
+
+    def forget_statistics(self) -> None:
+        tallies.forget(self._cache)
+
+    @property
+    def author(self) -> str | None:
+        """The record of whose statistics it holds: empty for playouts, and None without any."""
+        return records.author(self._cache.outbox.database)
+
+    @author.setter
+    def author(self, record: str) -> None:
+        self._cache.outbox.add(partial(records.set_author, record=record))
 
     def abandon_descents(self) -> None:
         ws = self._cache.ws

@@ -46,7 +46,8 @@ TALLY = np.dtype(
     align=True,
 )
 EDGE_TALLY = np.dtype(
-    [("visits", "i8"), ("loops", "i8"), ("in_flight", "i4"), ("unsaved", "?")], align=True
+    [("visits", "i8"), ("loops", "i8"), ("prior", "f8"), ("in_flight", "i4"), ("unsaved", "?")],
+    align=True,
 )
 
 # Each pass over the graph gives these numbers a meaning of its own.
@@ -66,13 +67,14 @@ SCRATCH = np.dtype(
 NONE = -1
 MAX_DEPTH = 2**15 - 1
 
-# A node's flags. The first five say what the database does not have yet.
+# A node's flags. Those in UNSAVED say what the database does not have yet.
 NEW_ROW = 1
 NEW_BOUNDS = 2
 NEW_EDGES = 4
 NEW_REACH = 8
 NEW_TALLY = 16
-UNSAVED = NEW_ROW | NEW_BOUNDS | NEW_EDGES | NEW_REACH | NEW_TALLY
+NEW_PRIORS = 512
+UNSAVED = NEW_ROW | NEW_BOUNDS | NEW_EDGES | NEW_REACH | NEW_TALLY | NEW_PRIORS
 LINKED = 32
 """Its edges and children are in the working set."""
 ALL_PARENTS = 64

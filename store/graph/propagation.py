@@ -164,7 +164,8 @@ def cascade(cache: Cache, slots: Array, mode: int = STORED, *, changed: bool = F
         node = ws.nodes[conflict]
         raise ContradictionError(
             f"The bounds {interval_text(node['low'], node['high'])} of node {node['key']:016x} "
-            "contradict what its children would now give. The batch was undone."
+            "contradict what its children would now give. The batch was undone.",
+            int(node["key"]),
         )
     return orphans[:found].copy()
 

@@ -9,7 +9,7 @@ from ..db import schema
 from ..db.database import Columns, signed
 from ..db.outbox import Write
 from ..values import Array
-from .layout import NEW_BOUNDS, NEW_EDGES, NEW_REACH, NEW_ROW, NEW_TALLY
+from .layout import NEW_BOUNDS, NEW_EDGES, NEW_PRIORS, NEW_REACH, NEW_ROW, NEW_TALLY
 from .working_set import WorkingSet
 
 MUTABLE = ("best", "low", "high", "sweep", "kind", "depth")
@@ -69,6 +69,9 @@ def edge_writes(ws: WorkingSet, slots: Array, flags: Array) -> Iterator[Write]:
         ws.edge_tallies["unsaved"][visited] = False
         columns = keyed(visited) | gather(ws.edge_tallies, visited, EDGE_TALLY)
         yield methodcaller("upsert", schema.edge_tally, columns)
+    for edges in edges_of(NEW_PRIORS):
+        columns = keyed(edges) | gather(ws.edge_tallies, edges, ("prior",))
+        yield methodcaller("insert", schema.prior, columns)
 
 
 def edge_places(ws: WorkingSet, parents: Array, slots: Array, moves: Array) -> Array:

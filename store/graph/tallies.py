@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..db import records
 from ..native.jit import inline, lean_kernel
 from ..values import Array
 from .cache import Cache
-from .layout import NEW_TALLY, Arrays, touch
+from .layout import NEW_PRIORS, NEW_TALLY, Arrays, touch
 from .view import mean_of
 
 STEP = np.dtype([("edge", "i4"), ("previous", "i4"), ("looped", "?")], align=True)
@@ -74,3 +75,38 @@ def back_up(cache: Cache, descents: Descents, results: Array) -> None:
     # A node's mean is recomputed from its children, also where a descent ends at it.
     cache.load_children(heads["slot"][cache.ws.tallies["visits"][heads["slot"]] > 0])
     _back_up(cache.ws.arrays, heads, descents.steps, results, cache.extreme)
+
+
+@lean_kernel
+def _add_priors(g: Arrays, parents: Array, children: Array, again: Array, priors: Array) -> int:
+    """Returns the row of a move that has no edge, or -1."""
+    for row in range(len(parents)):
+        node = g.nodes[parents[row]]
+        place, end = node["first"], node["first"] + node["count"]
+        while place < end and (
+            g.edges[place]["child"] != children[row] or g.edges[place]["same_player"] != again[row]
+        ):
+            place += 1
+        if place == end:
+            return row
+        g.edge_tallies[place]["prior"] += priors[row]
+        touch(node, int(parents[row]), NEW_PRIORS, g.touched, g.touched_count)
+    return -1
+
+
+def add_priors(cache: Cache, parents: Array, children: Array, again: Array, priors: Array) -> None:
+    """The arrays have a row for each move of some linked nodes that have no priors yet."""
+    row = _add_priors(cache.ws.arrays, parents.astype(np.int64), children, again, priors)
+    if row >= 0:
+        key = cache.ws.nodes["key"][parents[row]]
+        raise cache.damage(f"node {key:016x} lacks the edge of a legal move")
+
+
+def forget(cache: Cache) -> None:
+    """Drop all statistics and priors, in the open batch."""
+    if records.author(cache.outbox.database) is None:
+        return
+    cache.outbox.add(records.forget_statistics)
+    cache.outbox.flush()
+    ws = cache.ws
+    ws.tallies[: ws.count], ws.edge_tallies[: ws.edge_count] = 0, 0

@@ -30,7 +30,8 @@ def _narrow(cache: Cache, slots: Array, lows: Array, highs: Array) -> Array:
         raise ContradictionError(
             f"Node {node['key']:016x} has the bounds {interval_text(node['low'], node['high'])}"
             f"{'' if apart else ', which its loops keep apart'}, so it cannot have "
-            f"{interval_text(lows[row], highs[row])}. The batch was undone."
+            f"{interval_text(lows[row], highs[row])}. The batch was undone.",
+            int(node["key"]),
         )
     ws.nodes["best"][slots[lows > nodes["low"]]] = NO_NODE
     ws.nodes["low"][slots] = np.maximum(nodes["low"], lows)
@@ -66,6 +67,15 @@ def tighten(cache: Cache, slots: Array, evidence: Evidence, nodes: Array | None)
         )
         nodes["hold"][apart] = NO_NODE
         cache.ws.touch(apart, NEW_REACH)
+    _spread(cache, changed)
+
+
+def narrow(cache: Cache, slots: Array, lows: Array, highs: Array) -> None:
+    """Give distinct nodes the bounds of evidence that is on record already."""
+    _spread(cache, _narrow(cache, slots, lows, highs))
+
+
+def _spread(cache: Cache, changed: Array) -> None:
     cache.load_children(changed)  # one of them may account for the new low
     recompute(cache, changed, changed=True)
 

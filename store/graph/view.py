@@ -94,6 +94,18 @@ def edge_visits_of(g: View, edge: int) -> tuple[int, int, int]:
 
 
 @inline
+def prior_of(g: View, edge: int) -> Any:
+    return g.edge_tallies[edge]["prior"]
+
+
+@inline
+def cancel_visit(g: View, edge: int) -> None:
+    """Undo `start_visit`."""
+    g.tallies[g.edges[edge]["parent"]]["in_flight"] -= 1
+    g.edge_tallies[edge]["in_flight"] -= 1
+
+
+@inline
 def start_visit(g: View, edge: int) -> None:
     """Note a descent that `Graph.back_up` is to count."""
     g.tallies[g.edges[edge]["parent"]]["in_flight"] += 1

@@ -56,6 +56,18 @@ def extended(rules: Rules, stored: str | None, root: Array) -> str | None:
     return None if (text := json.dumps(record)) == stored else text
 
 
+def united(first: str | None, second: str | None) -> tuple[str | None, Array | None]:
+    """One record for two stores; and a root from which they remember different games, if any."""
+    record, other = _decode(first), _decode(second)
+    for root, digests in other.items():
+        pairs = zip(record.get(root, ()), digests, strict=False)
+        if any(a != b and None not in (a, b) for a, b in pairs):
+            return first, states_from_bytes([bytes.fromhex(root)])[0]
+        if len(record) < MAX_ROOTS:
+            record.setdefault(root, digests)
+    return json.dumps(record) if record else None, None
+
+
 def _decode(stored: str | None) -> Record:
     try:
         record: Record = dict(json.loads(stored or "{}"))

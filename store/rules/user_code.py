@@ -21,8 +21,8 @@ _OWN_PACKAGE = __name__.partition(".")[0]
 _pickling = threading.Lock()
 
 
-def load_class(path: Path, name: str) -> Any:
-    """Run a file as a module, with its neighbours importable, and return a class of it."""
+def load_module(path: Path) -> ModuleType:
+    """Run a file as a module, with its neighbours importable."""
     try:
         source = path.read_bytes()
     except OSError as error:
@@ -38,6 +38,11 @@ def load_class(path: Path, name: str) -> Any:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except Exception as error:
         raise InputError(f"Cannot load {path}:\n{own_traceback(error)}") from error
+    return module
+
+
+def load_class(path: Path, name: str) -> Any:
+    module = load_module(path)
     found = vars(module).get(name)
     if not isinstance(found, type):
         games = [
@@ -52,10 +57,15 @@ def load_class(path: Path, name: str) -> Any:
 
 def class_name(kind: type) -> str:
     """`FILE.py:Class`, without a folder, however the class was imported."""
-    file = _file(sys.modules.get(kind.__module__))
+    return f"{file_name(kind)}:{kind.__name__}"
+
+
+def file_name(code: Any) -> str:
+    """That of a class or a function, without a folder."""
+    file = _file(sys.modules.get(getattr(code, "__module__", "")))
     if file is None:
-        return f"{UNSAVED}:{kind.__name__}"
-    return f"{file.parent.name if file.stem == '__init__' else file.stem}.py:{kind.__name__}"
+        return UNSAVED
+    return f"{file.parent.name if file.stem == '__init__' else file.stem}.py"
 
 
 def own_traceback(error: BaseException) -> str:

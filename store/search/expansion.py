@@ -4,7 +4,7 @@ import numpy as np
 
 from ..errors import CollisionError
 from ..graph.graph import Graph
-from ..rules.interface import Rules
+from ..rules.interface import Expansion, Rules
 from ..values import ONGOING, Array, Keys, Slots, widen
 
 
@@ -44,12 +44,15 @@ def collision(rules: Rules, key: int, first: Array, second: Array) -> CollisionE
     )
 
 
-def expand(graph: Graph, rules: Rules, slots: Slots) -> int:
-    """Expand those of the nodes that are unexpanded, propagate in memory, and say how many."""
-    slots = graph.leaves(slots)
+def expand(graph: Graph, rules: Rules, slots: Slots, found: Expansion | None = None) -> int:
+    """Expand those of the nodes that are unexpanded, propagate in memory, and say how many.
+
+    A caller that has `found` their moves already gives distinct leaves.
+    """
+    slots = graph.leaves(slots) if found is None else slots.astype(np.int64)
     if len(slots) == 0:
         return 0
-    found = rules.expand(graph.states(slots))
+    found = found or rules.expand(graph.states(slots))
     children = store_positions(graph, rules, found.keys, found.states)
     if found.names is None:
         moves = found.moves

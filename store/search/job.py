@@ -16,7 +16,7 @@ from ..db.session import Session
 from ..db.tablebases import Workshop
 from ..errors import StoppedError
 from ..graph.graph import Graph
-from ..rules.interface import Rules
+from ..rules.interface import Expansion, Rules
 from ..tablebase.reading import CACHE_BYTES, Parts, Tablebases
 from ..values import Array, Id, Slots
 from .budget import Budget, Stopped
@@ -68,10 +68,10 @@ class Job:
     def did(self, work: int, *, ends_batch: bool = False) -> None:
         self._pace.did(work, ends_batch=ends_batch)
 
-    def expand(self, slots: Slots, *, is_work: bool = True) -> int:
+    def expand(self, slots: Slots, *, is_work: bool = True, found: Expansion | None = None) -> int:
         """Expand those of the nodes that are leaves, and say how many."""
         leaves = self.graph.leaves(slots) if self.tablebases else None
-        count = expand(self.graph, self.rules, slots)
+        count = expand(self.graph, self.rules, slots, found)
         if leaves is not None:
             self.consult(leaves)
         self.budget.expanded += count
@@ -204,7 +204,8 @@ class Job:
         self._pace.restart()
         self._pass_began = None
 
-    def finish(self, stopped: Stopped) -> None:
+    def finish(self, stopped: Stopped | None) -> None:
+        """Commit the last batch. `stopped` is None for a run that fails."""
         if self.graph.changed:
             self._commit(stopped, background=False)
         elif self.budget.batches:

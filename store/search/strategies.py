@@ -15,6 +15,8 @@ from .full import solve_fully
 from .job import Job
 from .probes import can_probe
 from .proof.search import Prover
+from .uct import DEFAULT_EXPLORATION
+from .uct.scoring import find_evaluator
 from .uct.search import Uct
 
 PROOF_NODES = 250_000
@@ -40,10 +42,16 @@ def solving(
     return Strategy("proof", Prover(allowance, most), shares if probing else FOR_GRAPH)
 
 
-def uct(playouts: int, seed: int, exploration: float) -> Strategy:
+def uct(
+    playouts: int, seed: int, exploration: float, evaluator: object, *, restart: bool
+) -> Strategy:
     if not isinstance(exploration, Real) or not 0 <= exploration <= sys.float_info.max:
         raise InputError(f"exploration must be a number of at least 0, not {exploration!r}.")
-    play_out = Uct(whole(playouts, "playouts", 0), checked_seed(seed), float(exploration))
+    play_out = Uct(
+        whole(playouts, "playouts", 0), checked_seed(seed),
+        None if exploration is DEFAULT_EXPLORATION else float(exploration),
+        None if evaluator is None else find_evaluator(evaluator), restart,
+    )  # fmt: skip
 
     def search(job: Job, root: Id) -> None:
         play_out(job, root)

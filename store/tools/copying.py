@@ -2,18 +2,16 @@
 
 import dataclasses
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 from ..db import cloning, lifecycle
-from ..db.database import Database
 from ..db.location import Location
 from ..db.snapshots import Snapshots
 from ..errors import InputError
 from ..rules import registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
-from .opening import stored_game
+from .opening import stored_game, vacant
 
 CACHE_BYTES = 256 << 20
 
@@ -43,7 +41,7 @@ def copy(
         record = dataclasses.replace(identity, seed=rules.identity.seed).encode()
     with (
         closing(Snapshots(origin)) as snapshots,
-        _vacant(destination) as new,
+        vacant(destination) as new,
         lifecycle.creating(new, record, identity.extreme),
         snapshots.snapshot() as old,  # ends first, since it may find itself torn
     ):
@@ -65,26 +63,6 @@ def _reseeded(identity: Identity, game: object, seed: int) -> Rules:
             "Copy without --zobrist-seed."
         )
     return registry.load(found.required_rules(), seed)
-
-
-@contextmanager
-def _vacant(location: Location) -> Iterator[Database]:
-    """A locked, empty database."""
-    occupied = InputError(
-        f"{location.label} exists already, and a copy never overwrites. Name a new one."
-    )
-    try:
-        if lifecycle.peek(location) is not None:
-            raise occupied
-    except InputError:
-        if location.path is None:
-            raise
-        raise occupied from None
-    with closing(location.connect(write=True, create=True)) as database:
-        database.lock()
-        if database.table_names():
-            raise occupied
-        yield database
 
 
 def upgrade(db: str | os.PathLike[str], game: object = None) -> tuple[str, str]:

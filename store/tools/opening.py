@@ -1,10 +1,13 @@
-"""The rules that go with a store."""
+"""The rules that go with a store, and the place for a new one."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
-from ..db import records
+from ..db import lifecycle, records
+from ..db.database import Database
 from ..db.location import Location
 from ..db.snapshots import Snapshots
+from ..errors import InputError
 from ..rules import fingerprint, registry
 from ..rules.identity import Identity
 
@@ -17,3 +20,23 @@ def stored_game(location: Location, identity: Identity, game: object) -> registr
             record = records.fingerprint(database)
         fingerprint.check(found.rules, record)
     return found
+
+
+@contextmanager
+def vacant(location: Location) -> Iterator[Database]:
+    """A locked, empty database."""
+    occupied = InputError(
+        f"{location.label} exists already, and negastore never overwrites a store. Name a new one."
+    )
+    try:
+        if lifecycle.peek(location) is not None:
+            raise occupied
+    except InputError:
+        if location.path is None:
+            raise
+        raise occupied from None
+    with closing(location.connect(write=True, create=True)) as database:
+        database.lock()
+        if database.table_names():
+            raise occupied
+        yield database

@@ -18,7 +18,8 @@ from ..tablebase.reading import tablebases_in
 from ..values import Array, distinct
 from .repacking import repack
 
-BY_NODE = (schema.node, schema.edge, schema.edge_tally, schema.evidence)
+ON_EDGES = (schema.edge_tally, schema.prior)
+BY_NODE = (schema.node, schema.edge, schema.evidence, *ON_EDGES)
 REWRITTEN = (*BY_NODE, schema.tablebase, schema.block, schema.work, schema.census)
 NODES_A_PAGE = 1000
 
@@ -28,7 +29,7 @@ def rekey(source: Database, target: Database, rules: Rules) -> None:
     names = MoveNames(outbox := Outbox(target))
     for first in range(1, records.counters(source).nodes + 1, NODES_A_PAGE):
         last = first + NODES_A_PAGE - 1
-        nodes, edges, tallies, evidence = (source.scan(table, first, last) for table in BY_NODE)
+        nodes, edges, evidence, *on_edges = (source.scan(table, first, last) for table in BY_NODE)
         nodes["key"], nodes["state"] = rules.identify(nodes["state"])
         try:
             target.insert(schema.node, nodes)
@@ -40,11 +41,11 @@ def rekey(source: Database, target: Database, rules: Rules) -> None:
         evidence["best_key"][:] = NO_KEY  # only a hint, and a probe finds it again
         target.insert(schema.evidence, evidence)
         if len(edges["move"]):
-            old, counted = ((t["parent"] - first) << 32 | t["move"] for t in (edges, tallies))
+            old, *labels = ((t["parent"] - first) << 32 | t["move"] for t in (edges, *on_edges))
             edges["move"] = _moves(source, names, rules, nodes, edges)
-            tallies["move"] = edges["move"][np.searchsorted(old, counted)]
             target.insert(schema.edge, edges)
-            target.insert(schema.edge_tally, tallies)
+            for table, rows, own in zip(ON_EDGES, on_edges, labels, strict=True):
+                target.insert(table, rows | {"move": edges["move"][np.searchsorted(old, own)]})
     names.save()
     outbox.flush()
     repack(tablebases_in(source, rules), Workshop(lambda: outbox), rules)

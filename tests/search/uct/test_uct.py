@@ -8,7 +8,7 @@ import negastore
 from negastore.graph.cache import Cache
 from negastore.rules.interface import PLAYOUT_PLIES
 from negastore.rules.zobrist import splitmix
-from negastore.search.uct.search import MIN_VISITS_TO_EXPAND
+from negastore.search.uct.playouts import MIN_VISITS_TO_EXPAND
 from tests.reference import Model
 
 

@@ -1,0 +1,235 @@
+"""Uniting stores of one game in a new one."""
+
+import logging
+import os
+import uuid
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..db import lifecycle, records, schema
+from ..db.database import Database
+from ..db.location import Location
+from ..db.outbox import Outbox
+from ..db.snapshots import Snapshots
+from ..db.tablebases import Workshop
+from ..errors import CollisionError, ContradictionError, InputError
+from ..graph.bounds import interval_text
+from ..limits import listed, memory_bytes
+from ..rules import fingerprint, registry
+from ..rules.identity import Identity
+from ..rules.interface import Rules
+from ..search.budget import FOR_GRAPH, Memory
+from ..search.uct.authors import Author
+from ..values import Array, widen
+from .opening import stored_game, vacant
+
+if TYPE_CHECKING:
+    from ..graph.graph import Contribution, Graph
+
+Place = str | os.PathLike[str]
+
+
+def merge(
+    sources: Iterable[Place], target: Place, *, game: object = None,
+    memory: int | str | None = None,
+) -> None:  # fmt: skip
+    """Unite stores of one game, as they stand after their last batches, in a new one.
+
+    Bounds and best moves are derived again, and statistics are added. The target must not exist,
+    and becomes a store only when it is whole. With the `game`, errors show positions as text.
+    """
+    from ..graph.graph import Contribution, Graph
+
+    origins, destination = _origins(sources), Location(target)
+    shares = Memory.divide(memory_bytes(memory), FOR_GRAPH)
+    identity, rules = _common_game(origins, game)
+    with (
+        vacant(destination) as new,
+        lifecycle.creating(new, identity.encode(), identity.extreme),
+        ExitStack() as stack,  # ends first, since a snapshot may find itself torn
+    ):
+        parts = []
+        for origin in origins:
+            snapshot = stack.enter_context(closing(Snapshots(origin))).snapshot()
+            parts.append(stack.enter_context(closing(Contribution(stack.enter_context(snapshot)))))
+        _keep_fingerprints(parts, new, rules)
+        records.set_author(new, _common_author(parts))
+        roots = _number_roots(parts)
+        outbox, wary = Outbox(new), identity.loops and identity.has_rules
+        graph = Graph(lambda: outbox, identity.extreme, wary=wary)
+        with graph.allowed(shares.working_set, shares.cache, lambda: None):
+            union = graph.union(has_rules=identity.has_rules)
+            try:
+                union.build(parts, partial(_check_states, rules))
+                _add_tablebases(parts, graph, Workshop(lambda: outbox), rules, shares.table)
+                union.finish(uuid.uuid4().hex[:16], loops=identity.loops)
+            except ContradictionError as error:
+                raise _explained(error, parts, rules) from None
+        for number, (part, own, text, swept) in enumerate(roots, 1):
+            records.add_root(new, int(part.ids(np.array([own]))[0]), number, text, swept=swept)
+
+
+def _origins(sources: Iterable[Place]) -> list[Location]:
+    origins = list(map(Location, listed(sources, "a list of the stores to merge")))
+    if not origins:
+        raise InputError("Name at least one store to merge.")
+    places = [origin.where for origin in origins]
+    for origin in origins:
+        if places.count(origin.where) > 1:
+            raise InputError(f"{origin.label} is named twice, which would double its statistics.")
+    return origins
+
+
+def _common_game(origins: list[Location], game: object) -> tuple[Identity, Rules | None]:
+    identities = []
+    for origin in origins:
+        if (record := lifecycle.peek(origin)) is None:
+            raise origin.missing()
+        identities.append(Identity.decode(record, origin.label))
+    first = identities[0]
+    rules = stored_game(origins[0], first, game).rules
+    for origin, other in zip(origins[1:], identities[1:], strict=True):
+        pair = f"{origins[0].label} and {origin.label}"
+        try:
+            registry.check_same(other, rules.identity if rules else first)
+        except InputError:
+            games = f"{first} and {other}" if str(first) != str(other) else f"two kinds of {first}"
+            raise InputError(f"{pair} hold different games: {games}.") from None
+        if other.seed != first.seed:
+            raise InputError(
+                f"{pair} have keys from different seeds. First run: "
+                f"negastore copy {origin.label} NEW --zobrist-seed {first.seed}"
+            )
+        if other.keyed_by != first.keyed_by:
+            raise InputError(f"{pair} have keys that were made by different versions of a library.")
+        if rules is not None:
+            stored_game(origin, other, rules)
+    return first, rules
+
+
+def _keep_fingerprints(parts: list["Contribution"], new: Database, rules: Rules | None) -> None:
+    united = None
+    for part in parts:
+        united, root = fingerprint.united(united, records.fingerprint(part.database))
+        if root is not None:
+            where = "one of its roots" if rules is None else repr(rules.format(root))
+            raise InputError(
+                f"{part.label} was written under other rules than the stores before it: random "
+                f"games from {where} went differently."
+            )
+    if united is not None:
+        records.set_fingerprint(new, united)
+
+
+def _common_author(parts: list["Contribution"]) -> str | None:
+    found = [(p.label, r) for p in parts if (r := records.author(p.database)) is not None]
+    if not found:
+        return None
+    first_label, first = found[0][0], Author.decode(found[0][1])
+    for label, record in found[1:]:
+        other = Author.decode(record)
+        if (other.name, other.has_priors) != (first.name, first.has_priors):
+            raise InputError(
+                f"{first_label} holds statistics from {first}, and {label} from {other}. To drop "
+                "those of one and keep its bounds, run on a copy: negastore uct COPY --restart "
+                "--playouts 0"
+            )
+        if other.differs_from(first):
+            logging.getLogger(__name__).warning(
+                "Adding statistics for which %s gave different answers in %s and in %s. It has "
+                "changed, unless it is noisy.", first, first_label, label,
+            )  # fmt: skip
+    return found[0][1] or None
+
+
+def _number_roots(parts: list["Contribution"]) -> list[tuple["Contribution", int, str, bool]]:
+    """For each root, in order: the first store to have it, its id and text there, and whether a
+    full solve from it has ended. Such solves keep their marks, under the new numbers."""
+    numbers: dict[int, int] = {}
+    roots: list[tuple[Contribution, int, str, bool]] = []
+    for part in parts:
+        rows = records.roots(part.database)
+        part.sweeps = np.zeros(2 + max((row.number for row in rows), default=0), np.int32)
+        for row in rows:
+            if row.key not in numbers:
+                roots.append((part, row.id, row.position, False))
+                numbers[row.key] = len(roots)
+            if row.swept:
+                part.sweeps[row.number] = number = numbers[row.key]
+                roots[number - 1] = (*roots[number - 1][:3], True)
+    return roots
+
+
+def _add_tablebases(
+    parts: list["Contribution"], graph: "Graph", shop: Workshop, rules: Rules | None, room: int
+) -> None:
+    """Copy the whole ones, one for each root, and look every node up in them."""
+    from ..search.consulting import consult
+    from ..tablebase.reading import Parts, Tablebases, tablebases_in
+
+    roots: set[int] = set()
+    for part in parts:
+        old = tablebases_in(part.database, rules)
+        if len(old.shelf.records()) > len(old.records):
+            logging.getLogger(__name__).warning(
+                "The unfinished tablebase of %s is left out.", part.label
+            )
+        for record in old.records:
+            if (root := int(part.ids(np.array([record.root]))[0])) in roots:
+                continue
+            roots.add(root)
+            for block in range(len(old.directory(record.number).counts) + 1):
+                shop.add_blocks(len(roots), block, [old.shelf.block(record.number, block)])
+                shop.flush()
+            shop.add_census(len(roots), old.shelf.census(record.number))
+            shop.save(record._replace(number=len(roots), root=root))
+            shop.flush()
+    tablebases = Tablebases(shop, Parts(room), rules.identifying_words if rules else None)
+    last = len(graph) if tablebases else 0
+    while last:
+        graph.make_room()
+        ids: Array = np.arange(max(last - graph.wave, 0), last) + 1
+        slots, last = graph.load(ids), last - len(ids)
+        if len(slots := slots[~graph.nodes(slots).finished]):
+            consult(graph, tablebases, slots)
+
+
+def _check_states(rules: Rules | None, keys: Array, held: Array, given: Array) -> None:
+    words = max(held.shape[1], given.shape[1])
+    held, given = widen(held, words), widen(given, words)
+    rows = np.flatnonzero((held != given).any(axis=1))
+    if rules is not None and len(rows):
+        rows = rows[~rules.same_positions(held[rows], given[rows])]
+    if len(rows):
+        row = rows[0]
+        both = f" {rules.format(held[row])!r} and {rules.format(given[row])!r}" if rules else ""
+        raise CollisionError(
+            f"Key collision: the stores' positions{both} both have the key {keys[row]:016x}. "
+            "Nothing was merged. Copy each store with one new --zobrist-seed, and merge the copies."
+        )
+
+
+def _explained(
+    error: ContradictionError, parts: list["Contribution"], rules: Rules | None
+) -> ContradictionError:
+    from ..graph.graph import DisagreementError
+
+    what = str(error) if isinstance(error, DisagreementError) else "the bounds"
+    if error.key is None:
+        return ContradictionError(f"The stores disagree on {what}. Nothing was merged.")
+    where, claims = f"node {error.key:016x}", []
+    for part in parts:
+        found = part.database.select(schema.node, "key", np.array([error.key], np.uint64))
+        if len(found["id"]):
+            claims.append(f"{part.label} has {interval_text(found['low'][0], found['high'][0])}")
+            if rules is not None:
+                where = f"position {rules.format(found['state'][0])!r} ({error.key:016x})"
+    return ContradictionError(
+        f"The stores contradict each other, or themselves, on {what} at {where}: "
+        f"{', and '.join(claims)}. Nothing was merged. Run `negastore verify --deep` on each.",
+        error.key,
+    )
