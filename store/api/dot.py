@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
+from operator import attrgetter
 
 from ..tools.export import File, whole_file
 from .results import Move, Position
@@ -19,8 +21,10 @@ def around(
     found, level = {start.key: start}, [start]
     while level and depth > 0:
         moves = {m.key: m for position in level for m in position.moves if m.key not in found}
-        stored = [moves[child.key] for child in get_many(list(moves)) if child is not None]
-        level = [follow(move) for move in stored[: MAX_NODES - len(found)]]
+        # What a tablebase holds is final, but has no key to be found by.
+        pairs = zip(moves.values(), get_many(list(moves)), strict=True)
+        children = (follow(move) for move, node in pairs if node is not None or move.final)
+        level = list(islice(filter(attrgetter("stored"), children), MAX_NODES - len(found)))
         found |= {position.key: position for position in level}
         depth -= 1
     return list(found.values())

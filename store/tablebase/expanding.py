@@ -75,13 +75,14 @@ class Expander:
 
     def step(self, most: int) -> int:
         """Expand at most so many positions and store them, and say how many that was."""
-        progress, began = self._progress, perf_counter()
+        progress, deadline = self._progress, None
         step = _Step(progress.expanded, progress.found)
         last, size = step.first + most, min(STEP_BYTES, self._means.buffers // 16)
         while progress.expanded < min(last, progress.found):
             self._send(last)
             self._take(step)
-            if step.size > size or perf_counter() - began > STEP_SECONDS:
+            deadline = deadline or perf_counter() + STEP_SECONDS  # the first may load kernels
+            if step.size > size or perf_counter() > deadline:
                 break
         self._store(step)
         return progress.expanded - step.first

@@ -14,6 +14,7 @@ import negastore
 from negastore.search.workers import processes
 from negastore.tablebase import packing
 from tests import commands
+from tests.cli.test_explorer import serving
 from tests.faults import stores
 from tests.rules.own_games import PILE
 from tests.test_docs import blocks
@@ -155,6 +156,14 @@ def test_an_export_has_every_entry(new_sqlite, tmp_path):
         for row in rows:
             answer = store.query(row["position"])
             assert row == {name: str(getattr(answer, name)) for name in row}
+
+
+def test_pictures_and_routes_reach_into_it(unbroken, tmp_path):
+    with negastore.open(unbroken, readonly=True) as store, serving(unbroken) as (_, client):
+        assert store.export(tmp_path / "near.dot", depth=2) == 1 + 4 + 16
+        assert client.get("/api/position?position=1213").json() == store.query("1213").as_json()
+        assert client.get("/api/line?position=1213").json()["end"] == "terminal"
+        assert client.get("/api/status").json()["tablebases"][0]["positions"] == POSITIONS
 
 
 def test_a_terminal_root_needs_none(new_sqlite):
