@@ -17,7 +17,7 @@ from ...values import ONGOING, Array
 from ..mnk.stones import lazy_kernels
 from . import epd, pgn, words
 from .layout import MAX_MOVES, TURN_KEY, WORDS, WORTH
-from .notation import board_of, code_of, move_of, read_position, state_of
+from .notation import board_of, code_of, fen_of, move_of, read_position, state_of
 
 if TYPE_CHECKING:
     import chess
@@ -53,9 +53,7 @@ class Chess(TunedGame):
         return state_of(read_position(epd.without_operations(text)))
 
     def format(self, state: Array) -> str:
-        # By default python-chess drops an en passant square whose capture is illegal, and that
-        # would change the key.
-        return board_of(state).fen(en_passant="fen")
+        return fen_of(state)
 
     def move_name(self, move: int) -> str:
         return move_of(int(move)).uci()

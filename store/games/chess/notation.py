@@ -15,9 +15,34 @@ else:
     chess = require("chess", "chess")
 
 
+_LETTERS = str.maketrans("123456789abc", "pPnNbBrRqQkK")
+_RIGHTS = ["".join(r for n, r in enumerate("KQkq") if bits >> n & 1) or "-" for bits in range(16)]
+_RANKS = [
+    re.sub("0+", lambda run: str(len(run[0])), f"{bits:08b}"[::-1].replace("1", "{}"))
+    for bits in range(256)
+]
+"""For each set of a rank's squares: its part of a FEN, with a place for each piece."""
+
+
+def _split(state: Array) -> tuple[int, int]:
+    occupied, first, second, third = state.tolist()
+    return occupied, first | second << 64 | third << 128
+
+
+def fen_of(state: Array) -> str:
+    """python-chess takes several times as long. An en passant square stays even where the capture is
+    illegal, since it is part of the key."""
+    occupied, bits = _split(state)
+    ranks = "/".join([_RANKS[rank] for rank in occupied.to_bytes(8, "little")])
+    letters = f"{bits >> PIECES_SHIFT:032x}"[::-1].translate(_LETTERS)
+    board = "/".join(ranks.format(*letters).split("/")[::-1])
+    white, file = bits & WHITE, bits >> EN_PASSANT_SHIFT & 15
+    behind = f"{chess.FILE_NAMES[file - 1]}{6 if white else 3}" if file else "-"
+    return f"{board} {'bw'[white]} {_RIGHTS[bits >> 1 & 15]} {behind} 0 1"
+
+
 def board_of(state: Array) -> "chess.Board":
-    occupied, *words = state.tolist()
-    bits = sum(word << 64 * place for place, word in enumerate(words))
+    occupied, bits = _split(state)
     pieces, sets = bits >> PIECES_SHIFT, [0] * 16
     for square in chess.scan_forward(occupied):
         sets[pieces & 15] |= 1 << square

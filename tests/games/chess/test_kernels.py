@@ -49,6 +49,7 @@ def test_random_games_go_as_in_python_chess():
     rules, boards = compiled("chess"), random_boards(2500)
     states, met = states_of(rules, boards), set()
     for board, state, value in zip(boards, states, rules.values(states), strict=True):
+        assert rules.format(state) == f"{board.epd(en_passant='xfen')} 0 1"
         ending = board.outcome()
         assert value == (ONGOING if not ending else 0 if ending.winner is None else -1), board.fen()
         if ending:
