@@ -30,8 +30,8 @@ def _split(state: Array) -> tuple[int, int]:
 
 
 def fen_of(state: Array) -> str:
-    """python-chess takes several times as long. An en passant square stays even where the capture is
-    illegal, since it is part of the key."""
+    """python-chess takes several times as long. An en passant square stays even where the capture
+    is illegal, since it is part of the key."""
     occupied, bits = _split(state)
     ranks = "/".join([_RANKS[rank] for rank in occupied.to_bytes(8, "little")])
     letters = f"{bits >> PIECES_SHIFT:032x}"[::-1].translate(_LETTERS)
