@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..values import Array, stack_rows, widen
+from ..values import Array, stack_rows
 from . import blocks
 from .blocks import Block, Directory, as_text
 from .means import Means, percent
@@ -73,8 +73,7 @@ class Packer:
 
     def _pile(self, positions: tuple[Array, Array]) -> _Pile:
         rows, codes = positions
-        states = widen(self._states_of(rows), self._cuts.shape[1])
-        parts = np.searchsorted(as_text(self._cuts), as_text(states), "right").astype(np.uint16)
+        parts = _places(self._cuts, self._states_of(rows)).astype(np.uint16)
         order = np.argsort(parts, kind="stable")
         starts = np.searchsorted(parts[order], np.arange(self.parts + 1))
         return _Pile(rows.take(order, axis=0), codes[order], starts)
@@ -108,6 +107,15 @@ def _gathered(positions: Iterable[tuple[Array, Array]], size: int) -> Iterator[t
             all_rows, all_codes, count = [], [], 0
     if count:
         yield stack_rows(all_rows), np.concatenate(all_codes)
+
+
+def _places(cuts: Array, states: Array) -> Array:
+    """How many cuts come at or before each state. Its first word mostly decides that."""
+    marks, firsts = (rows[:, 0].byteswap() for rows in (cuts, states))
+    places = np.searchsorted(marks, firsts, "right")
+    tied = np.flatnonzero(np.append(marks, np.uint64(0))[places - 1] == firsts)
+    places[tied] = np.searchsorted(as_text(cuts), as_text(states[tied]), "right")
+    return places
 
 
 def _order(states: Array) -> Array:

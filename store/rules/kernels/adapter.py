@@ -68,7 +68,8 @@ class CompiledRules(Rules):
 
     def orient(self, rows: Array) -> Array:
         kernels = self.kernels
-        if kernels.canonical is not None:
+        upright = self._tuned is not None and self.identity.options.get("symmetry") == "off"
+        if upright or kernels.canonical is not None:
             return super().orient(rows)
         return kernels.fit(self.identify(kernels.stored(rows))[1])
 
