@@ -25,7 +25,9 @@ from negastore.games.life_and_death.solver.frames import fight_at, win_for
 from negastore.games.life_and_death.solver.nodes import ALL, LIVES, OPEN
 from negastore.native.vectors import WIDTH
 
-ALLOWANCE, SAMPLES_A_PROBLEM, BATCH, RATE = 40_000, 1500, 256, 0.004
+ALLOWANCE, SAMPLES_A_PROBLEM = 6000, 1200
+PUZZLE_ALLOWANCE, PUZZLES = 600, 150
+BATCH, RATE = 256, 0.004
 SAMPLE = np.dtype(
     [("kinds", "u1", MAX_POINTS + 2), ("counts", "i8", net.COUNTED), ("problem", "i4"),
      ("mover", "u1"), ("wins", "u1"), ("move", "u1")]
@@ -84,6 +86,13 @@ def _observe(params, entries, samples):
         sample.wins = entry.verdict == win_for(turn.attacker_moves)
 
 
+def _draw(entries, most, picker):
+    """At most a tenth of those that were searched, with a bias towards the harder."""
+    entries = entries[entries["work"] > 0]
+    luck = picker.exponential(size=len(entries)) / entries["work"] ** 0.8
+    return entries[np.argsort(luck)[: min(most, len(entries) // 10)]]
+
+
 def solved_positions(game, chance, picker):
     """Some from the search of a problem, and of the same after moves that make it closer."""
     solver, state = FightSolver(game, 16 << 20), game.first
@@ -99,12 +108,17 @@ def solved_positions(game, chance, picker):
             state = game.played(state, PASS) if chance.random() < 0.7 else state
         if unpack_turn(int(state[-1])).quiet:
             break
-    entries = solver.search.table.entries[1 : solver.search.table.counts[0] + 1]
-    entries = entries[
-        (entries["verdict"] != OPEN) & (entries["round"] == 0) & (entries["work"] > 0)
-    ]
-    luck = picker.exponential(size=len(entries)) / entries["work"] ** 0.9
-    entries = entries[np.argsort(luck)[: min(SAMPLES_A_PROBLEM, len(entries) // 6)]]
+    table = solver.search.table
+    # What the search left open is what it could not guess, and so has most to teach.
+    entries, puzzles = table.entries[1 : table.counts[0] + 1], []
+    for entry in _draw(entries[entries["verdict"] == OPEN], PUZZLES, picker):
+        state = np.array([*entry["stones"], np.uint64(entry["turn"])])
+        solver.contest(state, entry["odds"], PUZZLE_ALLOWANCE)
+        puzzles.append(solver.search.nodes[:1].copy())
+    entries = table.entries[1 : table.counts[0] + 1]
+    entries = _draw(entries[entries["verdict"] != OPEN], SAMPLES_A_PROBLEM, picker)
+    entries = np.concatenate([entries, *puzzles], dtype=entries.dtype)
+    entries = entries[(entries["verdict"] != OPEN) & (entries["round"] == 0)]
     samples = np.zeros(len(entries), SAMPLE)
     samples["kinds"] = blank
     _observe(game.params, entries, samples)

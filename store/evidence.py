@@ -14,6 +14,8 @@ class Source(IntEnum):
 
 
 NO_KEY = UNCOUNTED = 0
+NO_END = -1
+"""In place of plies: neither player can force more, so the bounds are final though apart."""
 
 
 class Evidence:

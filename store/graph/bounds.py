@@ -20,7 +20,7 @@ def reach(nodes: Any) -> tuple[Any, Any]:
 
 
 def may_have_reach(nodes: Any) -> Any:
-    """A leaf has one only from a tablebase."""
+    """A leaf has one only by evidence."""
     return (nodes["kind"] == EXPANDED) | (nodes["low"] < nodes["high"])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..db import schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
-from ..evidence import Source
+from ..evidence import NO_END, Source
 from ..values import Array, distinct, seen_by_parent
 from .bounds import holds, interval_text, is_final, reach
 from .cache import Cache
@@ -37,10 +37,11 @@ def given_bounds(cache: Cache, slots: Array) -> tuple[Array, Array]:
     return low, high
 
 
-def from_tablebase(cache: Cache, nodes: Array) -> Array:
-    """bool. Whether the tablebase agrees is checked elsewhere."""
-    found = cache.outbox.database.select(schema.evidence, "id", nodes["id"], "id", "source")
-    return np.isin(nodes["id"], found["id"][found["source"] == Source.TABLEBASE])
+def final_by_evidence(cache: Cache, nodes: Array) -> Array:
+    """bool. Whether the tablebase or a new probe agrees is checked elsewhere."""
+    found = cache.outbox.database.select(schema.evidence, "id", nodes["id"])
+    final = (found["source"] == Source.TABLEBASE) | (found["plies"] == NO_END)
+    return np.isin(nodes["id"], found["id"][final])
 
 
 def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
@@ -72,7 +73,7 @@ def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
     ceiling[expanded] = np.minimum(ceiling[expanded], fan.greatest(edge_ceiling))
     floor[expanded] = np.maximum(floor[expanded], fan.greatest(edge_floor))
     hasty = (nodes["low_reach"] < ceiling) | (nodes["high_reach"] > floor)
-    tabled = from_tablebase(cache, nodes) if hasty.any() or holds(nodes).any() else hasty
+    tabled = final_by_evidence(cache, nodes) if hasty.any() or holds(nodes).any() else hasty
     hasty &= ~tabled
     yield from faults(
         cache, slots[hasty], "is held to be final, or nearly, while it can still change"

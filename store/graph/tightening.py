@@ -8,7 +8,7 @@ import numpy as np
 from ..db import records, schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
 from ..errors import ContradictionError
-from ..evidence import Evidence, Source
+from ..evidence import NO_END, Evidence, Source
 from ..values import INFINITY, Array, distinct, seen_by_parent
 from .bounds import holds, interval_text, reach
 from .cache import Cache
@@ -59,8 +59,9 @@ def tighten(cache: Cache, slots: Array, evidence: Evidence, nodes: Array | None)
         cache.ws.nodes["effort"][slots] = 2 + np.log2(1 + nodes)
     changed = _narrow(cache, slots, evidence.low, evidence.high)
     cache.evidence.add(cache.ws.nodes["id"][slots], evidence)
-    if evidence.source == Source.TABLEBASE:  # it has the last word
-        nodes, apart = cache.ws.nodes, slots[evidence.low < evidence.high]
+    last_word = (evidence.source == Source.TABLEBASE) | (evidence.plies == NO_END)
+    if last_word.any():
+        nodes, apart = cache.ws.nodes, slots[last_word & (evidence.low < evidence.high)]
         nodes["low_reach"][apart], nodes["high_reach"][apart] = (
             nodes["low"][apart],
             nodes["high"][apart],

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cache, partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from ..db.database import DamageError, Database
 from ..db.outbox import Outbox
 from ..errors import GameError
-from ..evidence import Evidence
+from ..evidence import NO_END, Evidence
 from ..graph.graph import Graph
 from ..limits import cores
 from ..rules.identity import Identity
@@ -21,9 +22,9 @@ from ..search.agreement import rule_breaks
 from ..search.budget import FOR_GRAPH, FOR_PROBES, Memory
 from ..search.probes import Question, can_probe, prober_for
 from ..search.workers import local_workers
-from ..search.workers.threads import Workers
+from ..search.workers.threads import Probe, Workers
 from ..tablebase.reading import tablebases_in
-from ..values import Slots
+from ..values import Array, Slots
 from .checking_tablebases import entry_faults, node_faults
 
 MAX_PROBLEMS = 20
@@ -111,19 +112,26 @@ class Verifier:
                 )
 
     def _refuted(self, workers: Workers, slots: Slots, claimed: Evidence) -> Slots:
-        extreme, states, probes = self._graph.extreme, self._graph.states(slots), []
+        extreme, states = self._graph.extreme, self._graph.states(slots)
+        probes: list[tuple[int, Any, Any, tuple[Array, Question, None], Probe]] = []
         claims = np.column_stack([claimed.low, claimed.high, claimed.plies]).tolist()
         for row, (low, high, plies) in enumerate(claims):
             for least, most, target in ((low, extreme, low), (-extreme, high, high + 1)):
                 if (least, most) != (-extreme, extreme):
                     asked = states[row : row + 1], Question.at_least(target, plies), None
                     probes.append((row, least, most, asked, workers.probe(*asked)))
+            for target in {low + 1, high} if plies == NO_END else ():
+                asked = states[row : row + 1], Question.at_least(target), None
+                probes.append((row, None, None, asked, workers.probe(*asked)))
         refuted = []
         for row, least, most, asked, probe in probes:
             while not probe.future.done():
                 workers.wait([probe])
                 self._heartbeat()
             found = (probe.future.result() or workers.glance(*asked, self._heartbeat)).evidence
-            if found.low[0] < least or found.high[0] > most:
+            if least is None:  # neither player is to be able to force it
+                if not found.low[0] < asked[1].beta <= found.high[0]:
+                    refuted.append(row)
+            elif found.low[0] < least or found.high[0] > most:
                 refuted.append(row)
         return slots[refuted]

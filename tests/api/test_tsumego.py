@@ -161,3 +161,17 @@ def test_other_peoples_small_problems(new_sqlite, row):
         for x, y in re.findall(r"\[(.)(.)\]", row["answer_first_moves"])
     }
     assert marked & set(solution.best_moves)
+
+
+SENDING_TWO = ".xo.ox .o.xox xo..ox xooox. xxxxx."
+
+
+def test_a_seki_that_the_attacker_can_prolong_for_ever_is_final(solve, db):
+    solution = solve(sgf(SENDING_TWO, "W"), db)
+    assert solution.status == outcomes(solution)["D17"] == "seki"
+    with negastore.open(db) as store:
+        assert (store.query().low, store.query().high) == (-2, 0)
+        assert store.query().best_move == "D17"
+        assert store.query("D17").best_move is not None
+        assert store.verify(deep=True).ok
+        assert store.status().nodes < 1000

@@ -61,9 +61,11 @@ def tsumego(
     if out is not None:
         out = path_text(out, "out")
         _check_out(Path(out), db, file)
+    runs, table = Runs(limits, progress), Memory.divide(limits.memory, FOR_PROBES).table
     if db != MEMORY and (record := lifecycle.peek(location := Location(db))) is not None:
         rules = rules.read_as(Identity.decode(record, location.label))
-    runs, table = Runs(limits, progress), Memory.divide(limits.memory, FOR_PROBES).table
+    elif region is None:
+        rules = rules.widened(table)
     rules.kept = rules.solver(table)
     framing = _framing(rules)
     firsts = [move.position for move in rules.successors(rules.parse(""), "")]

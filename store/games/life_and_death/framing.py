@@ -87,8 +87,8 @@ def frame(
         fight = _checked(board, Siege(board, board.stones[target]).around(target))
     else:
         fight = _only_fight(board, marked)
-    columns, rows = rectangle(fight.region | board.beside(fight.region))
-    if len(columns) * len(rows) > MAX_POINTS:
+    if not fits(board, fight.region):
+        columns, rows = rectangle(fight.region | board.beside(fight.region))
         raise InputError(
             f"The fight and its border span {len(columns)}x{len(rows)} points, and at most "
             f"{MAX_POINTS} fit. Give a smaller --region."
@@ -96,6 +96,11 @@ def frame(
     named = {target} if target is not None else marked & fight.group
     stake = board.flood(named, fight.group) if named else fight.group
     return Frame(board, to_play, fight.defender, stake, fight.region, frozenset(named))
+
+
+def fits(board: Board, region: set[Point]) -> bool:
+    columns, rows = rectangle(region | board.beside(region))
+    return len(columns) * len(rows) <= MAX_POINTS
 
 
 def _fights(board: Board) -> list[Enclosure]:

@@ -2,8 +2,11 @@
 
 from ...native.jit import kernel
 from ..go.points import Points, first, join, only, size
-from ..go.stones import beside, flood
+from ..go.stones import Grid, beside, flood
 from .fight import Fight, arena, vital_chain
+
+MOST_TO_KILL = 9
+"""One stone seldom does for an eye space larger than this."""
 
 
 @kernel
@@ -44,9 +47,12 @@ def eye_space(fight: Fight) -> Points:
     a defending one. A connected set of such points that touches only one other point would be in
     atari there, so that point is a false eye and must be filled as well.
     """
-    grid = fight.grid
-    room = arena(fight)
-    space = room & ~beside(grid, fight.safe) & ~vital_chain(fight)
+    return _space(fight.grid, arena(fight), fight.safe, vital_chain(fight))
+
+
+@kernel
+def _space(grid: Grid, room: Points, safe: Points, vital: Points) -> Points:
+    space = room & ~beside(grid, safe) & ~vital
     waiting = room & ~space
     while waiting and space:
         solid = flood(grid, only(first(waiting)), room & ~space)
@@ -61,5 +67,36 @@ def eye_space(fight: Fight) -> Points:
 @kernel
 def is_dead(fight: Fight) -> bool:
     """Whether the target is taken, or has room for only one small eye, too little even for seki."""
-    space = eye_space(fight)
-    return size(space) < 2 or (size(space) == 2 and bool(beside(fight.grid, space) & space))
+    return _is_too_small(fight.grid, eye_space(fight))
+
+
+@kernel
+def _is_too_small(grid: Grid, space: Points) -> bool:
+    return size(space) < 2 or (size(space) == 2 and bool(beside(grid, space) & space))
+
+
+@kernel
+def killers(fight: Fight, wanted: int) -> Points:
+    """So many points beside the wall, each with the chains that it connects, or else nothing.
+
+    An attacking stone on any one of them makes `is_dead` true, even after a defending stone
+    anywhere else: that cannot stop it, and it makes no more room, unless it is itself at stake.
+    """
+    grid, safe, found = fight.grid, fight.safe, join(0, 0)
+    seeds = fight.stake & (fight.defending | fight.empty)
+    vital = found if fight.stake & fight.empty else vital_chain(fight)
+    room = flood(grid, seeds, ~safe)
+    space = _space(grid, room, safe, vital)
+    near = beside(grid, space)
+    waiting = fight.empty & room & beside(grid, safe) & (near | beside(grid, near))
+    while waiting and size(space) <= MOST_TO_KILL:
+        stone = only(first(waiting))
+        waiting ^= stone
+        joined = flood(grid, stone, stone | fight.attacking & ~safe)
+        left = flood(grid, seeds, room & ~joined)
+        if _is_too_small(grid, _space(grid, left, safe | joined, vital)):
+            found |= joined
+            wanted -= 1
+            if not wanted:
+                return found
+    return join(0, 0)

@@ -14,6 +14,7 @@ from .game import LifeAndDeath
 from .sgf_problems import PLAYERS, Problem, read_problems
 from .sgf_text import ENCODINGS, MAX_BYTES
 from .solver import FightSolver
+from .widening import widened
 
 NAME, VERSION = "tsumego", "1"
 OPTIONS = "problem", "to_play", "target", "region"
@@ -41,6 +42,18 @@ class ProblemRules(CompiledRules):
             return self
         rules = ProblemRules(theirs, self.identity.options, stored.seed)
         rules.notes = self.notes
+        return rules
+
+    def widened(self, memory: int) -> "ProblemRules":
+        """The same problem in a frame whose edge makes no difference, with a solver kept."""
+        solver = widened(self.game.frame, memory)
+        frame = solver.game.frame
+        rules = ProblemRules(frame, self.identity.options, self.identity.seed)
+        rules.kept, rules.notes = solver, self.notes
+        if more := frame.board.names(frame.region - self.game.frame.region):
+            rules.notes += (
+                f"The answer depends on {', '.join(more)}, so the fight takes them in.",
+            )
         return rules
 
     def solver(self, memory: int) -> FightSolver:

@@ -2,23 +2,39 @@
 
 The solver is asked about the root itself, and only the top of its proof is stored. If that takes
 long, the largest finished parts are stored on the way, and a later run tells them to its solver.
-Where neither player can force an end, the graph grows until the pass for finality shows that.
+Where neither player can force an end, evidence says so of the root's children.
 """
 
 import numpy as np
 
-from ...evidence import Evidence, Source
-from ...values import Array, Id
+from ...evidence import NO_END, UNCOUNTED, Evidence, Source
+from ...graph.graph import NO_NODE
+from ...values import Array, Id, Ids, distinct, seen_by_parent
 from ..job import Job
 from ..probes.own import OwnProber
 from ..probes.prober import Question, next_threshold
 from . import writing
 from .claims import CLAIM, Goal
+from .deriving import derive
 
 MAX_ALLOWANCES = 200
 UNSAVED_SHARE = 0.25
 """Of the work so far, which is what a kill can lose. Parts of that share of it again are stored."""
 MAX_LEARNT = 20_000
+
+
+def decide(job: Job, root: Id, allowance: int | None) -> None:
+    job.settle()
+    if job.graph.node(root).solved and job.graph.node(root).choice != NO_NODE:
+        return
+    if not job.graph.node(root).terminal:
+        deciding = ByDeciding(job, root, allowance)
+        while not job.graph.node(root).solved:
+            job.allow()
+            deciding.step()
+            job.settle()
+        if (node := job.graph.node(root)).choice == NO_NODE and node.low < node.high:
+            deciding.name_move()
 
 
 class ByDeciding:
@@ -106,24 +122,48 @@ class ByDeciding:
                 seen.update(new)
 
     def _grow(self) -> None:
-        """Settle or expand every leaf that can still change the root."""
+        job = self._job
+        job.expand(job.graph.load(self._root))
+        self._finish(job.graph.frontier(self._root, None))
+        job.find_reach()
+
+    def name_move(self) -> None:
+        """For a root whose bounds are apart, and final by evidence."""
         job, graph = self._job, self._job.graph
-        for slots in graph.waves(graph.frontier(self._root, None)):
+        job.expand(slots := graph.load(self._root))
+        children = graph.nodes(graph.edges(slots).children)
+        self._finish(distinct(children.id[~children.final]))
+        job.settle()
+        fan = graph.edges(slots := graph.load(self._root))
+        children = graph.nodes(fan.children)
+        _, high = seen_by_parent(children.low, children.high, fan.same_player)
+        if graph.node(self._root).holding:
+            graph.choose(slots, children.id[[high.argmax()]])
+        else:
+            derive(job, np.array([self._root]))
+
+    def _finish(self, ids: Ids) -> None:
+        """Store all that can be forced from some nodes, and that no more can."""
+        job, graph = self._job, self._job.graph
+        for slots in graph.waves(ids):
             nodes, states = graph.nodes(slots), graph.states(slots)
             low, high = nodes.low.copy(), nodes.high.copy()
             for threshold in sorted(range(1 - graph.extreme, graph.extreme + 1), key=abs):
                 rows = np.flatnonzero((low < threshold) & (threshold <= high))
-                found = job.glance(states[rows], Question.at_least(threshold), self._least).evidence
+                found = job.glance(states[rows], Question.at_least(threshold), None).evidence
                 low[rows] = np.maximum(low[rows], found.low)
                 high[rows] = np.minimum(high[rows], found.high)
-            risen, fallen = low > nodes.low, high < nodes.high
-            highs = np.full(risen.sum(), graph.extreme)
-            graph.tighten(slots[risen], Evidence(Source.PROBE, low[risen], highs))
-            job.expand(slots[(low < high) | ~risen])
+            # That the opponent wins is never evidence: see `writing`.
+            endless = (low < high) & (high >= 0)
+            told, highs = endless | (low > nodes.low), np.where(endless, high, graph.extreme)
+            found = Evidence(Source.PROBE, low, highs, plies=np.where(endless, NO_END, UNCOUNTED))
+            graph.tighten(slots[told], found[told])
+            job.expand(slots[(low < high) & ~endless])
+            fallen = ~endless & (high < nodes.high)
             denied = zip(nodes.id[fallen].tolist(), high[fallen].tolist(), strict=True)
             writing.write_claims(job, _claims([(node, most + 1, False) for node, most in denied]))
+            derive(job, nodes.id)
             job.allow()
-        job.find_reach()
 
 
 def _claims(rows: list[tuple[Id, int, bool]]) -> Array:

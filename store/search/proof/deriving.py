@@ -1,33 +1,49 @@
 """Best moves that end the game, from a prober that counts no plies.
 
-Its moves are right, but two of them may lead to each other. So none is stored. Once a node's
-children bear its evidence out, that is withdrawn, and ordinary propagation derives both the bound
-and the move, which then makes progress. A bound that does not come back gets its evidence again.
+Its moves are right, but two of them may lead to each other. So none is stored, and ordinary
+propagation chooses. That leaves the nodes that had evidence before they had children. Such a node
+takes a child that bears its evidence out, unless that child's own bound rests on the node.
 """
 
 import numpy as np
 
-from ...evidence import Evidence, Source
-from ...values import Ids, seen_by_parent
+from ...graph.graph import NO_NODE, Graph
+from ...values import Id, Ids, seen_by_parent
 from ..job import Job
 
 
 def derive(job: Job, ids: Ids) -> None:
     graph = job.graph
-    known = graph.evidence(ids)
-    for slots in graph.waves(np.array(list(known), np.int64)):
-        slots = slots[graph.nodes(slots).expanded]
-        if len(slots) == 0:
-            continue
-        nodes, fan = graph.nodes(slots), graph.edges(slots)
-        children = graph.nodes(fan.children)
-        low, _ = seen_by_parent(children.low, children.high, fan.same_player)
-        borne_out = fan.greatest(low) >= nodes.low
-        withdrawn, lows = nodes.id[borne_out], nodes.low[borne_out]
-        graph.retract(withdrawn)
-        while graph.pending:  # within the batch, so that no stored bound is ever seen to fall
-            graph.propagate()
-        slots = graph.load(withdrawn)
-        if (lost := graph.nodes(slots).low < lows).any():
-            highs = np.full(lost.sum(), graph.extreme)
-            graph.tighten(slots[lost], Evidence(Source.PROBE, lows[lost], highs))
+    for node in sorted(graph.evidence(ids), reverse=True):
+        graph.make_room()
+        known = graph.node(Id(node))
+        if known.expanded and known.best == NO_NODE:
+            fan = graph.edges(graph.load(known.id))
+            children = graph.nodes(fan.children)
+            if known.final and known.low < known.high and not children.final.all():
+                continue  # only its evidence shows that it is final
+            low, _ = seen_by_parent(children.low, children.high, fan.same_player)
+            for row in np.flatnonzero(low >= known.low):
+                if not _rests_on(graph, children.id[row], bool(fan.same_player[row]), node):
+                    graph.ground(graph.load(known.id), np.array([known.low]), children.id[[row]])
+                    break
+
+
+def _rests_on(graph: Graph, start: int, ours: bool, node: int) -> bool:
+    """Whether one player's best moves, against any of the other's, can lead to its turn at a node.
+
+    A stop on the way is twice its node's id, plus 1 if that player moves. Makes room.
+    """
+    todo = [2 * int(start) + ours]
+    seen = set(todo)
+    while todo and 2 * node + 1 not in seen:
+        graph.make_room()
+        stops, todo = np.array(todo[-graph.wave :]), todo[: -graph.wave]
+        slots = graph.load(stops >> 1)
+        fan = graph.edges(slots)
+        children, moving = graph.nodes(fan.children).id, (stops & 1 == 1)[fan.rows]
+        followed = ~moving | (children == graph.nodes(slots).best[fan.rows])
+        new = set((2 * children + (moving == fan.same_player))[followed].tolist()) - seen
+        seen |= new
+        todo += sorted(new)
+    return 2 * node + 1 in seen

@@ -15,7 +15,7 @@ from ...values import Id, distinct
 from ..job import Job
 from ..probes import EndlessError, can_probe, must_end
 from . import writing
-from .by_deciding import ByDeciding
+from .by_deciding import decide
 from .by_forcing import ByForcing
 from .by_numbers import ByNumbers
 from .by_probes import ByProbes
@@ -34,12 +34,10 @@ class Prover:
         job.settle()
         if job.rules.identity.loops:
             writing.name_moves(job, np.array([root], "i8"))
-        if not job.graph.node(root).solved:
-            if self._allowance != 0 and job.rules.has_solver:
-                deciding = ByDeciding(job, root, self._allowance)
-                while _goes_on(job, root):
-                    deciding.step()
-            elif self._allowance != 0 and can_probe(job.rules):
+        if job.rules.has_solver and self._allowance != 0:
+            decide(job, root, self._allowance)
+        elif not job.graph.node(root).solved:
+            if self._allowance != 0 and can_probe(job.rules):
                 with suppress(EndlessError):  # proof numbers cope with loops that were not declared
                     (self._with_loops if job.rules.identity.loops else self._without)(job, root)
             numbers = ByNumbers(job, root)

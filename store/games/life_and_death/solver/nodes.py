@@ -21,6 +21,7 @@ ALL = 15
 STRICT = -ALL - 1
 
 OPEN, LIVES, DIES = range(3)
+NO_MOVE = 255
 NODE = np.dtype(
     [
         ("stones", "u8", 4),
@@ -36,6 +37,15 @@ NODE = np.dtype(
     ],
     align=True,
 )
+
+
+class Outcome(NamedTuple):
+    verdict: int = OPEN
+    odds: int = 0
+    move: int = NO_MOVE
+    zone: int = 0
+    nodes: int = 0
+
 
 BUCKET, FIRST_BUCKETS, MAX_BUCKETS, GROWTH = 8, 1 << 10, 1 << 25, 4
 ENTRIES, BUCKETS = range(2)

@@ -20,11 +20,11 @@ from ...go.points import join, only
 from ...go.stones import write
 from ..fight import Fight
 from ..kernels import ENDED, PASS, unpack_turn
-from ..life import is_dead, living
+from ..life import is_dead, killers, living
 from . import zones
 from .frames import MAX_DEPTH, Search, expand, fight_at, lose, must_play, win, win_for
 from .intuition import guess, observe
-from .nodes import ALL, DIES, LIVES, OPEN, STRICT, hash_of, is_same, look_up, remember
+from .nodes import ALL, DIES, LIVES, NO_MOVE, OPEN, STRICT, hash_of, is_same, look_up, remember
 
 HUGE = 1e30
 UNLIMITED = np.inf
@@ -36,17 +36,22 @@ PASS_WINS = 20.0
 
 @inline
 def _is_over(node: Any, fight: Fight, odds: int) -> bool:
-    """Give a position its verdict, if the rules end the fight there."""
-    zone = living(fight)
+    """Give a position its verdict if the fight ends there, or the attacker can end it at will."""
+    turn, zone = unpack_turn(node.turn), living(fight)
     if zone:
         node.verdict, node.odds, zone = LIVES, STRICT, zones.closed(fight, zone)
     elif is_dead(fight):
-        node.verdict, node.odds, zone = DIES, ALL, zones.of_death(fight)
-    elif unpack_turn(node.turn).passes == ENDED:
+        node.verdict, node.odds, zone = DIES, ALL, zones.of_death(fight, zone)
+    elif turn.passes == ENDED:
         node.verdict, node.odds = (DIES, STRICT) if odds == STRICT else (LIVES, -ALL)
-        zone = ~join(0, 0)
+        zone = ~zone
     else:
-        return False
+        if turn.attacker_moves or not turn.passes:  # the defender can take only one of two
+            zone = killers(fight, 2 - turn.attacker_moves)
+        if not zone:
+            return False
+        node.verdict, node.odds, zone = DIES, ALL, zones.of_death(fight, zone)
+    node.move = NO_MOVE
     write(node.zone, 0, zone)
     return True
 

@@ -26,12 +26,11 @@ from ..kernels import (
 )
 from .frames import Search, Tuning, new_path
 from .intuition import new_mind
-from .nodes import ALL, DIES, LIVES, OPEN, STRICT, new_table
+from .nodes import ALL, DIES, LIVES, NO_MOVE, OPEN, STRICT, Outcome, new_table
 from .search import rate_moves, recall, record, run
 
 ODDS = {KO: ALL, SEKI: -ALL, ALIVE: STRICT}
 """The defender gets at least a value by winning at these odds."""
-NO_MOVE = 255
 MASTER_BITS = 255 << 24
 WHOLE_BOARD = 2**128 - 1
 PATTERNS = 64
@@ -39,18 +38,10 @@ LEARNT_WORK = 1_000_000
 ORDERING_NODES = 20_000
 
 
-class Outcome(NamedTuple):
-    verdict: int = OPEN
-    odds: int = 0
-    move: int = NO_MOVE
-    nodes: int = 0
-
-
 class _Pattern(NamedTuple):
     """A win for the mover, which holds wherever the other side has more stones outside a zone."""
 
     turn: tuple[int, int]
-    zone: int
     mine: int
     theirs: int
     outcome: Outcome
@@ -65,7 +56,7 @@ class _Rounds:
 
 class FightSolver:
     def __init__(self, game: LifeAndDeath, memory: int) -> None:
-        self._game, mind = game, new_mind(game.frame.board, game.numbers)
+        self.game, mind = game, new_mind(game.frame.board, game.numbers)
         self.search = Search(game.params, new_table(memory), mind, *new_path(), Tuning())
         self._last_round = 0
         self._unfinished: dict[tuple[bytes, int], _Rounds] = {}
@@ -86,7 +77,7 @@ class FightSolver:
             lost = [value for value, odds in ODDS.items() if counted or odds <= outcome.odds]
             high = max({KO: DEAD, SEKI: KO, ALIVE: SEKI}[min(lost)], least)
         if outcome.verdict == LIVES + turn.attacker_moves and outcome.move != NO_MOVE:
-            child = self._game.played(state, outcome.move)
+            child = self.game.played(state, outcome.move)
         low, high = (-high, -low) if turn.attacker_moves else (low, high)
         return Decided(low, high, child, outcome.nodes)
 
@@ -107,7 +98,7 @@ class FightSolver:
                     record(self.search)
 
     def order(self, state: Array) -> Array:
-        game, state, never = self._game, _whole(state), np.zeros(1, np.uint8)
+        game, state, never = self.game, _whole(state), np.zeros(1, np.uint8)
         children = {move: game.played(state, move) for move in game.legal(state)}
         best, threshold = None, ALIVE
         while threshold > DEAD:
@@ -155,8 +146,10 @@ class FightSolver:
             if spent or rounds.count:
                 self._unfinished[name] = rounds
             return Outcome(nodes=spent)
-        outcome = Outcome(int(node["verdict"]), int(node["odds"]), int(node["move"]))
-        self._keep_pattern(state, join(*node["zone"]), outcome)
+        outcome = Outcome(
+            int(node["verdict"]), int(node["odds"]), int(node["move"]), join(*node["zone"])
+        )
+        self._keep_pattern(state, outcome)
         return outcome._replace(nodes=spent)
 
     def _settle(self, state: Array, odds: int, allowance: int, stop: Array) -> Outcome:
@@ -183,18 +176,16 @@ class FightSolver:
         """Text can ban a point that is no ko, where a stone would use no threat."""
         if turn.ko == NO_KO:
             return True
-        return read_turn(self._game.played(state, turn.ko)).ko != NO_KO
+        return read_turn(self.game.played(state, turn.ko)).ko != NO_KO
 
-    def _keep_pattern(self, state: Array, zone: int, outcome: Outcome) -> None:
+    def _keep_pattern(self, state: Array, outcome: Outcome) -> None:
         turn = read_turn(state)
         if (
             outcome.verdict == LIVES + turn.attacker_moves
             and turn.ko == NO_KO
-            and zone < WHOLE_BOARD
+            and outcome.zone < WHOLE_BOARD
         ):
-            pattern = _Pattern(
-                (turn.attacker_moves, turn.quiet), zone, *_sides(state, turn), outcome
-            )
+            pattern = _Pattern((turn.attacker_moves, turn.quiet), *_sides(state, turn), outcome)
             if pattern not in self._patterns:
                 self._patterns.append(pattern)
 
@@ -209,7 +200,7 @@ class FightSolver:
             spare = odds - known.outcome.odds
             if (
                 known.turn == (turn.attacker_moves, turn.quiet)
-                and not changed & known.zone | mine & ~known.mine
+                and not changed & known.outcome.zone | mine & ~known.mine
                 and (spare <= 0 if turn.attacker_moves else spare >= 0)
             ):
                 return known.outcome

@@ -12,7 +12,7 @@ since moves elsewhere interrupt the passes.
 from ....native.jit import kernel
 from ...go.points import Points, first, only
 from ...go.stones import beside, flood
-from ..fight import Fight, vital_chain
+from ..fight import Fight
 
 
 @kernel
@@ -39,9 +39,9 @@ def closed(fight: Fight, zone: Points) -> Points:
 
 
 @kernel
-def of_death(fight: Fight) -> Points:
+def of_death(fight: Fight, killers: Points) -> Points:
     """What `is_dead` rests on. More defending stones make no room, unless they are at stake."""
-    return closed(fight, fight.attacking & fight.safe | fight.stake | vital_chain(fight))
+    return closed(fight, fight.attacking & fight.safe | killers | fight.stake)
 
 
 @kernel

@@ -1,0 +1,111 @@
+"""Widening a frame for as long as the answer depends on its edge.
+
+The edge helps the attacker: the group cannot pass it, and stones that reach it are safe. So what
+the attacker achieves is tried again in larger frames. If the defender does better in one, the
+points that its proof needs join the fight. Where the attacker achieves nothing, it gets the same
+chance.
+
+Every search here has an allowance of nodes, so a diagram always gets the same frame.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..go.points import only
+from .board import OPPONENT, Point
+from .framing import Frame, fits
+from .game import LifeAndDeath
+from .kernels import PASS
+from .solver import FightSolver
+from .solver.nodes import ALL, DIES, LIVES, OPEN, STRICT, Outcome
+
+LADDER = ALL, 1, 0, -1, -ALL, STRICT
+"""Odds, from those at which the attacker's win is worth most."""
+STEPS, STEPS_IF_FUTILE = 2, 3
+TRIAL_NODES, OWN_NODES, ALL_NODES = 30_000, 300_000, 1_500_000
+REACH = 3
+"""The first step takes in points that are so near to the group, and each other step one more."""
+SPARE_MEMORY = 64 << 20
+
+
+def widened(frame: Frame, memory: int) -> FightSolver:
+    """A solver of the final frame, which knows what has been found in that so far."""
+    trials = _Trials(min(memory, SPARE_MEMORY))
+    while True:
+        solver = FightSolver(LifeAndDeath(frame), memory)
+        more = trials.missing_points(solver) if solver.game.rim else set()
+        if not more:
+            return solver
+        frame = replace(frame, region=frame.region | more)
+
+
+class _Trials:
+    def __init__(self, memory: int) -> None:
+        self._memory, self._left = memory, ALL_NODES
+
+    def _contest(self, solver: FightSolver, move: Point | None, odds: int, most: int) -> Outcome:
+        game = solver.game
+        state = game.first if move is None else game.played(game.first, game.numbers[move])
+        outcome = solver.contest(state, odds, min(most, self._left))
+        self._left -= outcome.nodes
+        return outcome
+
+    def missing_points(self, solver: FightSolver) -> set[Point]:
+        game, frame = solver.game, solver.game.frame
+        for odds in LADDER:
+            verdict = self._contest(solver, None, odds, OWN_NODES).verdict
+            if verdict != LIVES:
+                break
+        defending = frame.to_play == frame.defender
+        if verdict == OPEN or (verdict == LIVES and defending):
+            return set()
+        firsts: list[Point | None] = [None]
+        if verdict == LIVES:
+            odds = -ALL
+        elif not defending:
+            moves = set(game.legal(game.first)) - {PASS}
+            tried = sorted(point for point, move in game.numbers.items() if move in moves)
+            firsts = [
+                p for p in tried if self._contest(solver, p, odds, TRIAL_NODES).verdict == DIES
+            ]
+        futile = verdict == LIVES or (defending and odds == ALL)
+        for _, wider in zip(
+            range(STEPS_IF_FUTILE if futile else STEPS), _wider(frame), strict=False
+        ):
+            other = FightSolver(LifeAndDeath(wider), self._memory)
+            for first in firsts:
+                found = self._contest(other, first, odds, OWN_NODES if futile else TRIAL_NODES)
+                if found.verdict not in (OPEN, verdict):
+                    needed = {p for p, n in other.game.numbers.items() if found.zone & only(n)}
+                    return _attached(frame, needed & wider.region) or wider.region - frame.region
+        return set()
+
+
+def _attached(frame: Frame, points: set[Point]) -> set[Point]:
+    """Those that are new, if the fight can take them in without touching another group."""
+    board = frame.board
+    region = board.flood(frame.region, points)
+    return (
+        set() if board.beside(region) & board.of(frame.defender) - region else region - frame.region
+    )
+
+
+def _wider(frame: Frame) -> Iterator[Frame]:
+    """Each takes in the empty points around the last, and the chains that they leave short."""
+    board, region = frame.board, frame.region
+    friends = board.of(frame.defender) - region
+    wall = list(board.parts(board.of(OPPONENT[frame.defender])))
+    near = region & board.of(frame.defender)
+    for _ in range(REACH - 1):
+        near |= board.beside(near)
+    while True:
+        near |= board.beside(near)
+        more = board.liberties(region) & near - region - board.beside(friends)
+        region = region | more
+        for chain in wall:
+            outer = board.liberties(chain) - region
+            if len(outer) <= 1 and not board.beside(chain | outer) & friends:
+                region |= chain | outer if board.beside(chain) & region else set()
+        if not more or not fits(board, region):
+            return
+        yield replace(frame, region=region)
