@@ -33,6 +33,12 @@ def solve(
         int | None,
         options.count("--proof-nodes", 0, "Store the whole proof if it has at most so many nodes."),
     ] = None,
+    shortest: Annotated[
+        bool, Option("--shortest", help="Also prove how many plies best play lasts.")
+    ] = False,
+    depth: Annotated[
+        int, options.count("--depth", 0, "Also solve every position within so many moves.")
+    ] = 0,
     max_time: options.MaxTime = None,
     max_batches: options.MaxBatches = None,
     batch_size: options.BatchSize = None,
@@ -49,7 +55,7 @@ def solve(
                 "strategy": strategy, "probe_nodes": probe_nodes, "max_time": max_time,
                 "max_batches": max_batches, "batch_size": batch_size, "memory": memory,
                 "workers": workers, "scheduler": scheduler, "progress": progress,
-                "proof_nodes": proof_nodes,
+                "proof_nodes": proof_nodes, "shortest": shortest, "depth": depth,
             }  # fmt: skip
             if positions is None:
                 answers = [store.solve(position, **settings)]

@@ -59,6 +59,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         "docs/notebooks.md",
         "docs/evaluators.md",
         "docs/merging.md",
+        "docs/distance.md",
     ],
 )
 def test_python_examples_run(name, tmp_path, monkeypatch):

@@ -128,7 +128,7 @@ class _Finder:
         )
         state, allowance = rules.parse(position.position or "")[None], self._prober.allowance
         while True:
-            found, nodes = self._probe(state, Question.at_least(threshold), allowance)
+            found, nodes, _ = self._probe(state, Question.at_least(threshold), allowance)
             if (plies := int(found.plies[0])) or nodes[0] < allowance:
                 break
         # A game may leave out of its searches a move that is no better than another.
@@ -155,7 +155,7 @@ class _Finder:
             return 0 if (value >= threshold) == (threshold > 0) else None
         allowance = self._prober.allowance
         while within:
-            found, nodes = self._probe(state, Question.at_least(threshold, within), allowance)
+            found, nodes, _ = self._probe(state, Question.at_least(threshold, within), allowance)
             if found.plies[0] or nodes[0] < allowance:
                 return int(found.plies[0]) or None
         return None

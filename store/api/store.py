@@ -76,6 +76,8 @@ class Store(Reader):
         strategy: Literal["proof", "full", "tablebase"] = "proof",
         probe_nodes: int | None = None,
         proof_nodes: int | None = None,
+        shortest: bool = False,
+        depth: int = 0,
         max_time: float | str | None = None,
         max_batches: int | None = None,
         batch_size: int | None = None,
@@ -86,12 +88,12 @@ class Store(Reader):
     ) -> Position:
         """Search until a position, by default the start, is final or a limit is reached.
 
+        `shortest` also proves its distance, and `depth` also solves all within so many moves.
         `progress` is called several times a second, and stops the run by returning False.
         """
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
-        return self._solve(
-            [self._ask(position)], strategy, probe_nodes, proof_nodes, limits, progress
-        )[0]
+        asked, aim = [self._ask(position)], (strategy, probe_nodes, proof_nodes, shortest, depth)
+        return self._solve(asked, aim, limits, progress)[0]
 
     def solve_many(
         self,
@@ -100,6 +102,8 @@ class Store(Reader):
         strategy: Literal["proof", "full", "tablebase"] = "proof",
         probe_nodes: int | None = None,
         proof_nodes: int | None = None,
+        shortest: bool = False,
+        depth: int = 0,
         max_time: float | str | None = None,
         max_batches: int | None = None,
         batch_size: int | None = None,
@@ -111,20 +115,16 @@ class Store(Reader):
         """Solve positions in turn, in one run. A `Path` is a file that has one on each line."""
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
         asked = asking.many(self._rules, positions)
-        return (
-            self._solve(asked, strategy, probe_nodes, proof_nodes, limits, progress)
-            if asked
-            else []
-        )
+        aim = strategy, probe_nodes, proof_nodes, shortest, depth
+        return self._solve(asked, aim, limits, progress) if asked else []
 
     def _solve(
-        self, asked: list[Asked], strategy: str, probe_nodes: int | None,
-        proof_nodes: int | None, limits: Limits, progress: ProgressCallback | None,
+        self, asked: list[Asked], aim: tuple[str, int | None, int | None, bool, int],
+        limits: Limits, progress: ProgressCallback | None,
     ) -> list[Position]:  # fmt: skip
         from ..search import strategies
 
-        chosen = strategies.solving(self._rules, strategy, probe_nodes, proof_nodes)
-        return self._run(chosen, asked, limits, progress)
+        return self._run(strategies.solving(self._rules, *aim), asked, limits, progress)
 
     def uct(
         self,

@@ -11,7 +11,7 @@ from ..evidence import Evidence, Source
 from ..values import Array, Slots
 from .bounds import may_have_reach
 from .cache import Cache
-from .checks import bound_breaks, distance_breaks, faults, given_bounds, tally_breaks
+from .checks import bound_breaks, distance_breaks, faults, given_bounds, measures, tally_breaks
 from .propagation import GROUNDED, GROUNDED_BY_BEST
 from .scratch import Scratch
 
@@ -22,6 +22,7 @@ ATTACHED = {
     schema.prior: "priors",
     schema.evidence: "evidence",
     schema.distance: "a distance",
+    schema.horizon: "a search for a shortest win",
     schema.root: "a root",
 }
 """The tables whose rows each belong to a node, and what to call such a row."""
@@ -52,6 +53,17 @@ class Audit:
             if len(ids):
                 yield cache.load(ids), Evidence(source, *columns)
 
+    def probed_distances(self) -> Iterator[Slots]:
+        """The nodes whose distances do not follow from their children's."""
+        cache = self._cache
+        for slots in cache.everything() if self.has_distances else ():
+            found = measures(cache, slots)
+            yield found.slots[~found.derived]
+
+    @property
+    def has_distances(self) -> bool:
+        return records.has_rows(self._cache.outbox.database, schema.distance)
+
     def local_faults(self, also: Callable[[Slots], Iterator[str]]) -> Iterator[str]:
         """Counts that are off, and what `also` and each node's children show to be wrong."""
         cache, database = self._cache, self._cache.outbox.database
@@ -64,7 +76,7 @@ class Audit:
             yield "The log of batches has gaps."
         settled, edges = not cache.pending, 0
         unclaimed = {table: records.count_rows(database, table) for table in ATTACHED}
-        has_distances = unclaimed[schema.distance] > 0
+        has_distances = self.has_distances
         measured = list(cache.swept - cache.unmeasured - cache.unlisted)
         for slots in cache.everything():
             yield from also(slots)

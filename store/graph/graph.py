@@ -12,12 +12,13 @@ from ..db.schema import NO_NODE, UNEXPANDED
 from ..errors import StorageError
 from ..evidence import Evidence
 from ..values import Array, Id, Ids, Keys, Slots, distinct
-from . import distance, finality, propagation, tallies, tightening
+from . import distance, finality, horizons, propagation, tallies, tightening
 from .audit import Audit
 from .cache import Cache
 from .contribution import Contribution
 from .evidence_rows import EvidenceRow
 from .frontier import frontier
+from .horizons import Horizon, Side
 from .layout import NEW_ROW
 from .nodes import Nodes
 from .sweep import Sweep
@@ -25,7 +26,10 @@ from .union import DisagreementError, Union
 from .view import View
 from .working_set import Fan
 
-__all__ = ["NO_NODE", "Contribution", "DisagreementError", "Fan", "Graph", "Nodes"]
+__all__ = [
+    "NO_NODE", "Contribution", "DisagreementError", "Fan", "Graph", "Horizon", "Nodes", "Side",
+    "Sweep",
+]  # fmt: skip
 
 DEFAULT_MEMORY = 256 << 20
 
@@ -233,6 +237,20 @@ class Graph:
         `best` has the child on such a line, which readers then take for the best move; or NO_NODE.
         """
         self._cache.measure(slots, distances.astype(np.int32), best.astype(np.int64))
+
+    def measured_children(self, ids: Ids) -> dict[int, int]:
+        """By id, for those of the nodes that have a distance: the child on its line."""
+        self._cache.save_distances()
+        (outbox := self._cache.outbox).flush()
+        found = outbox.database.select(schema.distance, "id", ids, "id", "best")
+        return dict(zip(found["id"].tolist(), found["best"].tolist(), strict=True))
+
+    def horizons(self, ids: Ids) -> dict[Side, Horizon]:
+        return horizons.stored(self._cache.outbox, ids)
+
+    def set_horizons(self, found: dict[Side, Horizon]) -> None:
+        if found:
+            horizons.save(self._cache.outbox, found)
 
     def begin_measuring(self) -> None:
         """Have distances derived for all that full solves have reached, in whichever release."""

@@ -23,6 +23,9 @@ Shares: TypeAlias = tuple[float, float, float]
 FOR_GRAPH: Shares = (0.45, 0.3, 0.05)
 FOR_BOTH: Shares = (0.4, 0.15, 0.25)
 FOR_PROBES: Shares = (0.1, 0.05, 0.8)
+FOR_COUNTING: Shares = (0.2, 0.1, 0.55)
+FOR_TWO_TABLES: Shares = (0.1, 0.05, 0.4)
+"""For a game whose probes count plies in a second table, of the same size."""
 
 
 def for_tablebase(*, processes: bool) -> Shares:

@@ -1,6 +1,6 @@
 """The full solve: expand everything that can be reached from a root, and derive distances."""
 
-from ..graph.sweep import Sweep
+from ..graph.graph import Sweep
 from ..values import Id
 from .job import Job
 from .proof.writing import name_moves

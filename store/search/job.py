@@ -39,6 +39,7 @@ class Job:
     ) -> None:  # fmt: skip
         self.graph, self.rules, self.budget, self.workers = graph, rules, budget, workers
         self.root = Id(0)
+        self._focus: Id | None = None
         self.grown = False
         """Whether nodes have been expanded since finality was last worked out."""
         self._kind, self._session = kind, session
@@ -120,11 +121,20 @@ class Job:
             self.budget.check()
             self.graph.propagate()
 
+    @contextmanager
+    def focused(self, node: Id) -> Iterator[None]:
+        """For a while, work out finality below this node, and not below the root."""
+        self._focus = node
+        try:
+            yield
+        finally:
+            self._focus = None
+
     def find_reach(self, *, everywhere: bool = False) -> int:
         """Bring `final` up to date below the root. Returns the size of the pass."""
         self.settle()
         with self._passing():
-            size = self.graph.find_reach(self.root, everywhere=everywhere)
+            size = self.graph.find_reach(self._focus or self.root, everywhere=everywhere)
         self.grown = False
         return size
 

@@ -9,12 +9,14 @@ from ..limits import whole
 from ..rules.interface import Rules
 from ..rules.zobrist import checked_seed
 from ..values import Id
-from .budget import FOR_BOTH, FOR_GRAPH, FOR_PROBES, for_tablebase
+from .budget import FOR_BOTH, FOR_COUNTING, FOR_GRAPH, FOR_PROBES, FOR_TWO_TABLES, for_tablebase
 from .engine import Strategy
 from .full import solve_fully
 from .job import Job
+from .nearby import solve_nearby
 from .probes import can_probe
 from .proof.search import Prover
+from .shortest.search import ShortestProver
 from .uct import DEFAULT_EXPLORATION
 from .uct.scoring import find_evaluator
 from .uct.search import Uct
@@ -23,8 +25,11 @@ PROOF_NODES = 250_000
 
 
 def solving(
-    rules: Rules, strategy: str, probe_nodes: int | None, proof_nodes: int | None
-) -> Strategy:
+    rules: Rules, strategy: str, probe_nodes: int | None, proof_nodes: int | None,
+    shortest: bool, depth: int,
+) -> Strategy:  # fmt: skip
+    """All but the proof search solve every position, with its distance, in any case."""
+    depth = whole(depth, "depth", 0)
     allowance = None if probe_nodes is None else whole(probe_nodes, "probe_nodes", 0)
     most = PROOF_NODES * rules.stores_proofs if proof_nodes is None else proof_nodes
     most = min(whole(most, "proof_nodes", 0), 2**56)
@@ -37,9 +42,29 @@ def solving(
         return Strategy("tablebase", partial(tabulate, shares=shares), shares, reclaims=True)
     if strategy != "proof":
         raise InputError(f"There is no strategy {strategy!r}. Choose proof, full or tablebase.")
+    if shortest:
+        return _shortest(rules, allowance, most, depth)
+    prover = Prover(allowance, most)
+
+    def search(job: Job, root: Id) -> None:
+        prover(job, root)
+        solve_nearby(job, root, depth, Prover(allowance, 0))
+
     shares = FOR_BOTH if rules.identity.loops and not rules.has_solver else FOR_PROBES
     probing = allowance != 0 and can_probe(rules)
-    return Strategy("proof", Prover(allowance, most), shares if probing else FOR_GRAPH)
+    return Strategy("proof", search, shares if probing else FOR_GRAPH)
+
+
+def _shortest(rules: Rules, allowance: int | None, proof_nodes: int, depth: int) -> Strategy:
+    if rules.identity.max_value != 1:
+        raise InputError(
+            f"--shortest is for games whose max_value is 1, and {rules.identity.name} has scores. "
+            "For its distances, use --strategy full or --strategy tablebase."
+        )
+    if allowance == 0:
+        raise InputError("--shortest works by probes, so --probe-nodes cannot be 0.")
+    shares = FOR_COUNTING if rules.identity.loops else FOR_TWO_TABLES
+    return Strategy("proof", ShortestProver(allowance, proof_nodes, depth), shares)
 
 
 def uct(

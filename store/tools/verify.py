@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from itertools import islice
 from typing import Any
@@ -21,6 +21,7 @@ from ..rules.interface import Rules
 from ..search.agreement import rule_breaks
 from ..search.budget import FOR_GRAPH, FOR_PROBES, Memory
 from ..search.probes import Question, can_probe, prober_for
+from ..search.shortest.recording import question
 from ..search.workers import local_workers
 from ..search.workers.threads import Probe, Workers
 from ..tablebase.reading import tablebases_in
@@ -65,6 +66,10 @@ class Verifier:
                     problems += uncounted
                 elif deep and not problems:
                     problems += islice(self._wrong_probes(rules, memory), MAX_PROBLEMS)
+            # Only --shortest leaves distances that rest on probes, which see no tablebase.
+            searchable = rules is not None and rules.identity.max_value == 1
+            if deep and not problems and rules and searchable and not self._tablebases:
+                problems += islice(self._wrong_distances(rules, memory), MAX_PROBLEMS)
         except (DamageError, GameError) as error:
             problems.append(str(error))
         return problems
@@ -95,16 +100,30 @@ class Verifier:
             wrong = (claimed.low <= 0) | (claimed.high < self._graph.extreme) | (claimed.plies <= 0)
             yield from self._audit.faults(slots[wrong], "has a bound that cannot be probed")
 
-    def _wrong_probes(self, rules: Rules, memory: int) -> Iterator[str]:
-        """The newest nodes come first: their results shorten the searches above them."""
-        self._doing = "searching the probed bounds again"
+    @contextmanager
+    def _probing(self, rules: Rules, shares: Memory) -> Iterator[Workers]:
         self._graph.make_room(surely=True)
-        shares = Memory.divide(memory, FOR_PROBES)
         prober = cache(partial(prober_for, rules))
         with (
             self._graph.allowed(shares.working_set, shares.cache, self._heartbeat),
             closing(local_workers(rules, cores(), shares.table, prober)) as workers,
         ):
+            yield workers
+
+    def _wrong_distances(self, rules: Rules, memory: int) -> Iterator[str]:
+        self._doing = "searching the shortest wins again"
+        with self._probing(rules, Memory.divide(memory, FOR_PROBES)) as workers:
+            for slots in filter(len, self._audit.probed_distances()):
+                nodes, states = self._graph.nodes(slots), self._graph.states(slots)
+                asked = question(nodes.low > 0, nodes.distance)
+                found = workers.glance(states, asked, None, self._heartbeat).evidence
+                wrong = slots[found.plies != nodes.distance]
+                yield from self._audit.faults(wrong, "has a distance that a new search refutes")
+
+    def _wrong_probes(self, rules: Rules, memory: int) -> Iterator[str]:
+        """The newest nodes come first: their results shorten the searches above them."""
+        self._doing = "searching the probed bounds again"
+        with self._probing(rules, Memory.divide(memory, FOR_PROBES)) as workers:
             for slots, claimed in self._audit.evidence():
                 refuted = self._refuted(workers, slots, claimed)
                 yield from self._audit.faults(

@@ -1,9 +1,18 @@
 """In-memory searches, which keep nothing lasting and give evidence."""
 
 from ...rules.interface import Rules
-from .prober import EndlessError, Probed, Prober, Question
+from .prober import EndlessError, Probed, Prober, Question, Shortest
 
-__all__ = ["EndlessError", "Probed", "Prober", "Question", "can_probe", "must_end", "prober_for"]
+__all__ = [
+    "EndlessError",
+    "Probed",
+    "Prober",
+    "Question",
+    "Shortest",
+    "can_probe",
+    "must_end",
+    "prober_for",
+]
 
 
 def can_probe(rules: Rules) -> bool:

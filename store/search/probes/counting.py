@@ -6,6 +6,7 @@ import numpy as np
 
 from ...errors import Error
 from ...values import Array
+from .entries import VALUES
 from .null_window import target_of
 from .prober import Steps
 
@@ -47,7 +48,7 @@ def proof_fits(
                 stored.update(keys := list(map(key_of, children)))
             if holds:
                 target = int(target_of(threshold, within)) if prober.loops else threshold
-                entry = prober.entries.tables[threshold if prober.loops else 0].get(key)
+                entry = prober.entries.tables[threshold if prober.loops else VALUES].get(key)
                 if entry is None or entry[0] < target or entry[2] is None:
                     if not searching:
                         unknown.append(claim)

@@ -12,6 +12,9 @@ from .prober import Steps
 Entry: TypeAlias = tuple[int, int, Any, Any]
 """Low, high, the child that gave the low or else None, and whether that keeps the turn."""
 
+VALUES = 2**31
+"""The number of the table whose scores are values. The others count plies, for a threshold each."""
+
 HARD_NODES = 40
 """A result that took so many is kept when the table is emptied, and passed to other processes."""
 ENTRY_BYTES = 320
@@ -33,7 +36,6 @@ class Entries:
     def __init__(self, objects: Objects, memory: int) -> None:
         self._objects, self._memory = objects, memory
         self.tables: dict[int, dict[Hashable, Entry]] = defaultdict(dict)
-        """With loops, one for each threshold."""
         self._hard: deque[tuple[int, Hashable, Entry]] = deque()
         self._news: deque[tuple[Any, int, Entry]] = deque(maxlen=MAX_NEWS)
         self._bytes = 0.0

@@ -1,6 +1,8 @@
 """Probes in Python, on a game's own objects. `null_window` says what a test and a score are."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from time import perf_counter
 from types import GeneratorType
 from typing import Any, NoReturn
@@ -11,7 +13,7 @@ from ...errors import Error
 from ...rules.interface import Rules
 from ...values import INFINITY, ONGOING, Array, Keys
 from . import counting
-from .entries import HARD_NODES, Entries, Entry
+from .entries import HARD_NODES, VALUES, Entries, Entry
 from .null_window import NEVER, NullWindowProber, Tested, Tests
 from .prober import EndlessError, Steps
 
@@ -34,26 +36,40 @@ HINT = object()
 UNKNOWN: tuple[Entry, Entry] = ((2, NEVER, None, None), (-NEVER, -2, None, None))
 
 
+@dataclass
+class _Speed:
+    nodes: int = 0
+    seconds: float = 0.0
+
+
 class InterpretedProber(NullWindowProber):
     threaded = False
     glance_nodes = 20
 
-    def __init__(self, rules: Rules, memory: int) -> None:
-        super().__init__(rules)
+    def __init__(self, rules: Rules, memory: int, *, counting: bool = False) -> None:
+        super().__init__(rules, counting=counting)
         assert rules.objects is not None
         self.game = rules.objects
         self.entries = Entries(self.game, memory)
         self._endings: dict[tuple[Any, type], Entry] = {}
-        self._nodes, self._seconds = 0, 0.0
+        self._speed = _Speed()
         # For each ply: what scanning has saved, less its cost; and the nodes below a position.
         self._credits, self._sizes = [FIRST_CREDIT] * SCANNED_PLIES, [0.0] * (SCANNED_PLIES + 1)
 
     @property
     def allowance(self) -> int:
         """Python's speed differs a thousandfold from game to game, so this follows it."""
-        if self._nodes < FIRST_ALLOWANCE and self._seconds < PROBE_SECONDS:
+        if self._speed.nodes < FIRST_ALLOWANCE and self._speed.seconds < PROBE_SECONDS:
             return FIRST_ALLOWANCE
-        return max(self.glance_nodes, int(self._nodes * PROBE_SECONDS / self._seconds))
+        return max(self.glance_nodes, int(self._speed.nodes * PROBE_SECONDS / self._speed.seconds))
+
+    @cached_property
+    def counting(self) -> "InterpretedProber":
+        if self.loops:
+            return self
+        twin = InterpretedProber(self.rules, 0, counting=True)
+        twin.entries, twin._speed = self.entries, self._speed
+        return twin
 
     def order(self, state: Array) -> Keys:
         [position] = self.game.load(state[None])
@@ -94,7 +110,7 @@ class InterpretedProber(NullWindowProber):
         _, play, value, same_player, _, key_of, *_ = self.game
         loops, moves_of, ending = self.loops, self._moves, self._ending
         win = max(threshold, 1 - threshold)
-        numbers = (1 - win, win) if loops else (0, 0)
+        numbers = (1 - win, win) if loops else (VALUES, VALUES)
         tables = [self.entries.tables[number] for number in numbers]
         table, blank = tables[0], (-self.extreme, self.extreme, None, None)
         stack: list[Any] = []
@@ -125,7 +141,7 @@ class InterpretedProber(NullWindowProber):
                         self._check_ends(stack)
                         deep, allowance = 2 * deep, max(allowance, nodes + 8 * deep)
                     if (seconds := perf_counter() - began) >= PAUSE_SECONDS:
-                        self._seconds += seconds
+                        self._speed.seconds += seconds
                         yield from self.entries.keep_within_memory(position)
                         yield
                         began = perf_counter()
@@ -200,8 +216,8 @@ class InterpretedProber(NullWindowProber):
         except Exception as error:
             self.refuse(error, position)
         finally:
-            self._nodes += nodes
-            self._seconds += min(perf_counter() - began, 2 * PAUSE_SECONDS)
+            self._speed.nodes += nodes
+            self._speed.seconds += min(perf_counter() - began, 2 * PAUSE_SECONDS)
 
     def _moves(self, position: Any) -> Iterator[Any]:
         """A generator yields only as many as are needed. A list is copied, in case it is reused."""
@@ -219,7 +235,7 @@ class InterpretedProber(NullWindowProber):
         ply keeps accounts, and scans only while that pays, and now and then to find out.
         """
         _, play, value, same_player, _, key_of, *_ = self.game
-        table, seen, spared = self.entries.tables[0], [], 0
+        table, seen, spared = self.entries.tables[VALUES], [], 0
         for move in moves:
             seen.append(move)
             child = play(position, move)

@@ -54,9 +54,10 @@ def target_of(threshold: Any, within: Any) -> Any:
 
 
 class NullWindowProber(Prober):
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, *, counting: bool = False) -> None:
+        """`counting` searches a game without loops as if it had them."""
         self.rules = rules
-        self.loops, self.extreme = rules.identity.loops, rules.identity.extreme
+        self.loops, self.extreme = rules.identity.loops or counting, rules.identity.extreme
 
     @abstractmethod
     def _load(self, states: Array) -> Any: ...
@@ -72,6 +73,7 @@ class NullWindowProber(Prober):
         low, high = np.full(count, -self.extreme), np.full(count, self.extreme)
         best, plies = np.full(count, NO_KEY, np.uint64), np.full(count, UNCOUNTED)
         spent, going = np.zeros(count, np.int64), np.ones(count, np.bool_)
+        least = np.zeros(count, np.int64)
         most = UNLIMITED if allowance is None else min(allowance, UNLIMITED)
         while len(rows := np.flatnonzero(going & (low < beta) & (alpha < high) & (low < high))):
             if self.loops:
@@ -91,8 +93,9 @@ class NullWindowProber(Prober):
             if self.loops:
                 passed, failed = passed & (thresholds > 0), failed & (thresholds <= 0)
                 plies[rows[passed | failed]] = np.abs(bounds[passed | failed]) - 1
+                least[rows[ended]] = np.abs(bounds[ended]) - 1
                 bounds = thresholds - failed
             low[rows[passed]], high[rows[failed]] = bounds[passed], bounds[failed]
             if passed.any():
                 best[rows[passed]] = self.rules.identify(children)[0]
-        return Probed(Evidence(Source.PROBE, low, high, best, plies), spent)
+        return Probed(Evidence(Source.PROBE, low, high, best, plies), spent, least)

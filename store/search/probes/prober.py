@@ -43,10 +43,16 @@ class Question(NamedTuple):
         return cls(threshold - 1, threshold, within)
 
 
+class Shortest(Question):
+    """Asks for the shortest such win, as a question does with loops, but in any game."""
+
+
 class Probed(NamedTuple):
     evidence: Evidence
     nodes: Array
     """How many positions were searched for each."""
+    least: Array | None = None
+    """Where plies are counted: the least that the win can take, or 0 if the search was cut off."""
 
 
 class Prober(ABC):
@@ -72,10 +78,18 @@ class Prober(ABC):
         `stop[0]`, a `uint8`, is set.
         """
 
+    @property
+    def counting(self) -> "Prober":
+        """The prober that counts plies. If that is another, its table may be as large again."""
+        return self
+
+    def suited(self, question: Question) -> "Prober":
+        return self.counting if isinstance(question, Shortest) else self
+
     def probe(
         self, states: Array, question: Question, allowance: int | None, stop: Array
     ) -> Probed:
-        return finished(self.steps(states, question, allowance, stop))
+        return finished(self.suited(question).steps(states, question, allowance, stop))
 
     def proof_fits(
         self, states: Array, claims: Array, most: int, allowance: int

@@ -67,7 +67,7 @@ class ByDeciding:
         job, graph = self._job, self._job.graph
         grown = min(int(UNSAVED_SHARE * self._spent), MAX_ALLOWANCES * self._least)
         allowance, slots = max(self._least, grown), graph.load(self._root)
-        found, [nodes] = job.glance(graph.states(slots), Question.at_least(threshold), allowance)
+        found, [nodes], _ = job.glance(graph.states(slots), Question.at_least(threshold), allowance)
         self._spent += int(nodes)
         low, high = int(found.low[0]), int(found.high[0])
         if nodes >= allowance and low < threshold <= high:

@@ -14,6 +14,7 @@ import numpy as np
 from ...values import Id, distinct
 from ..job import Job
 from ..probes import EndlessError, can_probe, must_end
+from ..probes.prober import Steps, finished
 from . import writing
 from .by_deciding import decide
 from .by_forcing import ByForcing
@@ -31,6 +32,12 @@ class Prover:
         self._told = False
 
     def __call__(self, job: Job, root: Id) -> None:
+        finished(self.steps(job, root))
+        if self._proof_nodes and not writing.complete(job, root, self._proof_nodes):
+            self.tell(job)
+
+    def steps(self, job: Job, root: Id) -> Steps[None]:
+        """Solve the root. Another search may take its turn at each pause."""
         job.settle()
         if job.rules.identity.loops:
             writing.name_moves(job, np.array([root], "i8"))
@@ -39,15 +46,15 @@ class Prover:
         elif not job.graph.node(root).solved:
             if self._allowance != 0 and can_probe(job.rules):
                 with suppress(EndlessError):  # proof numbers cope with loops that were not declared
-                    (self._with_loops if job.rules.identity.loops else self._without)(job, root)
+                    probing = self._with_loops if job.rules.identity.loops else self._without
+                    yield from probing(job, root)
             numbers = ByNumbers(job, root)
             while _goes_on(job, root):
                 numbers.step()
+                yield
             _resist(job, root)
-        if self._proof_nodes and not writing.complete(job, root, self._proof_nodes):
-            self._tell(job)
 
-    def _without(self, job: Job, root: Id) -> None:
+    def _without(self, job: Job, root: Id) -> Steps[None]:
         numbers = None if must_end(job.rules) else ByNumbers(job, root)
         began, spent = perf_counter(), 0.0
         with closing(ByProbes(job, root, self._allowance, alone=numbers is None)) as probes:
@@ -61,15 +68,17 @@ class Prover:
                     spent += perf_counter() - now
                 else:
                     probes.step()
+                yield
 
-    def _with_loops(self, job: Job, root: Id) -> None:
+    def _with_loops(self, job: Job, root: Id) -> Steps[None]:
         numbers = ByNumbers(job, root)
         with closing(ByForcing(job, root, self._allowance)) as probes:
             while _goes_on(job, root):
                 if not probes.step():
                     numbers.step()
+                yield
 
-    def _tell(self, job: Job) -> None:
+    def tell(self, job: Job) -> None:
         job.budget.note = "only the top of the proof is stored"
         if not self._told:
             self._told = True

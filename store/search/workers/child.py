@@ -36,7 +36,7 @@ class Probing(NamedTuple):
     allowance: int | None
 
     def steps(self, prober: InterpretedProber, stop: Array) -> Steps[Any]:
-        return prober.steps(*self, stop)
+        return prober.suited(self.question).steps(*self, stop)
 
 
 class Expanding(NamedTuple):

@@ -86,7 +86,8 @@ class Workers:
     ) -> Probed:
         """Probe in this process, ahead of all others. `tick` may raise, to give that up."""
         if not self.prober.threaded:
-            return finished(self.prober.steps(states, question, allowance, Probe().stop), tick)
+            prober = self.prober.suited(question)
+            return finished(prober.steps(states, question, allowance, Probe().stop), tick)
         probe = self._start(self._spare, states, question, allowance)
         while wait([probe.future], WAIT_SECONDS).not_done:
             tick()

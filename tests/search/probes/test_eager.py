@@ -37,7 +37,7 @@ Found = namedtuple("Found", "lows highs nodes")
 
 def solve(prober, states, budget=None, stop=None, window=(-INFINITY, INFINITY)):
     stop = np.zeros(1, np.uint8) if stop is None else stop
-    evidence, nodes = prober.probe(states, Question(*window), budget, stop)
+    evidence, nodes, _ = prober.probe(states, Question(*window), budget, stop)
     return Found(evidence.low, evidence.high, nodes)
 
 

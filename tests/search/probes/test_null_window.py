@@ -143,7 +143,7 @@ def test_an_estimate_orders_the_search():
     nodes = []
     for game in (Heaps(), Guided()):
         rules = load(game)
-        found, counts = probe(
+        found, counts, _ = probe(
             prober_for(rules, 64 * MEGABYTE), rules, ["(2, 4, 5, 7, 0, 0)"], Question(0, 1)
         )
         assert found.low[0] == 1

@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ....rules.interface import Rules
 from ....rules.kernels import branching
 from ....values import INFINITY, Array, Keys
 from ..growing import UNLIMITED, GrowingTable
+from ..lazy.prober import LazyProber
 from ..prober import Probed, Prober, Question, Steps
 from ..table import aligned
 from . import alphabeta, frames, recent
@@ -28,7 +30,7 @@ class EagerProber(Prober):
         assert rules.kernels is not None
         game = self._game = rules.kernels
         assert game.max_plies is not None
-        self._rules = rules
+        self._rules, self._memory = rules, memory
         self._extreme = rules.identity.extreme
         self._branch = game.branch
         capacity = branching.capacity(game.max_moves)
@@ -39,6 +41,10 @@ class EagerProber(Prober):
         self._thread = threading.local()
         self._table = GrowingTable(memory - 8 * entries * tables, game.words, self._extreme)
         self._lock = threading.Lock()
+
+    @cached_property
+    def counting(self) -> LazyProber:
+        return LazyProber(self._rules, self._memory, counting=True)
 
     def steps(
         self, states: Array, question: Question, allowance: int | None, stop: Array

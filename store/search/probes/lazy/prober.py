@@ -1,5 +1,7 @@
 """Runs `kernel` on a game's own kernels, and finds it the room that it asks for."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ....native.jit import kernel as compiled
@@ -38,8 +40,9 @@ class LazyProber(NullWindowProber):
 
     glance_nodes = 500
 
-    def __init__(self, rules: Rules, memory: int) -> None:
-        super().__init__(rules)
+    def __init__(self, rules: Rules, memory: int, *, counting: bool = False) -> None:
+        super().__init__(rules, counting=counting)
+        self._memory = memory
         assert rules.kernels is not None
         game = self._game = rules.kernels
         hint_bits = kernel.HINT_BITS if self.loops or self.extreme <= NEVER else 0
@@ -52,6 +55,10 @@ class LazyProber(NullWindowProber):
     @property
     def allowance(self) -> int:
         return super().allowance // (FORCING_COST if self._game.forcing else 1)
+
+    @cached_property
+    def counting(self) -> "LazyProber":
+        return self if self.loops else LazyProber(self.rules, self._memory, counting=True)
 
     def order(self, state: Array) -> Keys:
         game, [row] = self._game, self._game.fit(state[None]).copy()

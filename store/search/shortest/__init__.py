@@ -1,0 +1,1 @@
+"""Proving how long best play lasts, in games that are only won, drawn or lost."""

@@ -1,0 +1,224 @@
+"""Iterative deepening whose top is stored, and whose leaves are probed on workers.
+
+An *aim* asks whether a side's win takes at most so many plies. A node is probed for it; if that
+runs out of nodes, it is *hard*, and the aim passes down to its children. An attacker always tries
+the least number that has not been ruled out, so each win that is found has its exact distance.
+All that is learnt goes into the store, as horizons and distances.
+"""
+
+import heapq
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...graph.graph import Horizon, Side
+from ...values import Array, Slots
+from ..job import Job
+from ..probes import Probed, Shortest
+from ..probes.null_window import NEVER
+from ..workers.threads import Probe
+from .recording import Wins, question, record
+
+HOPELESS = NEVER - 1
+"""The plies of a win that cannot be forced."""
+FIRST_GLANCES = 50
+
+# What it is likely to waste if a node's next move is tried before the one before it has failed.
+RISK_IF_ALL_ARE_NEEDED = 1
+RISK_IF_ONE_MAY_DO = 16
+
+
+class Aim(NamedTuple):
+    side: Side
+    within: int
+
+
+Path = tuple[Aim, ...]
+
+
+class Deepening:
+    def __init__(self, job: Job, allowance: int | None) -> None:
+        self._job, self._graph, self._allowance = job, job.graph, allowance
+        self._horizons: dict[Side, Horizon] = {}
+        self._children: dict[Side, list[Side]] = {}
+        self._glanced: set[Aim] = set()
+        self._probes: dict[Path, Probe] = {}
+
+    def close(self) -> None:
+        for probe in self._probes.values():
+            probe.cancel()
+
+    def horizon(self, side: Side) -> Horizon:
+        self._look_up([side])
+        return self._horizons[side]
+
+    def is_open(self, aim: Aim) -> bool:
+        self.horizon(aim.side)
+        return self._undecided(aim)
+
+    def glance(self, side: Side) -> None:
+        """Most wins are easy, and a short probe that has no horizon saves many aims."""
+        if self.is_open(aim := Aim(side, HOPELESS - 1)) and not self._horizons[side].hard:
+            self._glance([aim], FIRST_GLANCES)
+
+    def step(self, aims: list[Aim]) -> None:
+        """Do a little towards some open aims, the first before the others."""
+        if done := next((path for path, p in self._probes.items() if p.future.done()), None):
+            self._absorb(done[-1], self._probes.pop(done))
+            return
+        for path, probe in self._probes.items():
+            if not all(map(self._undecided, path)):
+                probe.cancel()
+        workers, busy = self._job.workers, {path[-1].side for path in self._probes}
+        for path in self._leaves(aims) if len(self._probes) < workers.width else ():
+            if not path:
+                return
+            if path[-1].side not in busy:
+                busy.add(path[-1].side)
+                allowance = self._allowance or workers.allowance
+                self._probes[path] = workers.probe(*self._asked([path[-1]]), allowance)
+            if len(self._probes) >= workers.width:
+                break
+        workers.wait(self._probes.values())
+
+    # What is known
+
+    def _undecided(self, aim: Aim) -> bool:
+        known = self._horizons[aim.side]
+        return not known.exact and known.plies <= aim.within
+
+    def _look_up(self, sides: list[Side]) -> None:
+        """Bring horizons into memory, and up to date with what their nodes themselves show."""
+        graph, horizons = self._graph, self._horizons
+        if missing := [side for side in sides if side not in horizons]:
+            found = graph.horizons(np.array([side.node for side in missing], "i8"))
+            horizons.update({side: found.get(side, Horizon()) for side in missing})
+        nodes = graph.nodes(self._slots(sides))
+        ceiling, floor = nodes.reach
+        possible = np.where([side.attacks for side in sides], ceiling > 0, floor < 0)
+        for row in np.flatnonzero(~possible | nodes.terminal | (nodes.distance > 0)).tolist():
+            plies = int(nodes.distance[row]) if possible[row] else HOPELESS
+            horizons[sides[row]] = Horizon(plies, exact=bool(possible[row]))
+
+    def _learn(self, news: dict[Side, Horizon]) -> None:
+        self._horizons.update(news)
+        self._graph.set_horizons(news)
+
+    def _slots(self, sides: list[Side]) -> Slots:
+        return self._graph.load(np.array([side.node for side in sides], "i8"))
+
+    def _below(self, side: Side) -> list[Side]:
+        """A hard node's children, in the order that a probe would take."""
+        if side not in self._children:
+            graph, slots = self._graph, self._slots([side])
+            fan = graph.edges(slots)
+            nodes = graph.nodes(fan.children)
+            order = self._job.workers.prober.order(graph.states(slots)[0])
+            keys, firsts = np.unique(order, return_index=True)
+            rows = np.argsort(firsts[np.searchsorted(keys, nodes.key)])
+            attacks = (fan.same_player == side.attacks)[rows].tolist()
+            self._children[side] = list(map(Side, nodes.id[rows].tolist(), attacks))
+            self._look_up(self._children[side])
+        return self._children[side]
+
+    def _derive(self, side: Side) -> bool:
+        """Bring a hard node up to date with its children, and say whether that has changed it."""
+        own, children = self._horizons[side], self._below(side)
+        below = [self._horizons[child] for child in children]
+        if side.attacks:
+            row = min(range(len(below)), key=lambda r: (below[r].plies, not below[r].exact))
+        else:
+            row = max(range(len(below)), key=lambda r: below[r].plies)
+        plies = min(below[row].plies + 1, HOPELESS)
+        if side.attacks:  # its own probe may have ruled out what its children's have not
+            ends = [r for r, h in enumerate(below) if h.exact and h.plies < max(plies, own.plies)]
+            row, exact = (ends[0], True) if ends else (row, False)
+        else:
+            exact = all(horizon.exact for horizon in below)
+        if exact:
+            self._job.settle()
+            plies, best = below[row].plies + 1, np.array([children[row].node], "i8")
+            self._graph.measure(self._slots([side]), np.array([plies]), best)
+            self._horizons[side] = Horizon(plies, exact=True)
+        elif plies > own.plies:
+            self._learn({side: own._replace(plies=plies)})
+        return exact or plies > own.plies
+
+    # What to probe
+
+    def _leaves(self, aims: list[Aim]) -> Iterator[Path]:
+        """Paths to nodes to probe, the most surely needed first. An empty one means: ask again."""
+        heap: list[tuple[int, tuple[int, ...], Path]] = [
+            (rank * RISK_IF_ALL_ARE_NEEDED, (rank,), (aim,)) for rank, aim in enumerate(aims)
+        ]
+        seen: set[Aim] = set()
+        while heap:
+            risk, order, path = heapq.heappop(heap)
+            if (aim := path[-1]) in seen:
+                continue
+            seen.add(aim)
+            if not (own := self._horizons[aim.side]).hard:
+                yield path
+                continue
+            within = own.plies if aim.side.attacks else aim.within
+            children = [Aim(child, within - 1) for child in self._below(aim.side)]
+            won = sum(self._horizons[child.side].exact for child in children)
+            children = list(filter(self._undecided, children))
+            if self._derive(aim.side) or self._glance_at(Aim(aim.side, within), children):
+                yield ()
+            if not aim.side.attacks:  # the reply that has held out longest is likely to again
+                children.sort(key=lambda child: -self._horizons[child.side].plies)
+            needs_all = aim.side.attacks or won > len(children)
+            step = RISK_IF_ALL_ARE_NEEDED if needs_all else RISK_IF_ONE_MAY_DO
+            for rank, child in enumerate(children[: 2 * self._job.workers.width]):
+                heapq.heappush(heap, (risk + rank * step, (*order, rank), (*path, child)))
+
+    def _glance_at(self, aim: Aim, children: list[Aim]) -> bool:
+        """Settle the easy ones among a node's children together, once for each aim."""
+        easy = [child for child in children if not self._horizons[child.side].hard]
+        if aim in self._glanced or not easy:
+            return False
+        self._glanced.add(aim)
+        self._glance(easy, 1)
+        return True
+
+    def _glance(self, aims: list[Aim], glances: int) -> None:
+        nodes = glances * self._job.workers.prober.glance_nodes
+        allowance = min(nodes, self._allowance or nodes)
+        self._take(aims, self._job.glance(*self._asked(aims), allowance))
+
+    def _asked(self, aims: list[Aim]) -> tuple[Array, Shortest]:
+        attacks, within = np.array([(aim.side.attacks, aim.within) for aim in aims]).T
+        states = self._graph.states(self._slots([aim.side for aim in aims]))
+        return states, question(attacks, within)
+
+    # What probes have found
+
+    def _absorb(self, aim: Aim, probe: Probe) -> None:
+        if (probed := probe.future.result()) is None:
+            return
+        self._job.budget.probed += int(probed.nodes.sum())
+        self._take([aim], probed)
+        if not probe.stop[0] and self._undecided(aim):
+            self._job.expand(self._slots([aim.side]))
+            self._learn({aim.side: self._horizons[aim.side]._replace(hard=True)})
+        else:
+            self._job.did(1)
+
+    def _take(self, aims: list[Aim], probed: Probed) -> None:
+        assert probed.least is not None
+        sides, found = [aim.side for aim in aims], probed.evidence
+        news, won = {}, []
+        for row, (side, least) in enumerate(zip(sides, probed.least.tolist(), strict=True)):
+            if (own := self._horizons[side]).exact:
+                continue
+            if found.plies[row]:
+                won.append(row)
+            if found.plies[row] or least > own.plies:
+                news[side] = own._replace(plies=least, exact=bool(found.plies[row]))
+        if won:
+            states = self._graph.states(self._slots(sides)[won])
+            attacks = np.array([side.attacks for side in sides])[won]
+            record(self._job, Wins(states, attacks, found.plies[won], found.best_key[won]))
+        self._learn(news)
