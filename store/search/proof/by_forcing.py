@@ -33,7 +33,10 @@ class Started(NamedTuple):
 class ByForcing:
     def __init__(self, job: Job, root: Id, allowance: int | None) -> None:
         self._job, self._root, self._allowance = job, root, allowance
-        self._first = job.budget.expanded + (0 if allowance else FIRST_EXPANSIONS)
+        kernels = job.rules.kernels
+        self._keen = kernels is not None and kernels.forcing is not None
+        """A game that knows its forcing moves gets one whole probe before all else."""
+        self._first = job.budget.expanded + (0 if allowance or self._keen else FIRST_EXPANSIONS)
         self._probes: dict[Goal, Started] = {}
         self._turns: dict[Goal, int] = {}
         """When each was last tried."""
@@ -50,6 +53,12 @@ class ByForcing:
         job = self._job
         if job.budget.expanded < self._first:
             return False
+        if self._keen:
+            self._keen, allowance = False, self._allowance or job.workers.prober.allowance
+            return any(
+                self._absorb(goal, job.glance(*self._asked(goal), allowance), allowance)
+                for goal in self._goals(1)
+            )
         for goal, (probe, allowance, at) in self._probes.items():
             if probe.future.done():
                 del self._probes[goal]
