@@ -32,6 +32,7 @@ COMPILED_JOBS = [
 ]
 DOBUTSU_WINS = {306244913610104075: 12, 52915365526224: 14, 18072742049874139: 15}
 """Positions from seeded random play, and the plies in which they are won."""
+SHORT_SECONDS, PATIENCE = 10, 90
 DRAWS = [
     ("lgame.py:LGame", (-1, 1)),
     ("dobutsu.py:Dobutsu:drops=off", (-1, 1)),
@@ -65,6 +66,7 @@ def _decorated(bench: Bench, name: str) -> Path:
 
 def _start_up(bench: Bench) -> float:
     """A whole solve of a game that takes no search."""
+    bench.negastore("solve", bench.new(), "--game", _game(*SHORT_JOBS[0]), "--max-time", 2)  # warms
     game = _game("hexgame.py:Hex", {"size": 1})
     return median([bench.negastore("solve", bench.new(), "--game", game) for _ in range(3)]).seconds
 
@@ -115,14 +117,23 @@ def compiled_class(bench: Bench) -> Iterator[Figure]:
 def _beside_release(
     bench: Bench, work: str, games: tuple[str, str], wanted: tuple, *flags: object
 ) -> Figure:
+    """Short runs take turns three times. A long one of the release's is cut off."""
     assert bench.release is not None
-    seconds = []
-    for side, game in zip((bench, bench.release), games, strict=True):
-        side.warm(game, "solve", *flags)
-        run = side.negastore("solve", side.new(), "--game", game, *flags)
+    sides: list[tuple[Bench, str, list[Measured]]] = [
+        (side, game, []) for side, game in zip((bench, bench.release), games, strict=True)
+    ]
+    for side, game, _ in sides:
+        side.warm(game, "solve", "--probe-nodes", 100, *flags)
+        side.negastore("solve", side.new(), "--game", game, *flags, "--max-time", 1)
+    for side, game, runs in sides * 3:
+        if not runs or runs[0].seconds < SHORT_SECONDS:
+            limit = ("--max-time", PATIENCE)
+            runs.append(side.negastore("solve", side.new(), "--game", game, *flags, *limit))
+    ours, theirs = (median(runs) for *_, runs in sides)
+    for run in (ours, theirs) if theirs.json["final"] else (ours,):
         expect((run.json["low"], run.json["high"], run.json["final"]), (*wanted, True))
-        seconds.append(run.seconds)
-    return Figure(work, seconds[0], "the release", seconds[1])
+    peer = "the release" if theirs.json["final"] else "the release, cut off unsolved"
+    return Figure(work, ours.seconds, peer, theirs.seconds)
 
 
 def dobutsu_wins(bench: Bench) -> Iterator[Figure]:
