@@ -17,7 +17,7 @@ ROOTS_SHOWN, RUNS_SHOWN = 10, 5
 ENDINGS = {
     "terminal": "The game is over.",
     "loop": "The last move repeats a position, and play goes on for ever.",
-    "unknown": "No best move is known from here: that takes more search.",
+    "unknown": "No best move is known from here: that takes more search, or a longer --think.",
 }
 
 
@@ -27,16 +27,19 @@ def query(
     position: options.Position = None,
     positions: options.Positions = None,
     key: options.Key = None,
+    think: options.Think = None,
     json: options.Json = False,
 ) -> None:
     """Show what is known about a position and its moves."""
     options.at_most_one(position=position, positions=positions, key=key)
     with negastore.open(db, game, readonly=True) as store:
         if positions is None:
-            answers = [store.query(position, key=key)]
+            answers = [store.query(position, key=key, think=think)]
         else:
-            answers = store.query_many(Path(positions))
+            answers = store.query_many(Path(positions), think=think)
         show_positions(store, answers, as_json=json, listed=positions is not None)
+        if think and not json and positions is None and answers != [store.query(position, key=key)]:
+            say("\nSome of this was worked out just now, and is not stored.")
 
 
 def line(
@@ -44,12 +47,13 @@ def line(
     game: options.Game = None,
     position: options.Position = None,
     key: options.Key = None,
+    think: options.Think = None,
     json: options.Json = False,
 ) -> None:
     """Show best play by both sides."""
     options.at_most_one(position=position, key=key)
     with negastore.open(db, game, readonly=True) as store:
-        best = store.line(position, key=key)
+        best = store.line(position, key=key, think=think)
         if json:
             print_json(best.as_json())
             return

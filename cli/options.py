@@ -49,6 +49,10 @@ Positions = Annotated[
     str | None, text("--positions", "FILE", "A file with a position on each line, or - for stdin.")
 ]
 Key = Annotated[str | None, text("--key", "HEX", "A stored position's key.")]
+Think = Annotated[
+    str | None,
+    text("--think", "TIME", "Work out what the store lacks, for so long on each position: 5s."),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 
 MaxTime = Annotated[str | None, text("--max-time", "TIME", "Stop after so long: 90s, 10m, 2d.")]

@@ -1,6 +1,7 @@
 """The command that serves the explorer."""
 
 import sys
+from contextlib import closing
 from typing import Annotated
 
 from typer import Option
@@ -26,14 +27,17 @@ def serve(
 ) -> None:
     """Explore a store in a browser, read-only, even during a solve."""
     try:
-        from .explorer import app, server
+        from .explorer import app, served, server
     except ImportError as error:
         raise negastore.InputError(
             f"This needs negastore's 'serve' extra ({error}). "
             "In a clone of negastore, run: pip install '.[serve]'"
         ) from error
 
-    with negastore.open(db, game, readonly=True) as store, server.listen(host, port) as listener:
+    with (
+        closing(served.Served(lambda: negastore.open(db, game, readonly=True))) as store,
+        server.listen(host, port) as listener,
+    ):
         private = server.is_loopback(listener)
         application = app.create(store, own_name=host if private else None)
         if not private:

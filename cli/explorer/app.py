@@ -1,6 +1,8 @@
 """The routes. Those under /api are promised; those under /page serve the page and may change."""
 
 import mimetypes
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,23 +16,66 @@ from starlette.types import ASGIApp
 import negastore
 
 from . import views
-from .guards import Doorkeeper, Gate, only, refusal
+from .guards import Doorkeeper, Gate, Wanted, only, refusal
 from .nearby import graph_around
 from .schemas import Refusal, model
+from .served import Served
 
 STATIC = Path(__file__).parent / "static"
 
 READS_AT_ONCE, READS_WAITING = 4, 64
-LINES_AT_ONCE, LINES_WAITING = 1, 4
-"""A line may probe, which takes a core and a large table."""
-LINE_SECONDS = 20
+SEARCHES_AT_ONCE, SEARCHES_WAITING = 2, 8
+"""A line may probe, and thinking does. Each takes the processor, and a large table."""
+MOST_SECONDS = 20
 
 Text = Annotated[str | None, Query(description="A position as text; by default the start.")]
 Key = Annotated[str | None, Query(description="Instead, a stored position's key in hex.")]
-PLACE, NOTHING = [Depends(only("position", "key"))], [Depends(only())]
+Think = Annotated[
+    str | None,
+    Query(description=f"Work out what the store lacks, for up to {MOST_SECONDS} seconds."),
+]
+THOUGHT, NOTHING = [Depends(only("position", "key", "think"))], [Depends(only())]
 
 
-def create(store: negastore.Store, own_name: str | None) -> ASGIApp:
+class Desk:
+    """Sends each question to its queue."""
+
+    def __init__(self, served: Served) -> None:
+        self._served = served
+        self._reads = Gate(READS_AT_ONCE, READS_WAITING)
+        self._searches = Gate(SEARCHES_AT_ONCE, SEARCHES_WAITING)
+
+    def read(self, question: Callable[[negastore.Store], Any]) -> Awaitable[Response]:
+        return self._reads.answer(lambda: self._served.ask(question))
+
+    def search(
+        self, request: Request, think: str | None, question: Callable[..., Any]
+    ) -> Awaitable[Response]:
+        """`question` gets a store, and the keywords that make it think if that is asked for."""
+        seconds = None if think is None else _seconds(think)
+
+        def work(wanted: Wanted) -> Any:
+            thinking = {} if seconds is None else {"think": seconds, "progress": wanted}
+            return self._served.ask(lambda store: question(store, **thinking))
+
+        return self._searches.answer_if_wanted(request, work)
+
+    def answer(
+        self, request: Request, think: str | None, question: Callable[..., Any]
+    ) -> Awaitable[Response]:
+        return self.read(question) if think is None else self.search(request, think, question)
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (seconds := float(text.removesuffix("s"))) <= MOST_SECONDS:
+            return seconds
+    raise HTTPException(
+        400, f"think is a number of seconds above 0 and up to {MOST_SECONDS}, not {text[:100]!r}."
+    )
+
+
+def create(served: Served, own_name: str | None) -> ASGIApp:
     """The app. With `own_name`, it answers only to that host name and to loopback's."""
     # FastAPI's own pages for the schema load their scripts from the internet.
     app = FastAPI(
@@ -40,9 +85,9 @@ def create(store: negastore.Store, own_name: str | None) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
     )
-    reads = Gate(READS_AT_ONCE, READS_WAITING)
-    app.include_router(_promised(store, reads), prefix="/api")
-    app.include_router(_for_the_page(store, reads), include_in_schema=False)
+    desk = Desk(served)
+    app.include_router(_promised(desk), prefix="/api")
+    app.include_router(_for_the_page(desk), include_in_schema=False)
     mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (HTTPException, negastore.Error, Exception):
@@ -50,34 +95,40 @@ def create(store: negastore.Store, own_name: str | None) -> ASGIApp:
     return Doorkeeper(app, own_name)
 
 
-def _promised(store: negastore.Store, reads: Gate) -> APIRouter:
+def _promised(desk: Desk) -> APIRouter:
     refused: dict[int | str, Any] = {"4XX": {"model": Refusal, "description": "The cause."}}
     router = APIRouter(responses=refused, generate_unique_id_function=lambda route: route.name)
-    lines = Gate(LINES_AT_ONCE, LINES_WAITING)
 
-    @router.get("/position", response_model=model(negastore.Position), dependencies=PLACE)
-    async def position(position: Text = None, key: Key = None) -> Response:
+    @router.get("/position", response_model=model(negastore.Position), dependencies=THOUGHT)
+    async def position(
+        request: Request, position: Text = None, key: Key = None, think: Think = None
+    ) -> Response:
         """What is known about a position and its moves, as from `negastore query`."""
-        return await reads.answer(lambda: store.query(position, key=key).as_json())
-
-    @router.get("/line", response_model=model(negastore.Line), dependencies=PLACE)
-    async def line(position: Text = None, key: Key = None) -> Response:
-        """Best play by both sides, as from `negastore line`."""
-        return await lines.answer(
-            lambda: store.line(position, key=key, max_time=LINE_SECONDS).as_json()
+        return await desk.answer(
+            request, think, lambda store, **how: store.query(position, key=key, **how).as_json()
         )
+
+    @router.get("/line", response_model=model(negastore.Line), dependencies=THOUGHT)
+    async def line(
+        request: Request, position: Text = None, key: Key = None, think: Think = None
+    ) -> Response:
+        """Best play by both sides, as from `negastore line`."""
+
+        def question(store: negastore.Store, **how: Any) -> Any:
+            return store.line(position, key=key, max_time=MOST_SECONDS, **how).as_json()
+
+        return await desk.search(request, think, question)
 
     @router.get("/status", response_model=model(negastore.Status), dependencies=NOTHING)
     async def status() -> Response:
         """The game, sizes, roots, runs and writer, as from `negastore status`."""
-        return await reads.answer(lambda: store.status().as_json())
+        return await desk.read(lambda store: store.status().as_json())
 
     return router
 
 
-def _for_the_page(store: negastore.Store, reads: Gate) -> APIRouter:
+def _for_the_page(desk: Desk) -> APIRouter:
     router = APIRouter()
-    loops = store.status().loops
 
     @router.api_route("/", methods=["GET", "HEAD"])
     async def explorer() -> Response:
@@ -87,19 +138,31 @@ def _for_the_page(store: negastore.Store, reads: Gate) -> APIRouter:
     async def docs() -> Response:
         return FileResponse(STATIC / "docs.html")
 
-    @router.get("/page/view", dependencies=PLACE)
-    async def view(position: Text = None, key: Key = None) -> Response:
-        return await reads.answer(lambda: views.view(store, position, key))
+    @router.get("/page/view", dependencies=THOUGHT)
+    async def view(
+        request: Request, position: Text = None, key: Key = None, think: Think = None
+    ) -> Response:
+        return await desk.answer(
+            request, think, lambda store, **how: views.view(store, position, key, **how)
+        )
 
-    @router.get("/page/graph", dependencies=PLACE)
-    async def graph(position: Text = None, key: Key = None) -> Response:
-        return await reads.answer(
-            lambda: graph_around(store, store.query(position, key=key), loops=loops)
+    @router.get("/page/graph", dependencies=[Depends(only("position", "key", "loops"))])
+    async def graph(position: Text = None, key: Key = None, loops: Key = None) -> Response:
+        return await desk.read(
+            lambda store: graph_around(store, store.query(position, key=key), loops=loops == "true")
         )
 
     @router.get("/page/overview", dependencies=NOTHING)
     async def overview() -> Response:
-        return await reads.answer(lambda: views.overview(store))
+        return await desk.read(views.overview)
+
+    @router.get("/page/census", dependencies=NOTHING)
+    async def census() -> Response:
+        return await desk.read(views.census)
+
+    @router.get("/page/example", dependencies=NOTHING)
+    async def example() -> Response:
+        return await desk.read(lambda store: {"position": views.example(store)})
 
     return router
 

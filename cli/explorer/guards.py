@@ -14,6 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_PARAMETER_LENGTH = 10_000
 
+Wanted = Callable[[object], bool]
+
 SAFETY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -104,3 +106,16 @@ class Gate:
                 return await run_in_threadpool(lambda: answer(work()))
         finally:
             self._room += 1
+
+    async def answer_if_wanted(self, request: Request, work: Callable[[Wanted], Any]) -> Response:
+        """`work` gets a progress callback, which stops it once its client has gone."""
+
+        async def hang_up() -> None:
+            while (await request.receive())["type"] != "http.disconnect":
+                pass
+
+        gone = asyncio.create_task(hang_up())
+        try:
+            return await self.answer(lambda: gone.done() or work(lambda _: not gone.done()))
+        finally:
+            gone.cancel()

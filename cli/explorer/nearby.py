@@ -6,7 +6,7 @@ layer: first a loop through the position, then best moves.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from typing import Any, NamedTuple
 
 import negastore
@@ -17,7 +17,7 @@ from .views import previous
 LAYERS, LAYER_SIZE, PARENTS = 3, 7, 4
 MOVES_TRIED = 200
 """Of each position, so that a very wide one costs no more than this many look-ups."""
-LONGEST_LOOP, LOOP_SEARCH_KEYS, LOOP_SEARCH_EDGES = 6, 500, 20_000
+LONGEST_LOOP, LOOP_SEARCH_KEYS, LOOP_SEARCH_EDGES = 100, 500, 50_000
 
 
 class Node(NamedTuple):
@@ -38,13 +38,13 @@ def graph_around(store: negastore.Store, centre: Position, *, loops: bool) -> di
     returning = [key for key in loop + _parents(store, centre.key) if key not in nodes]
     for key in list(dict.fromkeys(returning))[:PARENTS]:
         nodes[key] = Node(store.query(key=key), -1, None)
-    if (text := previous(store, centre.position)) is not None:
+    if (text := previous(store, centre.position)[0]) is not None:
         parent = store.query(text)  # as the user wrote it, and not in the stored orientation
         if parent.key not in nodes or nodes[parent.key].layer < 0:
             nodes[parent.key] = Node(parent, -1, None)
     return {
         "nodes": [_described(node, nodes) for node in nodes.values()],
-        "edges": list(_edges(nodes)),
+        "edges": [*_edges(nodes, loop), *_way_round(nodes, loop)],
     }
 
 
@@ -79,7 +79,8 @@ def _ranked(
         reverse=True,
     )[:MOVES_TRIED]
     children = store.get_many(move.key for move in moves)
-    return [move for move, child in zip(moves, children, strict=True) if child is not None]
+    # A tablebase's entries have no keys, so they are known by being final.
+    return [move for move, child in zip(moves, children, strict=True) if child or move.final]
 
 
 def _described(node: Node, nodes: dict[int, Node]) -> dict[str, Any]:
@@ -88,12 +89,13 @@ def _described(node: Node, nodes: dict[int, Node]) -> dict[str, Any]:
     return facts | {"layer": node.layer, "move": node.move, "hidden": len(hidden)}
 
 
-def _edges(nodes: dict[int, Node]) -> Iterator[dict[str, Any]]:
+def _edges(nodes: dict[int, Node], loop: list[int]) -> Iterator[dict[str, Any]]:
     children = {
         key: {move.key for move in node.position.moves} & nodes.keys()
         for key, node in nodes.items()
     }
     below = {key: _reachable(children, key) for key in nodes}
+    round_the_loop = set(zip(loop, [*loop[-1:], *loop], strict=False))
     for key, (position, *_) in nodes.items():
         for child in sorted(children[key]):
             names = [move.move for move in position.moves if move.key == child]
@@ -102,8 +104,21 @@ def _edges(nodes: dict[int, Node]) -> Iterator[dict[str, Any]]:
                 "to": f"{child:016x}",
                 "moves": names,
                 "best": position.best_move in names,
-                "loop": key in below[child],
+                "loop": key in below[child] or (key, child) in round_the_loop,
+                "round": (key, child) in round_the_loop,
+                "left_out": 0,
             }
+
+
+def _way_round(nodes: dict[int, Node], loop: list[int]) -> Iterator[dict[str, Any]]:
+    """An edge for each part of a long loop that is not in the picture."""
+    way = [*loop[::-1], *loop[-1:]]
+    shown = [place for place, key in enumerate(way) if key in nodes]
+    for start, end in pairwise(shown):
+        if end > start + 1:
+            ends = {"from": f"{way[start]:016x}", "to": f"{way[end]:016x}"}
+            looks = {"moves": [], "best": False, "loop": True, "round": True}
+            yield ends | looks | {"left_out": end - start - 1}
 
 
 def _reachable(children: dict[int, set[int]], start: int) -> set[int]:
@@ -114,11 +129,15 @@ def _reachable(children: dict[int, set[int]], start: int) -> set[int]:
 
 
 def _shortest_loop(store: negastore.Store, start: int) -> list[int]:
-    """The keys on a short way from a node back to itself, if a bounded search finds one."""
+    """The keys on a short way from a node back to itself, if a bounded search finds one.
+
+    They come from the last to the first, which is the node.
+    """
     came_from: dict[int, int] = {}
-    level = [start]
+    level, allowance = [start], LOOP_SEARCH_EDGES
     for _ in range(LONGEST_LOOP):
-        edges, level = _stored_edges(store, "parent_key", level, LOOP_SEARCH_EDGES), []
+        edges, level = _stored_edges(store, "parent_key", level, allowance), []
+        allowance -= len(edges)
         for parent, child in edges:
             if child not in came_from:
                 came_from[child] = parent
@@ -128,7 +147,7 @@ def _shortest_loop(store: negastore.Store, start: int) -> list[int]:
             while loop[-1] != start:
                 loop.append(came_from[loop[-1]])
             return loop
-        if not level:
+        if not level or not allowance:
             break
         del level[LOOP_SEARCH_KEYS:]
     return []

@@ -28,6 +28,8 @@ def upgrade() -> None:
         op.add_column("ns_store", sa.Column(name, sa.Text))
     op.add_column("ns_root", sa.Column("proof_nodes", sa.BigInteger))
     op.add_column("ns_root", sa.Column("measured", sa.Boolean))
+    op.add_column("ns_run", sa.Column("progress", sa.Text))
+    op.add_column("ns_batch", sa.Column("root_visits", sa.BigInteger))
     op.rename_table("ns_limits", "ns_reach")
     op.rename_table("ns_queue", "ns_stack")
     op.execute("ALTER TABLE ns_reach RENAME COLUMN low_limit TO low_reach")

@@ -1,5 +1,6 @@
 """A store as a whole: its status, and how it grew."""
 
+import json
 import math
 
 from ..db import lookup, records, schema
@@ -18,9 +19,10 @@ def status(database: Database, identity: Identity) -> Status:
         for text, key, low, high, final in lookup.roots(database)
     ]  # fmt: skip
     runs = [
-        LoggedRun(r.kind, r.started_at, r.stopped, r.expanded, r.batches, round(r.seconds, 3))
+        LoggedRun(r.kind, r.started_at, r.stopped, r.expanded, r.batches, round(r.seconds, 3),
+                  **json.loads(r.progress or "{}"))
         for r in records.runs(database, RUNS_SHOWN)
-    ]
+    ]  # fmt: skip
     tablebases = [
         Tablebase(text, unsigned(key), *sizes) for text, key, *sizes in lookup.tablebases(database)
     ]
@@ -35,7 +37,7 @@ def history(database: Database, points: int) -> list[LoggedBatch]:
         LoggedBatch(
             row.number, row.kind, records.in_utc(row.committed_at), row.nodes,
             None if row.key is None else unsigned(row.key),
-            bound(row.root_low), bound(row.root_high),
+            bound(row.root_low), bound(row.root_high), row.root_visits or 0,
         )
         for row in records.batch_sample(database, points)
     ]  # fmt: skip

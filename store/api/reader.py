@@ -2,10 +2,10 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..db import lifecycle
 from ..db.database import Database
@@ -21,18 +21,28 @@ from ..values import Asked
 from . import asking, outcomes, overview
 from .answers import Answers, state_of
 from .asking import Given, Positions
+from .display import drawable
 from .keys import Key, key_array, key_from_hex, unsigned_key
 from .line import best_line
-from .results import Line, LoggedBatch, Move, Position, Status, Verification
+from .results import Line, LoggedBatch, Move, Position, ProgressCallback, Status, Verification
 from .rows import Rows
+
+if TYPE_CHECKING:
+    from .thinking import Thinker
+
+
+def _patience(think: float | str | None, progress: ProgressCallback | None) -> float:
+    if not (progress is None or callable(progress)):
+        raise InputError(f"progress must be a function, not {progress!r}.")
+    return 0 if think is None else seconds(think)
 
 
 class Reader:
     def __init__(self, location: Location, game: object, *, may_be_new: bool) -> None:
         self._location = location
         self._closed = False
-        self._snapshots = Snapshots(location)
         self._record = lifecycle.peek(location)
+        self._snapshots = Snapshots(location, self._record)
         if self._record is not None:
             self._identity = Identity.decode(self._record, location.label)
             if game is not None:
@@ -46,6 +56,8 @@ class Reader:
     def close(self) -> None:
         self._closed = True
         self._snapshots.close()
+        if "_thinker" in vars(self):
+            self._thinker.close()
 
     def __fspath__(self) -> str:
         """So that an open store, even one in `:memory:`, can be given to `copy` and `merge`."""
@@ -61,8 +73,31 @@ class Reader:
         with self._snapshot() as database:
             return self._answers.by_key(database, wanted)
 
-    def query(self, position: Given = None, *, key: Key | str | None = None) -> Position:
-        """What is known about a position, by default the start; or about a key, also in hex."""
+    def query(
+        self,
+        position: Given = None,
+        *,
+        key: Key | str | None = None,
+        think: float | str | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Position:
+        """What is known about a position, by default the start; or about a key, also in hex.
+
+        What the store lacks is worked out in memory, for up to `think`, and is not stored.
+        `progress` is shown that work, and ends it by returning False.
+        """
+        think_about = self._thinking(think, progress)
+        return think_about(self._stored(position, key))
+
+    def _thinking(
+        self, think: float | str | None, progress: ProgressCallback | None
+    ) -> Callable[[Position], Position]:
+        if (patience := _patience(think, progress)) == 0:
+            return lambda known: known
+        thinker = self._thinker
+        return lambda known: drawable(thinker.position(known, patience, progress), self._rules)
+
+    def _stored(self, position: Given, key: Key | str | None) -> Position:
         if key is None:
             return self._answer([self._ask(position)])[0]
         if position is not None:
@@ -76,9 +111,16 @@ class Reader:
             return self._answers.unknown(number)
         return self._answer([Asked(self._rules.format(state), state)])[0]
 
-    def query_many(self, positions: Positions) -> list[Position]:
+    def query_many(
+        self,
+        positions: Positions,
+        *,
+        think: float | str | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> list[Position]:
         """Query positions in one snapshot. A `Path` is a file that has one on each line."""
-        return self._answer(asking.many(self._rules, positions))
+        think_about = self._thinking(think, progress)
+        return list(map(think_about, self._answer(asking.many(self._rules, positions))))
 
     def line(
         self,
@@ -86,10 +128,18 @@ class Reader:
         *,
         key: Key | str | None = None,
         max_time: float | str | None = None,
+        think: float | str | None = None,
+        progress: ProgressCallback | None = None,
     ) -> Line:
-        """Best play by both sides. Probes carry it on past a stored proof, for up to `max_time`."""
+        """Best play by both sides. Probes carry it on past a stored proof, for up to `max_time`.
+
+        With `think`, it also goes through positions that the store has no value for.
+        """
         patience = math.inf if max_time is None else seconds(max_time)
-        return best_line(self.query(position, key=key), self._follow, self._game.rules, patience)
+        each, start = _patience(think, progress), self.query(position, key=key)
+        if each:
+            return self._thinker.line(start, self._follow, each, patience, progress)
+        return best_line(start, self._follow, self._game.rules, patience)
 
     def _follow(self, move: Move) -> Position:
         return self.query(key=move.key) if move.position is None else self.query(move.position)
@@ -190,6 +240,12 @@ class Reader:
     @cached_property
     def _answers(self) -> Answers:
         return Answers(self._identity, self._game.rules)
+
+    @cached_property
+    def _thinker(self) -> "Thinker":
+        from .thinking import Thinker
+
+        return Thinker(self._rules)
 
     def _ask(self, position: Given) -> Asked:
         return asking.one(self._rules, position)

@@ -179,6 +179,12 @@ class LoggedRun(Result):
     expanded: int
     batches: int
     seconds: float
+    note: str | None = None
+    """This and the rest are those of its `Progress`, at its last batch."""
+    roots_done: int = 0
+    roots: int = 0
+    playouts: int = 0
+    probed: int = 0
 
 
 @dataclass(frozen=True)
@@ -192,6 +198,7 @@ class LoggedBatch(Result):
     key: int | None
     low: Bound
     high: Bound
+    visits: int = 0
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ def open_leaves(
         if slots[0] == NONE:
             return [root]
         node = Id(int(graph.nodes(slots).id[0]))
+        graph.add_roots([node], [f"{root:016x}"])
         if loops:
             graph.find_reach(node)
         ids = graph.frontier(node, limit)

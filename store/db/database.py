@@ -223,6 +223,10 @@ class Database(ABC):
     def disown(self) -> None:  # noqa: B027
         """Creating the store has failed, so closing is to remove any file that was made for it."""
 
+    @abstractmethod
+    def incarnation(self) -> object:
+        """Something that differs once the store has been deleted, or made again under its name."""
+
     def outdated(self) -> bool:
         """Whether a writer may have changed the store in a way that this reader cannot follow."""
         return False

@@ -116,6 +116,9 @@ class PostgresDatabase(Database):
         )
         return {name for (name,) in rows}
 
+    def incarnation(self) -> object:
+        return self.driver_rows("SELECT to_regclass('ns_store')::oid")
+
     def rows_among(self, table: str, names: Sequence[str], by: str, values: Array) -> list[Any]:
         return self.driver_rows(
             f"SELECT {', '.join(names)} FROM {table} t WHERE {by} = ANY(%s::bigint[])",

@@ -28,6 +28,7 @@ class BatchRecord(NamedTuple):
     root: int
     root_low: int
     root_high: int
+    root_visits: int
 
 
 class RunRecord(NamedTuple):
@@ -38,6 +39,7 @@ class RunRecord(NamedTuple):
     batches: int
     seconds: float
     stopped: str | None
+    progress: str | None
 
 
 def counters(database: Database) -> Counters:

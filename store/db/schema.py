@@ -124,6 +124,7 @@ run = sa.Table(
     *_required(sa.BigInteger, "expanded", "batches"),
     *_required(sa.Double, "seconds"),
     sa.Column("stopped", sa.Text),
+    sa.Column("progress", sa.Text),  # its other figures at its last batch, as JSON
 )
 
 batch = sa.Table(
@@ -134,6 +135,7 @@ batch = sa.Table(
     sa.Column("committed_at", sa.DateTime(timezone=True), nullable=False),
     *_required(sa.BigInteger, "nodes_added", "edges_added", "bounds_changed", "nodes", "root"),
     *_required(sa.Integer, "root_low", "root_high"),
+    sa.Column("root_visits", sa.BigInteger),
 )
 
 # Stacks of node ids, in chunks of little-endian 64-bit integers: work that is still to be done.

@@ -5,32 +5,46 @@ from contextlib import contextmanager, suppress
 
 from ..errors import StorageError
 from .database import ConnectionLostError, Database
+from .lifecycle import stored_game
 from .location import Location
 
 
 class Snapshots:
     """Keeps connections between reads. Any number of threads may take snapshots at once."""
 
-    def __init__(self, location: Location) -> None:
-        self._location = location
-        self._idle: list[Database] = []
+    def __init__(self, location: Location, record: str | None = None) -> None:
+        """With a game's `record`, it refuses any other that comes to be under the store's name."""
+        self._location, self._record = location, record
+        self._idle: list[tuple[Database, object]] = []
         self._closed = False
 
-    def _begin(self) -> Database:
+    def _begin(self) -> tuple[Database, object]:
+        """A connection in a transaction, and its store's `incarnation`."""
         while True:
             try:
-                database = self._idle.pop()
+                database, incarnation = self._idle.pop()
             except IndexError:
-                return _begun(self._location.connect(write=False))
-            if database.outdated():
+                database = self._location.connect(write=False)
+                with _closed_on_error(database):
+                    incarnation = database.incarnation()
+                    database.begin(write=False)
+                    self._check_game(database)
+                return database, incarnation
+            # The server may have restarted while this one was idle.
+            with suppress(ConnectionLostError), _closed_on_error(database):
+                if not database.outdated() and database.incarnation() == incarnation:
+                    database.begin(write=False)
+                    return database, incarnation
                 database.close()
-                continue
-            with suppress(ConnectionLostError):  # the server restarted while this one was idle
-                return _begun(database)
+
+    def _check_game(self, database: Database) -> None:
+        if self._record is not None and (found := stored_game(database)) != self._record:
+            what = "has been deleted" if found is None else "now holds another game"
+            raise StorageError(f"{database.label} {what}. Open it again.")
 
     @contextmanager
     def snapshot(self, *, reusable: bool = True) -> Iterator[Database]:
-        database = self._begin()
+        database, incarnation = self._begin()
         try:
             yield database
             if database.outdated():
@@ -43,20 +57,20 @@ class Snapshots:
             raise
         finally:
             if reusable and not self._closed and database.rollback():
-                self._idle.append(database)
+                self._idle.append((database, incarnation))
             else:
                 database.close()
 
     def close(self) -> None:
         self._closed = True
         while self._idle:
-            self._idle.pop().close()
+            self._idle.pop()[0].close()
 
 
-def _begun(database: Database) -> Database:
+@contextmanager
+def _closed_on_error(database: Database) -> Iterator[None]:
     try:
-        database.begin(write=False)
+        yield
     except BaseException:
         database.close()
         raise
-    return database

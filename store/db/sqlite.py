@@ -244,6 +244,12 @@ class SqliteDatabase(Database):
             finally:
                 self.scalar(f"PRAGMA busy_timeout = {BUSY_MILLISECONDS}")
 
+    def incarnation(self) -> object:
+        """While this connection holds a deleted file open, no other can get its number."""
+        with suppress(OSError):
+            return self.path and self.path.stat().st_ino
+        return None
+
     def outdated(self) -> bool:
         return self._frozen is not None and self._frozen != self._stamp_if_frozen()
 

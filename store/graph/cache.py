@@ -313,17 +313,18 @@ class Cache:
 
     def end_batch(self, kind: str, token: str, root: int) -> None:
         """Hand all changes to the outbox. Their entry in the log shows the bounds of `root`."""
-        low, high = -self.extreme, self.extreme
+        low, high, visits = -self.extreme, self.extreme, 0
         if root != NO_NODE:
             slot = self.slot(root)
             low, high = self.ws.nodes[["low", "high"]][slot].tolist()
+            visits = int(self.ws.tallies["visits"][slot])
         self.outbox.join()  # so that only one batch's copies exist at a time
         self._stage()
         before = self.committed
         self.committed = records.Counters(self.nodes, self.edges, before.batches + 1)
         record = records.BatchRecord(
             self.committed.batches, kind, token, self.nodes - before.nodes,
-            self.edges - before.edges, self._bounds_changed, self.nodes, root, low, high,
+            self.edges - before.edges, self._bounds_changed, self.nodes, root, low, high, visits,
         )  # fmt: skip
         self._bounds_changed = 0
         self.outbox.add_first(partial(records.log_batch, batch=record, edges=self.edges))

@@ -319,6 +319,8 @@ class Rules(ABC):
         top, with `.` for an empty point and `x` and `o` for the first and the second player's
         stones (in chess, FEN's letters). `points` has the same shape, as lists: the name of the
         move that plays on each point (in chess, the square's name), or None where there can be
-        none. `to_play` is `x` or `o` (in chess, `w` or `b`).
+        none. `to_play` is `x` or `o` (in chess, `w` or `b`). `winning` and `at_stake` list
+        points as `[column, row]`: a winning row, and the stones that a Go problem is about. Those
+        are the `defender`'s, and `fates` names that player's values.
         """
         return None

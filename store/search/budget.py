@@ -60,7 +60,7 @@ class Budget:
     def __init__(self, limits: Limits, extreme: int, watcher: Watcher) -> None:
         self.limits = limits
         self.expanded = self.playouts = self.probed = self.batches = self.roots_done = 0
-        self.nodes = self.bytes = 0
+        self.roots = self.nodes = self.bytes = 0
         self.bounds = (-extreme, extreme)
         self.note: str | None = None
         self.refresh: Callable[[], None] = lambda: None

@@ -41,6 +41,7 @@ class Engine:
         """Search from each position in turn."""
         for one in asked:
             check_text(one.text, "position")
+        budget.roots = len(asked)
         memory = Memory.divide(budget.limits.memory, strategy.shares)
 
         def give_up() -> bool:

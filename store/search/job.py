@@ -4,6 +4,7 @@ A search is a plain function of a `Job` and a root. Before each step it calls `a
 where the database could be resumed from; that is where batches end and where runs stop.
 """
 
+import json
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -201,9 +202,11 @@ class Job:
         budget.report_soon()
 
     def _log(self, stopped: Stopped | None) -> None:
-        counts = self.budget.expanded, self.budget.batches, self.budget.seconds
+        budget, shown = self.budget, ("note", "roots_done", "roots", "playouts", "probed")
+        counts = budget.expanded, budget.batches, budget.seconds
+        progress = json.dumps({name: getattr(budget, name) for name in shown})
         self._session.log_run(
-            RunRecord(self._kind, self._token, self._started_at, *counts, stopped)
+            RunRecord(self._kind, self._token, self._started_at, *counts, stopped, progress)
         )
 
     def recount(self) -> None:

@@ -7,11 +7,13 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from itertools import pairwise
 
 import httpx
 import pytest
+from fastapi import Request
 
 import negastore
 from negastore.cli.explorer import guards, nearby, schemas
@@ -52,6 +54,11 @@ def test_routes_give_the_json_of_the_commands(number, client):
         ("position", ["query"], negastore.Position),
         (f"position?key={key}", ["query", "--key", key], negastore.Position),
         ("line?position=15", ["line", "--position", "15"], negastore.Line),
+        (
+            "position?position=21&think=20",
+            ["query", "--position", "21", "--think", "20"],
+            negastore.Position,
+        ),
         ("status", ["status"], negastore.Status),
     ]:
         text = client.get(f"/api/{route}").text
@@ -75,6 +82,9 @@ def test_the_schema_has_only_the_promised_routes(client):
         ("GET", "/api/position?postion=15", 400, "postion"),
         ("GET", "/page/view?position=%00%ff", 400, "number"),
         pytest.param("GET", "/api/line?position=" + "1" * 10_001, 414, "10,000", id="long"),
+        ("GET", "/api/position?think=21", 400, "up to 20"),
+        ("GET", "/api/line?think=nan", 400, "seconds"),
+        ("GET", "/api/status?think=1", 400, "think"),
         ("GET", "/api/nothing", 404, "/docs"),
         ("GET", "/static/%2e%2e/app.py", 404, "/docs"),
         ("POST", "/api/status", 405, "GET"),
@@ -109,6 +119,28 @@ def test_a_full_gate_refuses_and_then_recovers():
         return [refused, *await asyncio.gather(*admitted), await gate.answer(dict)]
 
     assert [response.status_code for response in asyncio.run(crowd())] == [429, 200, 200, 200]
+
+
+def test_a_search_is_dropped_with_its_client_and_holds_nothing_else_up():
+    async def hang_up():
+        searches, reads = guards.Gate(working=1, waiting=1), guards.Gate(working=1, waiting=0)
+        messages, started = asyncio.Queue(), threading.Event()
+
+        def search(wanted):
+            started.set()
+            while wanted(None):
+                time.sleep(0.01)
+            return "dropped"
+
+        request = Request({"type": "http"}, messages.get)
+        searching = asyncio.create_task(searches.answer_if_wanted(request, search))
+        await asyncio.to_thread(started.wait)
+        assert (await reads.answer(dict)).status_code == 200
+        assert not searching.done()
+        messages.put_nowait({"type": "http.disconnect"})
+        return await searching
+
+    assert asyncio.run(hang_up()).body == b'"dropped"'
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

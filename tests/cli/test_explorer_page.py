@@ -2,28 +2,12 @@
 
 import json
 import re
-import shutil
-import threading
-from contextlib import ExitStack
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import negastore
-from negastore.cli.explorer import app, server
-from tests.conftest import unavailable
-
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-PATIENCE_MILLISECONDS = 120_000
-"""A game's first answer may wait for its kernels to compile."""
 
 COUNTDOWN = """
 class Countdown:
@@ -32,56 +16,6 @@ class Countdown:
     def play(self, left, take): return left - take
     def value(self, left): return None if left else -1
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (path := shutil.which("chromium")) is None:
-        unavailable("no chromium on PATH")
-    expect.set_options(timeout=PATIENCE_MILLISECONDS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
-
-
-@pytest.fixture
-def visit(browser):
-    """Serves a store and opens its page, which must not fail, break its policy or ask elsewhere."""
-    faults = []
-
-    def note(message):
-        if message.type == "error" and "status of 400" not in message.text:
-            faults.append(message.text)
-
-    def visit(db, route="", **options):
-        store = stack.enter_context(negastore.open(db, readonly=True))
-        listener = stack.enter_context(server.listen("127.0.0.1", 0))
-        web = uvicorn.Server(uvicorn.Config(app.create(store, "localhost"), log_config=None))
-        thread = threading.Thread(target=web.run, args=([listener],), daemon=True)
-        url = server.url(listener)
-        thread.start()
-        stack.callback(thread.join)
-        stack.callback(setattr, web, "should_exit", True)
-        page = stack.enter_context(browser.new_page(**options))
-        page.set_default_timeout(PATIENCE_MILLISECONDS)
-        page.on("console", note)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
-        page.goto(url + route)
-        return page
-
-    with ExitStack() as stack:
-        yield visit
-    assert not faults
-
-
-@pytest.fixture
-def solved(new_sqlite):
-    def solve(game, position=None, **options):
-        with negastore.open(db := new_sqlite(), str(game)) as store:
-            store.solve(position, **options)
-        return db
-
-    return solve
 
 
 def arrive(page, text, by="position"):
@@ -105,14 +39,14 @@ def test_connect_four_by_mouse_and_url(visit, solved):
 
 def test_the_best_line_goes_past_the_stored_proof(visit, solved):
     page = visit(solved("tictactoe", "b2 a2"))
-    expect(page.locator("#verdict")).to_have_text("The player to move wins.")
+    expect(page.locator("#verdict")).to_contain_text("Player × wins")  # noqa: RUF001
     page.keyboard.press("l")
-    expect(page.locator("#line")).to_contain_text("The game is over.")
+    expect(page.locator("#line")).to_contain_text("plays the game to its end")
     played = "b2 a2"
     for move in page.locator("#line a").all_inner_texts():
         page.keyboard.press("ArrowRight")
         arrive(page, played := f"{played} {move}")
-    expect(page.locator("#verdict")).to_contain_text("over: the player to move loses")
+    expect(page.locator("#verdict")).to_contain_text("Player × has won.")  # noqa: RUF001
     page.keyboard.press("ArrowLeft")
     arrive(page, played.rpartition(" ")[0])
 

@@ -4,23 +4,20 @@ import { chessBoard } from "./chess.js";
 import { byId, html } from "./dom.js";
 import { connectFour, goBoard, mnkBoard } from "./stones.js";
 
-const KINDS = new Map([
-  ["connect4", { draw: connectFour, players: { x: "×", o: "○" } }],
-  ["mnk", { draw: mnkBoard, players: { x: "×", o: "○" } }],
-  ["go", { draw: goBoard, players: { x: "Black", o: "White" } }],
-  ["chess", { draw: chessBoard, players: { w: "White", b: "Black" } }],
-]);
+const KINDS = new Map([["connect4", connectFour], ["mnk", mnkBoard], ["go", goBoard], ["chess", chessBoard]]);
 
-export function showBoard({ board, drawing, position }, play) {
-  const kind = KINDS.get(board?.kind);
+/** `last` is the name of the move that led here, if that is known. */
+export function showBoard({ board, drawing, position, mover, fates }, last, play) {
+  const draw = KINDS.get(board?.kind);
+  const turn = mover && !position.terminal && `${mover} to move`;
   byId("promotion").hidden = true;
-  byId("mover").textContent =
-    kind && !position.terminal ? `${kind.players[board.to_play]} to move` : "";
-  if (!kind) {
+  byId("mover").textContent = [last && `Last move ${last}`, turn].filter(Boolean).join(" · ");
+  if (!draw) {
     byId("board").replaceChildren(html("pre", {}, drawing ?? `Key ${position.key}`));
     return;
   }
-  const picture = kind.draw(board, position, play);
+  const moves = position.moves.map((move, i) => ({ ...move, fate: fates[i] }));
+  const picture = draw(board, { ...position, moves }, last, play);
   picture.setAttribute("aria-label", drawing);
   byId("board").replaceChildren(picture);
 }

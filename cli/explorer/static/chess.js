@@ -35,7 +35,7 @@ function offerPromotions(moves, play) {
   buttons[0].focus();
 }
 
-export function chessBoard(board, position, play) {
+export function chessBoard(board, position, last, play) {
   const squares = new Map(cells(board).map((cell) => [cell.name, cell]));
   const hints = svg("g");
   let held = [];
@@ -57,6 +57,7 @@ export function chessBoard(board, position, play) {
   return frame(
     board, [..."abcdefgh"], [..."87654321"],
     all.map((cell) => square(cell, { class: (cell.x + cell.y) % 2 ? "dark" : "light" })),
+    last && [from(last), to(last)].map((name) => square(squares.get(name), { class: "last-move" })),
     best && arrow(squares.get(from(best)), squares.get(to(best))),
     all.filter((cell) => cell.sign !== ".").map(piece),
     hints,

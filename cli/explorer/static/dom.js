@@ -38,3 +38,20 @@ export function announce(element, text) {
   if (element.textContent !== (text ?? "")) element.textContent = text ?? "";
   element.hidden = !text;
 }
+
+let release = null;
+let released = Promise.resolve();
+
+addEventListener("pointerdown", () => {
+  if (!release) released = new Promise((resolve) => (release = resolve));
+});
+
+for (const name of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+  addEventListener(name, () => {
+    if (release) setTimeout(release); // after the click
+    release = null;
+  });
+}
+
+/** Resolves once no button is held down. A click is lost if its element is replaced meanwhile. */
+export const handsOff = () => released;

@@ -2,14 +2,17 @@
 
 import { byId, classes, redraw, svg } from "./dom.js";
 import { linkTo, placeOf } from "./places.js";
-import { interval, shortened } from "./words.js";
+import { compact, highOf, interval, lowOf, number, shortened } from "./words.js";
 
-const [WIDTH, HEIGHT] = [84, 34];
-const [COLUMN, ROW] = [144, 46];
+const [WIDTH, HEIGHT] = [92, 34];
+const [COLUMN, ROW] = [152, 46];
 const [SIDE, TOP] = [34, 16];
 const [LANE, LANES] = [7, 12];
 const NAME_LETTERS = 11;
 const LEAST_ZOOM = 0.8;
+const TEXT_WIDTH = WIDTH - 8;
+/** With more edges than this for each box, only those that give the picture its shape are drawn. */
+const CROWDED = 1.5;
 
 /** Gives each node the x and y of its middle, and returns the picture's size. */
 function layOut(nodes) {
@@ -59,18 +62,26 @@ function name(node) {
   return shortened(fits ? node.position : (node.move ?? fallback), NAME_LETTERS);
 }
 
-function box(node, visit) {
+function bounds(node) {
+  const short = (bound) => number(Math.abs(bound) < 1e4 || !isFinite(bound) ? bound : compact(bound));
+  return `[${short(lowOf(node))}, ${short(highOf(node))}]`;
+}
+
+function box(node, visit, light) {
   const { x, y } = node;
   const state = node.terminal ? "game over" : node.final ? "final" : "open";
   const look = { node: true, centre: node.layer === 0, open: !node.final };
   return svg(
     "a",
-    { ...linkTo(placeOf(node), () => visit(node)), class: classes(look), "data-id": node.key },
+    {
+      ...linkTo(placeOf(node), () => visit(node)), class: classes(look), "data-id": node.key,
+      pointerenter: () => light(node), focus: () => light(node), pointerleave: () => light(null), blur: () => light(null),
+    },
     svg("title", {}, `${node.position === "" ? "start" : (node.position ?? node.key)}: ${interval(node)}, ${state}`),
     svg("rect", { x: x - WIDTH / 2, y: y - HEIGHT / 2, width: WIDTH, height: HEIGHT, rx: 6 }),
     svg("text", { x, y: y - 7, class: "name" }, name(node)),
-    svg("text", { x, y: y + 8 }, shortened(interval(node), NAME_LETTERS + 2)),
-    node.hidden > 0 && svg("text", { x: x + WIDTH / 2 + 3, y: y - 13, class: "more" }, `+${node.hidden}`),
+    svg("text", { x, y: y + 8 }, bounds(node)),
+    node.hidden > 0 && svg("text", { x: x + WIDTH / 2 - 2, y: y + HEIGHT / 2 + 6, class: "more" }, `+${node.hidden}`),
   );
 }
 
@@ -81,32 +92,51 @@ const arrowhead = (id) =>
     svg("path", { d: "M0 0.5L8 4L0 7.5z" }),
   );
 
+/** Best moves, a loop through the position, and for each box one edge that joins it to the rest. */
+function outline(nodes, edges, byKey) {
+  if (edges.length <= CROWDED * nodes.length) return edges;
+  const [start, end] = ["from", "to"].map((side) => (edge) => byKey.get(edge[side]).layer);
+  const forward = edges.filter((edge) => end(edge) === start(edge) + 1);
+  const joining = nodes.map(({ key, layer }) => forward.find((edge) => edge[layer < 0 ? "from" : "to"] === key));
+  const isBest = (edge) => edge.best && (start(edge) === 0 || forward.includes(edge));
+  return edges.filter((edge) => edge.round || isBest(edge) || joining.includes(edge));
+}
+
 export function showGraph({ nodes, edges }, visit) {
   const [width, floor] = layOut(nodes);
   const byKey = new Map(nodes.map((node) => [node.key, node]));
   const span = ({ from, to }) => Math.abs(byKey.get(from).x - byKey.get(to).x);
-  const long = edges.filter((edge) => span(edge) > COLUMN).sort((a, b) => span(a) - span(b));
+  const drawn = outline(nodes, edges, byKey);
+  const long = [...new Set([...drawn, ...edges])].filter((edge) => span(edge) > COLUMN);
   const height = floor + Math.min(long.length, LANES) * LANE;
   const arrow = (edge) => {
-    const { best, loop } = edge;
+    const { best, loop, left_out } = edge;
     const [a, b, lane] = [byKey.get(edge.from), byKey.get(edge.to), long.indexOf(edge)];
     return svg(
       "path",
       {
         d: lane < 0 ? course(a, b) : detour(a, b, lane % LANES, floor),
-        class: classes({ edge: true, best, loop }),
+        class: classes({ edge: true, best, loop, spare: !drawn.includes(edge), "left-out": left_out }),
         "marker-end": `url(#${loop ? "loop" : best ? "best" : "plain"}-head)`,
       },
-      svg("title", {}, edge.moves.join(", ")),
+      svg("title", {}, left_out ? `by way of ${left_out} more` : edge.moves.join(", ")),
     );
   };
+  const arrows = edges.map(arrow);
+  const light = (node) =>
+    edges.forEach(({ from, to }, i) => arrows[i].classList.toggle("lit", [from, to].includes(node?.key)));
   const picture = svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, width, role: "group", "aria-label": "Nearby positions" },
     svg("defs", {}, ["plain-head", "best-head", "loop-head"].map(arrowhead)),
-    edges.map(arrow),
-    nodes.map((node) => box(node, visit)),
+    arrows,
+    nodes.map((node) => box(node, visit, light)),
   );
   picture.style.minWidth = `${width * LEAST_ZOOM}px`;
   redraw(byId("graph"), picture);
+  for (const text of picture.querySelectorAll(".node text")) {
+    if (text.getComputedTextLength() <= TEXT_WIDTH) continue;
+    text.setAttribute("textLength", TEXT_WIDTH);
+    text.setAttribute("lengthAdjust", "spacingAndGlyphs");
+  }
 }

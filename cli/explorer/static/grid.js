@@ -44,11 +44,12 @@ const badge = ({ x, y }) =>
 export function target(cell, move, position, play, area = square(cell, { class: "area" })) {
   const best = move.move === position.best_move;
   const exact = move.low !== null && move.low === move.high;
+  const worth = move.fate ?? (exact ? signed(move.low) : null);
   return svg(
     "g",
     { class: classes({ target: true, best }), "data-move": move.move, click: () => play(move) },
     svg("title", {}, `${move.move} ${interval(move)}`),
     area,
-    (best || exact) && [badge(cell), text(cell, "value", exact ? signed(move.low) : "★")],
+    (best || worth) && [badge(cell), text(cell, move.fate ? "value word" : "value", worth ?? "★")],
   );
 }

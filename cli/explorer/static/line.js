@@ -1,11 +1,12 @@
-// The best line. It stays while the user walks along it, since probes may have found moves that
-// the store does not hold.
+// The best line. It stays while the user walks along it, since it may have moves that the store
+// does not hold.
 
 import { byId, html, redraw } from "./dom.js";
-import { go, linkTo, placeOf, query, read, trail } from "./places.js";
+import { go, linkTo, noteMove, placeOf, query, read, trail } from "./places.js";
 
+const THINK_SECONDS = 20;
 const ENDINGS = {
-  terminal: "The game is over.",
+  terminal: "This line plays the game to its end.",
   loop: "The last move repeats a position, and play goes on for ever.",
   unknown: "After that, no best move is known.",
 };
@@ -19,17 +20,18 @@ const stepOf = (position) =>
 
 export const nextInLine = (position) => line?.moves[stepOf(position)];
 
-/** Resolves to whether the user is still at the position. */
-export async function findLine(position) {
+export function forgetLine() {
+  line = null;
+}
+
+export async function findLine({ position, has_rules }, signal) {
   const [place, way] = [placeOf(position), trail()];
-  if (wanted === query(place)) return false;
   wanted = query(place);
   redraw(byId("line"), html("p", { class: "note" }, "Finding the best line…"));
   try {
-    const found = await read("api/line", place);
-    if (wanted !== query(place)) return false;
+    const found = await read("api/line", has_rules ? { ...place, think: THINK_SECONDS } : place, signal);
     line = { ...found, way, places: [place, ...found.moves.map(placeOf)] };
-    return true;
+    found.moves.forEach(noteMove);
   } finally {
     if (wanted === query(place)) {
       wanted = null;

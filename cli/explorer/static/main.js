@@ -1,101 +1,179 @@
 // Shows the place that the URL names, and wires up the controls.
 
 import { showBoard } from "./board.js";
-import { announce, byId } from "./dom.js";
+import { announce, byId, handsOff } from "./dom.js";
 import { showGraph } from "./graph.js";
-import { findLine, nextInLine, showLine } from "./line.js";
+import { findLine, forgetLine, nextInLine, showLine } from "./line.js";
 import { showMoves, showVerdict } from "./moves.js";
 import { watch } from "./overview.js";
-import { current, go, placeOf, read, trail } from "./places.js";
+import { current, go, moveInto, noteMove, placeOf, read, trail, Unreachable } from "./places.js";
+import { isAnswered, showSource, think } from "./thinking.js";
 
 const MANY_MOVES = 12;
-const SHORTCUTS = { ArrowLeft: "back", ArrowRight: "best", s: "start", l: "show-line" };
+const SHORTCUTS = { arrowleft: "back", arrowright: "best", s: "start", l: "show-line" };
 
 let view = null;
-/** Counts loads, so that a slow answer cannot replace a later one. */
-let loads = 0;
-/** Whether the page still shows the place before the URL's. */
-let leaving = true;
+let loops = false;
+/** One stay at a place: its `leave` drops its requests, and its promises say how far it has got. */
+let visit = null;
+/** Buttons take effect one after another, each at the place that the one before led to. */
+let presses = Promise.resolve();
 
-const complain = (error) => announce(byId("problem"), error.message);
+function complain(error) {
+  if (error.name === "AbortError") return;
+  announce(byId(error instanceof Unreachable ? "offline" : "problem"), error.message);
+}
 
 function play(move) {
-  if (!leaving) go(placeOf(move), [...trail(), placeOf(view.position)]);
+  if (!visit.arrived) return;
+  noteMove(move);
+  go(placeOf(move), [...trail(), placeOf(view.position)]);
 }
 
 function before() {
-  const written = view?.previous ?? null;
+  const written = visit.arrived ? view.previous : null;
   return trail().at(-1) ?? (written === null ? null : { position: written });
 }
 
-const isExact = (position) => position.low !== null && position.low === position.high;
-
-const knownBest = (position) =>
-  nextInLine(position) ?? position.moves.find((move) => move.move === position.best_move);
+const ownBest = (position) => position.moves.find((move) => move.move === position.best_move);
 
 async function playBest() {
+  const here = visit;
+  if (!nextInLine(view.position)) await here.answered;
+  if (here !== visit) return;
+  // With loops, a mixture of stored moves and others may never end the game, but a line does.
   const { position } = view;
-  if (!knownBest(position) && !(await findLine(position))) return;
-  if (knownBest(position)) play(knownBest(position));
+  const needsLine = !ownBest(position) || (loops && view.worked_out && position.low > 0);
+  if (!nextInLine(position) && needsLine && isAnswered(position)) await findLine(view, here.signal);
+  const best = nextInLine(position) ?? ownBest(position);
+  if (best && here === visit) play(best);
 }
 
 /** Unlike `disabled`, this leaves the keyboard's focus on a button at the end of a line. */
 const enable = (id, usable) => byId(id).setAttribute("aria-disabled", !usable);
 
-function showControls({ position, has_rules }) {
-  const hasBest = !position.terminal && Boolean(knownBest(position) || isExact(position));
-  enable("back", before() !== null);
-  enable("best", hasBest);
-  enable("show-line", hasBest);
-  if (!leaving) return; // the user may be typing
-  byId("by").disabled = !has_rules;
-  byId("by").value = position.position === null ? "key" : "position";
-  byId("text").value = position.position ?? position.key;
+function showBox(by, text) {
+  byId("by").value = by;
+  byId("text").value = text;
 }
 
 function show(fresh) {
-  if (view === null) byId("ranked").checked = fresh.position.moves.length > MANY_MOVES;
-  const halfPlayed = !leaving && document.querySelector("#board .held");
-  view = fresh;
-  if (leaving) announce(byId("problem"), null);
-  if (!halfPlayed) showBoard(view, play);
-  showVerdict(view);
-  showMoves(view, play);
-  showLine(view.position);
-  showControls(view);
-  leaving = false;
-}
-
-async function load() {
-  const turn = ++loads;
-  try {
-    const fresh = await read("page/view", current());
-    if (turn !== loads) return;
-    show(fresh);
-    const graph = await read("page/graph", placeOf(fresh.position));
-    if (turn === loads) showGraph(graph, play);
-  } catch (error) {
-    if (turn !== loads) return;
-    complain(error);
-    if (view === null) announce(byId("verdict"), "No position to show.");
-    else leaving = false;
+  const { position } = fresh;
+  if (view === null) byId("ranked").checked = position.moves.length > MANY_MOVES;
+  const halfPlayed = visit.arrived && document.querySelector("#board .held");
+  if (!visit.arrived) {
+    announce(byId("problem"), null);
+    byId("by").disabled = !fresh.has_rules;
+    showBox(position.position === null ? "key" : "position", position.position ?? position.key);
   }
+  [view, visit.arrived] = [fresh, true];
+  if (!halfPlayed) showBoard(view, moveInto(position) ?? view.last_move, play);
+  showVerdict(view, loops);
+  showSource(view, visit.thinking);
+  showMoves(view, play);
+  showLine(position);
+  const hasBest = !position.terminal && (position.position !== null || Boolean(ownBest(position)));
+  enable("back", before() !== null);
+  enable("best", hasBest);
+  enable("show-line", hasBest);
 }
 
-function onClick(id, action) {
-  byId(id).addEventListener("click", async () => {
-    if (byId(id).getAttribute("aria-disabled") === "true") return;
-    await Promise.resolve(action()).catch(complain);
+/** Thinks until the position has an answer, or for a good while. */
+function startThinking(here) {
+  here.answered = new Promise((answered) => {
+    const take = async (thought, state) => {
+      await handsOff();
+      if (here !== visit) return;
+      here.thinking = state;
+      show(thought ?? view);
+      if (isAnswered(view.position)) answered();
+    };
+    think(view, here.signal, take)
+      .catch((error) => {
+        complain(error);
+        return take(null, "idle");
+      })
+      .finally(answered);
   });
 }
 
-onClick("start", () => go({}));
-onClick("back", () => (trail().length || !leaving) && go(before(), trail().slice(0, -1)));
-onClick("best", () => !leaving && playBest());
-onClick("show-line", () => !leaving && findLine(view.position));
-for (const id of ["back", "best", "show-line"]) enable(id, false);
+/** Reads the stored answer, at a new place or after a new batch. */
+async function load(here) {
+  const turn = ++here.loads;
+  const isLatest = () => here === visit && turn === here.loads;
+  try {
+    const fresh = await read("page/view", current(), here.signal);
+    await handsOff();
+    if (!isLatest()) return;
+    if (!(here.arrived && view.worked_out) || isAnswered(fresh.position)) show(fresh);
+    if (here.thinking === "idle" && !isAnswered(view.position) && view.position.position !== null) {
+      here.thinking = "working";
+      showSource(view, here.thinking);
+      startThinking(here);
+    }
+    here.reached();
+    const graph = await read("page/graph", { ...placeOf(fresh.position), loops }, here.signal);
+    await handsOff();
+    if (isLatest()) showGraph(graph, play);
+  } catch (error) {
+    if (!isLatest()) return;
+    here.reached();
+    complain(error);
+    if (here.arrived || error instanceof Unreachable) return;
+    announce(byId("verdict"), "No position to show.");
+    for (const entry of Object.entries(current())) showBox(...entry);
+  }
+}
 
+function arrive() {
+  visit?.leave();
+  const controller = new AbortController();
+  const here = { signal: controller.signal, loads: 0, arrived: false, thinking: "idle" };
+  here.shown = new Promise((reached) => Object.assign(here, { reached }));
+  here.leave = () => {
+    controller.abort();
+    here.reached();
+  };
+  visit = here;
+  return load(here);
+}
+
+async function arrival() {
+  for (let here; here !== visit; ) await (here = visit).shown;
+}
+
+const usable = (id) => byId(id).getAttribute("aria-disabled") !== "true";
+
+function onClick(id, action) {
+  const turn = async () => {
+    await arrival();
+    if (usable(id)) await action();
+  };
+  byId(id).addEventListener("click", () => {
+    if (!visit) return;
+    // Nobody who goes back wants to wait until a thought has ended.
+    if (id === "back" && visit.arrived && !isAnswered(view.position)) presses = Promise.resolve();
+    presses = presses.then(turn).catch(complain);
+  });
+}
+
+onClick("back", () => before() && go(before(), trail().slice(0, -1)));
+onClick("best", () => visit.arrived && playBest());
+onClick("show-line", () => visit.arrived && void findLine(view, visit.signal).catch(complain));
+for (const id of ["back", "best", "show-line"]) enable(id, false);
+byId("start").addEventListener("click", () => go({}));
+byId("think").addEventListener("click", () => startThinking(visit));
 byId("ranked").addEventListener("change", () => showMoves(view, play));
+
+// The second click of a double one would land on the next position's move.
+for (const id of ["board", "moves", "graph"]) {
+  const once = (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  byId(id).addEventListener("click", once, { capture: true });
+}
 
 byId("ask").addEventListener("submit", (event) => {
   event.preventDefault();
@@ -104,15 +182,21 @@ byId("ask").addEventListener("submit", (event) => {
 });
 
 addEventListener("keydown", (event) => {
-  const typing = event.target.matches("#text, #by");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || !SHORTCUTS[event.key]) return;
+  const id = SHORTCUTS[event.key?.toLowerCase()];
+  if (!id || event.target.matches("#text, #by") || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  byId(SHORTCUTS[event.key]).click();
+  byId(id).click();
 });
 
-addEventListener("popstate", () => {
-  leaving = true;
-  load();
-});
+addEventListener("popstate", arrive);
 
-watch(load);
+watch(async (overview, isAnotherStore) => {
+  loops = overview.loops;
+  if (isAnotherStore) {
+    forgetLine();
+    read("page/example").then(({ position }) => {
+      byId("text").placeholder = position === null ? "16 hex digits" : `such as ${position}`;
+    }, complain);
+  }
+  await (isAnotherStore ? arrive() : load(visit));
+});

@@ -2,21 +2,33 @@
 
 import { announce, byId, classes, html, redraw } from "./dom.js";
 import { linkTo, placeOf } from "./places.js";
-import { counted, highOf, interval, lowOf, mean, number, reach, whole } from "./words.js";
+import { counted, highOf, interval, lowOf, mean, number, plies, reach, whole } from "./words.js";
 
 const MOST_ROWS = 500;
 
-export function showVerdict({ verdict, position }) {
+/** What the bounds mean: with loops, they can stay apart for good. */
+function meanings(position, mover, loops) {
+  const low = loops ? "can force while ending the game" : "is proven to get at least";
+  const high = loops ? "gets at most, even if endless play suits them" : "can get at most";
+  return [
+    [`Low ${number(lowOf(position))}`, `what ${mover} ${low}.`],
+    [`High ${number(highOf(position))}`, `what ${mover} ${high}.`],
+    position.final ? ["Final", "no search can move them."] : ["Open", "more search may narrow them."],
+  ].map(([term, meaning]) => html("div", {}, html("dt", {}, term), html("dd", {}, meaning)));
+}
+
+export function showVerdict({ verdict, sentences, position, mover }, loops) {
   const how = position.best_by === "uct" ? "UCT" : "proof";
   const facts = [
-    `Bounds ${interval(position)}, ${position.final ? "final" : "open"}`,
-    position.best_move !== null && `best move ${position.best_move}, by ${how}`,
+    position.best_move !== null && `Best move ${position.best_move}, by ${how}`,
+    position.distance && `${plies(position.distance)} to the end`,
     position.visits && `${counted(position.visits, "visit")}, mean ${mean(position.mean)}`,
-    !position.stored && "not stored",
     `key ${position.key}`,
   ];
   announce(byId("verdict"), verdict);
+  announce(byId("sentences"), sentences.join(" "));
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
+  redraw(byId("meanings"), !position.terminal && meanings(position, mover ?? "the player to move", loops));
 }
 
 function bar(move, end, maxValue) {
@@ -37,26 +49,35 @@ function bar(move, end, maxValue) {
   );
 }
 
+/** A winner hurries, and a loser delays. */
+const haste = (move) => (move.distance ? Math.sign(move.low ?? -1) / move.distance : 0);
+
 function bestFirst({ moves, best_move }) {
-  const merits = (m) => [+(m.move === best_move), lowOf(m), m.mean ?? -Infinity, highOf(m)];
+  const merits = (m) => [+(m.move === best_move), lowOf(m), haste(m), m.mean ?? -Infinity, highOf(m)];
   return moves.toSorted((a, b) => merits(b).map((merit, i) => merit - merits(a)[i]).find(Boolean) ?? 0);
 }
 
-export function showMoves({ position, max_value }, play) {
+export function showMoves({ position, max_value, fates, moves_worked_out }, play) {
   const all = byId("ranked").checked ? bestFirst(position) : position.moves;
   const moves = all.slice(0, MOST_ROWS);
   const end = reach(moves, max_value);
   const tried = moves.some((move) => move.visits);
+  const guided = moves.some((move) => move.prior !== null);
+  const measured = moves.some((move) => move.distance);
+  const places = new Map(position.moves.map((move, i) => [move, i]));
   const row = (move) => {
+    const [fate, fresh] = [fates, moves_worked_out].map((list) => list[places.get(move)]);
     const best = move.move === position.best_move;
     const link = { ...linkTo(placeOf(move), () => play(move)), "data-id": move.move, class: "mono" };
     return html(
       "tr",
-      { class: classes({ best }) },
+      { class: classes({ best, fresh }) },
       html("th", { scope: "row" }, html("a", link, move.move), best && html("span", { class: "tag" }, "best")),
-      html("td", { class: "figure" }, interval(move)),
+      html("td", { class: "figure" }, fresh && html("span", { title: "Worked out just now" }, "✦ "), interval(move)),
       html("td", { class: "picture" }, bar(move, end, max_value)),
-      html("td", { class: "state" }, move.final ? "final" : "open"),
+      html("td", { class: "state" }, fate ?? (move.final ? "final" : "open")),
+      measured && html("td", { class: "figure distance" }, move.distance ?? ""),
+      guided && html("td", { class: "figure prior" }, mean(move.prior)),
       tried && [whole(move.visits), mean(move.mean)].map((text) => html("td", { class: "figure" }, text)),
     );
   };
@@ -68,6 +89,8 @@ export function showMoves({ position, max_value }, play) {
     html("th", { class: "figure" }, "Bounds"),
     html("td", { class: "picture" }, html("div", { class: "axis", "aria-hidden": true }, ticks)),
     html("th", { class: "state" }, "State"),
+    measured && html("th", { class: "figure", title: "Plies to the end, with best play" }, "Plies"),
+    guided && html("th", { class: "figure" }, "Prior"),
     tried && ["Visits", "Mean"].map((name) => html("th", { class: "figure tried" }, name)),
   );
   const rest = all.length - moves.length;
@@ -76,5 +99,6 @@ export function showMoves({ position, max_value }, play) {
     moves.length > 0 && html("table", {}, html("thead", {}, head), html("tbody", {}, moves.map(row))),
     rest > 0 && html("p", { class: "note" }, `and ${whole(rest)} more, in /api/position`),
   );
+  byId("fresh-key").hidden = !moves_worked_out.includes(true);
   byId("moves-key").hidden = !moves.length;
 }

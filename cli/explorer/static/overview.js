@@ -1,11 +1,38 @@
 // The store as a whole, kept up to date while the page is in sight.
 
-import { announce, byId, html, redraw } from "./dom.js";
+import { showCensus } from "./census.js";
+import { announce, byId, handsOff, html, redraw } from "./dom.js";
 import { linkTo, read } from "./places.js";
 import { plots } from "./plots.js";
-import { counted, interval, size, whole } from "./words.js";
+import { compact, counted, duration, interval, size, whole } from "./words.js";
 
 const POLL_MILLISECONDS = 1000;
+const PATIENCE_SECONDS = 6;
+
+const RUNS = { proof: "The solve", full: "The full solve", tablebase: "The tablebase's build", uct: "UCT" };
+const STATES = {
+  running: "is running",
+  done: "finished",
+  limit: "reached its limit",
+  signal: "was stopped by a signal",
+  killed: "was killed, or failed",
+};
+
+function showRun({ run }) {
+  announce(byId("run"), run && `${RUNS[run.kind] ?? "The run"} ${STATES[run.state]}.`);
+  if (!run) return announce(byId("pace"), null);
+  const rate = (count, what) => count > 0 && `${compact(count / Math.max(run.seconds, 0.001))} ${what} a second`;
+  const facts = [
+    duration(run.elapsed),
+    run.state !== "done" && run.note,
+    run.roots > 1 && `${whole(run.roots_done)} of ${whole(run.roots)} roots done`,
+    rate(run.playouts, "playouts"),
+    rate(run.probed, "probed"),
+    rate(run.expanded, "expanded"),
+    run.state !== "done" && run.state !== "running" && "the same command goes on with it",
+  ];
+  announce(byId("pace"), facts.filter(Boolean).join(" · "));
+}
 
 function showRoots({ roots, more_roots }) {
   // A root's text is of no use to a store that was opened without its rules.
@@ -35,23 +62,37 @@ function showHeader({ game, nodes, edges, batches, bytes, writer }) {
   byId("writer").title = writer ? `Being written by ${writer}` : "";
 }
 
-/** Polls for ever, and awaits `refresh` at first, after each new batch and after each failure. */
+/**
+ * Polls for ever. It calls `refresh(overview, isAnotherStore)` at first, after each new batch and
+ * after each failure, but not while the last call is under way.
+ */
 export async function watch(refresh) {
-  let batches = null;
+  let [store, batches, refreshing] = [null, null, false];
+  const renew = async (overview, isAnotherStore) => {
+    refreshing = true;
+    await refresh(overview, isAnotherStore);
+    const census = overview.tablebases ? await read("page/census").catch(() => null) : null;
+    await handsOff();
+    showRoots(overview);
+    showCensus(census);
+    refreshing = false;
+  };
   do {
     if (document.hidden && batches !== null) continue;
     try {
-      const overview = await read("page/overview");
+      const overview = await read("page/overview", {}, null, PATIENCE_SECONDS);
+      const wasOffline = !byId("offline").hidden;
       announce(byId("offline"), null);
       showHeader(overview);
-      if (overview.batches === batches) continue;
-      batches = overview.batches;
+      showRun(overview);
+      const known = `${overview.game} ${overview.history[0]?.committed_at}`;
+      if (known === store && !wasOffline && (refreshing || overview.batches === batches)) continue;
       redraw(byId("plots"), plots(overview));
-      await refresh();
-      showRoots(overview);
+      renew(overview, known !== store);
+      [store, batches] = [known, overview.batches];
     } catch (error) {
       announce(byId("offline"), error.message);
-      batches = null;
+      for (const id of ["writer", "run", "pace"]) announce(byId(id), null);
     }
   } while (await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS, true)));
 }

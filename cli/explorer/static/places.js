@@ -2,6 +2,11 @@
 // the browser's history entry holds the trail of places that led to it.
 
 const LONGEST_TRAIL = 500;
+/** Enough for a game's kernels to compile, and then for the longest search. */
+const PATIENCE_SECONDS = 180;
+
+export class Unreachable extends Error {}
+export class Busy extends Error {}
 
 export const placeOf = (item) =>
   item.position === null ? { key: item.key } : { position: item.position };
@@ -12,6 +17,12 @@ export function current() {
   const given = [...new URLSearchParams(location.search)];
   return Object.fromEntries(given.filter(([name]) => name === "position" || name === "key"));
 }
+
+const movesInto = new Map();
+
+/** Remembers the move by which a place was reached, to mark it on the board. */
+export const noteMove = (move) => movesInto.set(query(placeOf(move)), move.move);
+export const moveInto = (position) => movesInto.get(query(placeOf(position)));
 
 export const trail = () => history.state ?? [];
 
@@ -31,12 +42,19 @@ export function linkTo(place, follow = () => go(place)) {
   return { href: query(place), click };
 }
 
-/** A route's JSON. Throws an error whose message is for the user. */
-export async function read(route, place = {}) {
-  const response = await fetch(route + query(place)).catch(() => {
-    throw new Error("The server does not answer. Is `negastore serve` still running?");
-  });
-  const data = await response.json().catch(() => null);
+/** A route's JSON. Throws an error whose message is for the user, unless `signal` drops it. */
+export async function read(route, place = {}, signal = null, seconds = PATIENCE_SECONDS) {
+  const signals = [AbortSignal.timeout(1000 * seconds), signal].filter(Boolean);
+  let response, text;
+  try {
+    response = await fetch(route + query(place), { signal: AbortSignal.any(signals) });
+    text = await response.text();
+  } catch {
+    signal?.throwIfAborted();
+    throw new Unreachable("The server does not answer. Is `negastore serve` still running?");
+  }
+  const data = response.headers.get("content-type") === "application/json" ? JSON.parse(text) : null;
   if (response.ok && data) return data;
-  throw new Error(data?.error ?? `The server refused the request (${response.status}).`);
+  const Kind = response.status === 429 ? Busy : Error;
+  throw new Kind(data?.error ?? `The server refused the request (${response.status}).`);
 }

@@ -1,4 +1,4 @@
-// A root's bounds closing and the nodes growing, from the log of batches.
+// A root's bounds closing, and the nodes and playouts growing, from the log of batches.
 
 import { html, svg } from "./dom.js";
 import { compact, highOf, interval, lowOf, number, reach, shortened, whole } from "./words.js";
@@ -60,20 +60,21 @@ function boundsPlot({ history, max_value, last_root }, x) {
   );
 }
 
-function nodesPlot({ history }, x) {
+function growthPlot(id, name, history, count, x) {
   const last = history.at(-1);
-  const unit = Math.max(2, 10 ** Math.floor(Math.log10(last.nodes || 1)));
-  const top = Math.ceil((last.nodes || 1) / unit) * unit;
+  const most = Math.max(1, ...history.map(count));
+  const unit = Math.max(2, 10 ** Math.floor(Math.log10(most)));
+  const top = Math.ceil(most / unit) * unit;
   const y = scale(0, top, BOTTOM, TOP);
-  const points = [[LEFT, BOTTOM], ...history.map((batch) => [x(batch.number), y(batch.nodes)])];
+  const points = [[LEFT, BOTTOM], ...history.map((batch) => [x(batch.number), y(count(batch))])];
   return figure(
-    "nodes-plot",
-    `Nodes: ${whole(last.nodes)}`,
+    id,
+    `${name}: ${whole(count(last))}`,
     last,
-    [0, top / 2, top].map((count) => [y(count), compact(count)]),
+    [0, top / 2, top].map((tick) => [y(tick), compact(tick)]),
     svg("polygon", { points: [...points, [RIGHT, BOTTOM]].join(" "), class: "fill" }),
     svg("polyline", { points: points.join(" "), class: "trace" }),
-    svg("circle", { cx: RIGHT, cy: y(last.nodes), r: 3 }),
+    svg("circle", { cx: RIGHT, cy: y(count(last)), r: 3 }),
   );
 }
 
@@ -81,5 +82,10 @@ export function plots(overview) {
   const last = overview.history.at(-1);
   if (!last) return html("p", { class: "note" }, "No batch has been committed yet.");
   const x = scale(0, last.number, LEFT, RIGHT);
-  return [last.key !== null && boundsPlot(overview, x), nodesPlot(overview, x)];
+  const own = overview.history.filter((batch) => batch.key === last.key);
+  return [
+    last.key !== null && boundsPlot(overview, x),
+    last.visits > 0 && growthPlot("playouts-plot", "Its playouts", own, (batch) => batch.visits, x),
+    growthPlot("nodes-plot", "Nodes", overview.history, (batch) => batch.nodes, x),
+  ];
 }

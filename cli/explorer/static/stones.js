@@ -14,6 +14,20 @@ function mark(cell, r) {
 
 const stones = (board) => cells(board).filter((cell) => cell.sign !== ".");
 
+/** Rings the topmost stone that has the last move's name: in Connect Four, a whole column has. */
+function lastMove(board, last, r) {
+  const cell = stones(board).find((stone) => last && stone.name === last);
+  return cell && disc(cell, r, "last-move");
+}
+
+const winningRow = ({ winning = [] }) => winning.map(([x, y]) => square({ x, y }, { class: "winning" }));
+
+/** Go's usual mark for the stones that a problem is about. */
+const atStake = ({ rows, at_stake = [] }) =>
+  at_stake.map(([x, y]) =>
+    svg("path", { d: `M${middle(x)} ${middle(y) - 10}l9 15.5h-18z`, class: `at-stake ${rows[y][x]}` }),
+  );
+
 function pointTargets(board, position, play) {
   const moves = new Map(position.moves.map((move) => [move.move, move]));
   return cells(board)
@@ -21,7 +35,7 @@ function pointTargets(board, position, play) {
     .map((cell) => target(cell, moves.get(cell.name), position, play));
 }
 
-export function connectFour(board, position, play) {
+export function connectFour(board, position, last, play) {
   const columns = board.points[0];
   const targets = position.moves.map((move) => {
     const x = columns.indexOf(move.move);
@@ -31,19 +45,23 @@ export function connectFour(board, position, play) {
   });
   return frame(
     board, columns, [],
+    winningRow(board),
     cells(board).map((cell) => disc(cell, 16, cell.sign === "." ? "hole" : `stone ${cell.sign}`)),
     stones(board).map((cell) => mark(cell, cell.sign === "x" ? 5.5 : 6.5)),
+    lastMove(board, last, 17.5),
     targets,
   );
 }
 
-export function mnkBoard(board, position, play) {
+export function mnkBoard(board, position, last, play) {
   return frame(
     board,
     board.points[0].map((name) => name[0]),
     board.points.map(([name]) => name.slice(1)),
     cells(board).map((cell) => square(cell, { class: "cell" })),
+    winningRow(board),
     stones(board).map((cell) => mark(cell, cell.sign === "x" ? 9.5 : 11)),
+    lastMove(board, last, 17.5),
     pointTargets(board, position, play),
   );
 }
@@ -67,13 +85,15 @@ function goLines({ rows, edges = ALL_EDGES }) {
   ];
 }
 
-export function goBoard(board, position, play) {
+export function goBoard(board, position, last, play) {
   const outside = cells(board).filter((cell) => cell.name === null);
   return frame(
     board, board.columns ?? [], board.row_labels ?? [],
     goLines(board),
     outside.map((cell) => square(cell, { class: "outside" })),
     stones(board).map((cell) => disc(cell, 18.5, `stone ${cell.sign}`)),
+    atStake(board),
+    lastMove(board, last, 14),
     pointTargets(board, position, play),
   );
 }

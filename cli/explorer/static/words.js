@@ -11,6 +11,13 @@ export const whole = (count) => count.toLocaleString("en");
 export const compact = (count) => count.toLocaleString("en", { notation: "compact" });
 export const counted = (count, noun, plural = "s") =>
   `${whole(count)} ${noun}${count === 1 ? "" : plural}`;
+export const plies = (count) => `${whole(count)} ${count === 1 ? "ply" : "plies"}`;
+
+export function duration(seconds) {
+  if (seconds < 60) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
+  const two = (count) => String(Math.floor(count) % 60).padStart(2, "0");
+  return `${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`;
+}
 
 export function size(bytes) {
   const units = ["B", "kB", "MB", "GB", "TB"];

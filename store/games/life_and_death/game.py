@@ -187,7 +187,17 @@ class LifeAndDeath(OnGoBoard):
         return sign.upper() if at_stake else sign
 
     def board(self, state: Array) -> dict[str, Any]:
-        return self._board(self._picture(state), SIGNS[self.mover(state)])
+        picture, defender = self._picture(state), SIGNS[self.frame.defender]
+        at_stake = [
+            [column, row]
+            for (row, y), (column, x) in itertools.product(
+                *map(enumerate, (self.rows, self.columns))
+            )
+            if (x, y) in self.frame.target and picture[row][column] == defender
+        ]
+        fates = {kernels.DEAD: "dead", kernels.KO: "ko", kernels.SEKI: "seki", ALIVE: "alive"}
+        problem = {"at_stake": at_stake, "defender": defender, "fates": fates}
+        return self._board(picture, SIGNS[self.mover(state)]) | problem
 
 
 def _view(lines: range, count: int) -> range:

@@ -116,13 +116,18 @@ class StonesGame(TunedGame):
         return 1 << column * (self._height + 1) + row
 
     def _has_line(self, stones: int) -> bool:
+        return self._lines(stones) != 0
+
+    def _lines(self, stones: int) -> int:
+        """Those of the stones that are in a winning row."""
+        found = 0
         for step in (1, self._height, self._height + 1, self._height + 2):
             run = stones
             for _ in range(self._line - 1):
                 run &= run >> step
-            if run:
-                return True
-        return False
+            for _ in range(self._line if run else 0):
+                found, run = found | run, run << step
+        return found
 
     def _places(self, points: int) -> list[tuple[int, int]]:
         """The column and row of each point."""
@@ -236,6 +241,7 @@ class StonesGame(TunedGame):
 
     def board(self, state: Array) -> dict[str, Any]:
         stones = self._unpack(state)
+        winning = self._places(self._lines(stones[1 - stones.mover]))
         points = [
             [self.move_name(self._move_on(column, row)) for column in range(self._width)]
             for row in reversed(range(self._height))
@@ -245,6 +251,7 @@ class StonesGame(TunedGame):
             "rows": self._rows(stones),
             "points": points,
             "to_play": PLAYERS[stones.mover],
+            "winning": [[column, self._height - 1 - row] for column, row in winning],
         }
 
     def _caption(self, stones: Stones) -> str:

@@ -1,0 +1,44 @@
+// Having the server work out what the store lacks, and saying where an answer comes from.
+
+import { announce, byId } from "./dom.js";
+import { Busy, placeOf, read } from "./places.js";
+
+/** The seconds of each try. The server keeps what it has found from one to the next. */
+const TRIES = [0.3, 2, 20, 20, 20, 20, 20, 20];
+const TRIES_FOR_MOVES = 2;
+const RETRY_MILLISECONDS = 1000;
+
+export const isAnswered = (position) =>
+  position.terminal || (position.final && (position.best_by === "proof" || position.position === null));
+
+async function patiently(place, signal) {
+  for (;;) {
+    try {
+      return await read("page/view", place, signal);
+    } catch (error) {
+      if (!(error instanceof Busy)) throw error;
+      await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
+    }
+  }
+}
+
+/** Awaits `take(view, state)` after each try. The state is "working", "done" or "failed". */
+export async function think(view, signal, take) {
+  await take(null, "working");
+  for (const [tried, seconds] of TRIES.entries()) {
+    const thought = await patiently({ ...placeOf(view.position), think: seconds }, signal);
+    const { position } = thought;
+    const enough = tried + 1 >= TRIES_FOR_MOVES || position.moves.every((move) => move.final);
+    if (isAnswered(position) && enough) return take(thought, "done");
+    await take(thought, tried + 1 < TRIES.length ? "working" : "failed");
+  }
+}
+
+export function showSource({ position, worked_out }, state) {
+  const origin = worked_out ? "✦ Worked out just now, not stored" : "Stored";
+  const unanswered = { working: "Thinking…", failed: "No answer after two minutes of thought" };
+  const words = isAnswered(position) ? !position.terminal && origin : unanswered[state];
+  announce(byId("source"), words || null);
+  byId("source").classList.toggle("busy", state === "working");
+  byId("think").hidden = state !== "failed" || isAnswered(position);
+}

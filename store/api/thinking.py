@@ -1,0 +1,189 @@
+"""Working out what a store lacks, by ordinary solves in a small store of its own in `:memory:`.
+
+That *pad* lasts from question to question, and so does its probes' table.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from time import monotonic
+from typing import TypeVar
+
+from ..db.location import Transient
+from ..graph.bounds import clamped, result
+from ..rules.interface import Rules
+from ..values import INFINITY
+from .implied import with_its_moves
+from .line import best_line
+from .results import Line, Move, Position, Progress, ProgressCallback
+from .store import Store
+
+MEMORY = 320 << 20
+PAD_BYTES, PAD_SOLVES = 64 << 20, 5000
+"""After so many of either, a pad is thrown away."""
+DISTANCE_SHARE = 0.25
+LEAST_SECONDS = 0.02
+WARMING_SECONDS = 60
+
+Known = TypeVar("Known", Position, Move)
+
+
+class _Pad:
+    def __init__(self, rules: Rules) -> None:
+        self.store = Store(Transient(), rules, readonly=False, lazy=True)
+        self.bytes = self.solves = 0
+        self._workers = None if rules.compiled else 1
+        self.progress: ProgressCallback | None = None
+        self.stopped = False
+        """Whether `progress` has said so."""
+
+    def warm(self, text: str) -> None:
+        """Load the kernels, so that this is not taken from the time to think."""
+        if not self.solves:
+            self.solve(text, WARMING_SECONDS, probe_nodes=10, batch_size=1, max_batches=1)
+
+    def solve(self, text: str, seconds: float, **how: int) -> Position:
+        if seconds <= 0 or self.stopped:
+            return self.store.query(text)
+        self.solves += 1
+        return self.store.solve(
+            text, proof_nodes=0, max_time=seconds, memory=MEMORY, workers=self._workers,
+            progress=self._watch, **how,  # type: ignore[arg-type]
+        )  # fmt: skip
+
+    def _watch(self, progress: Progress) -> bool:
+        self.bytes = progress.bytes
+        answer = None if self.progress is None else self.progress(progress)
+        self.stopped |= not (answer is None or answer)
+        return not self.stopped
+
+
+class Thinker:
+    """Any number of threads may think at once, each on a pad of its own."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules, self._identity = rules, rules.identity
+        self._idle: list[_Pad] = []
+        self._closed = False
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().store.close()
+
+    @contextmanager
+    def _pad(self, progress: ProgressCallback | None) -> Iterator[_Pad]:
+        try:
+            pad = self._idle.pop()
+        except IndexError:
+            pad = _Pad(self._rules)
+        pad.progress, pad.stopped, kept = progress, False, False
+        try:
+            yield pad
+            kept = not self._closed and pad.bytes < PAD_BYTES and pad.solves < PAD_SOLVES
+        finally:
+            if kept:
+                self._idle.append(pad)
+            else:
+                pad.store.close()
+
+    def position(
+        self, known: Position, seconds: float, progress: ProgressCallback | None
+    ) -> Position:
+        """First its value and best move, then its distance, and then its moves' values."""
+        text = known.position
+        if text is None or not (self._lacks_distance(known) or _open(known) or not _solved(known)):
+            return known
+        with self._pad(progress) as pad:
+            pad.warm(text)
+            end = monotonic() + seconds
+            found = known if _solved(known) else self._merged(known, self._solve(pad, text, end))
+            if self._lacks_distance(found):
+                thought = pad.solve(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
+                found = self._merged(found, thought)
+            while (moves := _open(found)) and monotonic() < end and not pad.stopped:
+                for place, child in enumerate(moves):
+                    if (left := end - monotonic()) > 0:
+                        pad.solve(child, max(left / (len(moves) - place), LEAST_SECONDS))
+                found = self._merged(found, pad.store.query(text))
+            return found
+
+    def line(
+        self, start: Position, follow: Callable[[Move], Position], seconds: float, total: float,
+        progress: ProgressCallback | None,
+    ) -> Line:  # fmt: skip
+        """The stored moves as far as they are proven best, and then those that are worked out."""
+        last = start
+
+        def stored(position: Position) -> Position:
+            nonlocal last
+            last = position
+            return position if _solved(position) else replace(position, best_move=None)
+
+        first = best_line(stored(start), lambda move: stored(follow(move)), None, 0)
+        if first.end != "unknown" or last.position is None:
+            return first
+        with self._pad(progress) as pad:
+            pad.warm(last.position)
+            end = monotonic() + total
+
+            def thought(known: Position) -> Position:
+                # With loops, a mixture of the store's best moves and the pad's may never end.
+                if known.position is None or (_solved(known) and not self._identity.loops):
+                    return known
+                found = self._solve(pad, known.position, min(end, monotonic() + seconds))
+                if _solved(found) and found.distance is None:
+                    known = replace(known, best_move=None, best_by=None)
+                return self._merged(known, found)
+
+            rest = best_line(thought(last), lambda move: thought(follow(move)), None, 0)
+        return Line(start.position, first.moves + rest.moves, rest.end)
+
+    def _solve(self, pad: _Pad, text: str, end: float) -> Position:
+        found = pad.store.query(text)
+        if not _solved(found) and self._identity.loops and self._identity.max_value == 1:
+            # Its probes count plies anyway, and get far more of the time this way.
+            found = pad.solve(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
+        return found if _solved(found) else pad.solve(text, end - monotonic())
+
+    def _lacks_distance(self, position: Position) -> bool:
+        return self._identity.max_value == 1 and bool(position.value) and position.distance is None
+
+    def _merged(self, known: Position, thought: Position) -> Position:
+        pairs = zip(known.moves, thought.moves, strict=True)
+        both = replace(self._narrowed(known, thought), moves=[self._narrowed(*p) for p in pairs])
+        if _solved(known):
+            better = known.distance is None and thought.distance is not None
+        else:
+            news = thought.final or thought.low > known.low or known.best_move is None
+            better = thought.best_by == "proof" and thought.low >= known.low and news
+        if better:
+            both = replace(both, best_move=thought.best_move, best_by="proof")
+        elif both.final and both.best_by == "uct":
+            both = replace(both, best_move=None, best_by=None)
+        if both.final:
+            both = replace(both, value=result(*_finite(both)))
+        return with_its_moves(both, self._identity)
+
+    def _narrowed(self, known: Known, thought: Known) -> Known:
+        low, high = max(known.low, thought.low), min(known.high, thought.high)
+        distance = thought.distance if known.distance is None else known.distance
+        final = known.final or thought.final or low == high
+        both = replace(known, low=low, high=high, final=final, distance=distance)
+        if both.mean is None:
+            return both
+        return replace(both, mean=float(clamped(both.mean, *_finite(both), self._identity.extreme)))
+
+
+def _finite(known: Position | Move) -> tuple[int, int]:
+    return int(max(known.low, -INFINITY)), int(min(known.high, INFINITY))
+
+
+def _solved(position: Position) -> bool:
+    return position.terminal or (position.final and position.best_by == "proof")
+
+
+def _open(position: Position) -> list[str]:
+    """Where its open moves lead, once for those that mirror each other."""
+    texts = {move.key: move.position for move in position.moves if not move.final}
+    return [text for text in texts.values() if text is not None]

@@ -1,0 +1,76 @@
+"""Headless Chromium, and explorers for it to visit."""
+
+import re
+import shutil
+import threading
+from contextlib import ExitStack, closing
+
+import pytest
+import uvicorn
+
+import negastore
+from negastore.cli.explorer import app, served, server
+from tests.conftest import unavailable
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+PATIENCE_MILLISECONDS = 120_000
+"""A game's first answer may wait for its kernels to compile."""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    if (path := shutil.which("chromium")) is None:
+        unavailable("no chromium on PATH")
+    expect.set_options(timeout=PATIENCE_MILLISECONDS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@pytest.fixture
+def visit(browser):
+    """Serves a store and opens its page, which must not fail, break its policy or ask elsewhere."""
+    faults = []
+
+    def note(message):
+        if message.type == "error" and not re.search("status of (400|503)", message.text):
+            faults.append(message.text)
+
+    def visit(db, route="", game=None, **options):
+        store = served.Served(lambda: negastore.open(db, game, readonly=True))
+        stack.enter_context(closing(store))
+        listener = stack.enter_context(server.listen("127.0.0.1", 0))
+        web = uvicorn.Server(uvicorn.Config(app.create(store, "localhost"), log_config=None))
+        thread = threading.Thread(target=web.run, args=([listener],), daemon=True)
+        url = server.url(listener)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(setattr, web, "should_exit", True)
+        page = stack.enter_context(browser.new_page(**options))
+        page.set_default_timeout(PATIENCE_MILLISECONDS)
+        page.on("console", note)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
+        page.goto(url + route)
+        return page
+
+    with ExitStack() as stack:
+        yield visit
+    assert not faults
+
+
+@pytest.fixture
+def solved(new_sqlite):
+    def solve(game, position=None, **options):
+        with negastore.open(db := new_sqlite(), str(game)) as store:
+            store.solve(position, **options)
+        return db
+
+    return solve
