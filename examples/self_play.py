@@ -3,7 +3,7 @@
     python examples/self_play.py [ROUNDS]
 
 In each round the network guides PUCT through some games against itself. It then learns from every
-position that those searches have visited often, and not just from those that were played.
+position that those searches have visited often or proved won, and not just from those played.
 """
 
 import copy
@@ -16,7 +16,7 @@ import negastore
 
 WIDTH, HEIGHT = 6, 5
 GAME = f"connect4:width={WIDTH},height={HEIGHT}"
-GAMES, PLAYOUTS = 8, 300
+GAMES, PLAYOUTS = 4, 400
 """In a round, and for a move."""
 ENOUGH_VISITS = 10
 
@@ -43,7 +43,7 @@ class Network:
         *_, values, policies = self.layers(leaves.objects)
         return values, policies[leaves.objects[:, 0] == 0]  # open columns, as in leaves.moves
 
-    def train(self, boards, values, policies, steps=600, rate=0.05, batch=128):
+    def train(self, boards, values, policies, steps=600, rate=0.02, batch=128):
         """Gradient descent with momentum, on squared error and cross entropy."""
         boards = np.concatenate([boards, boards[:, :, ::-1]])  # mirror images play alike
         policies, values = np.concatenate([policies, policies[:, ::-1]]), np.tile(values, 2)
@@ -71,7 +71,10 @@ def self_play(store, network):
 
 def lessons(store):
     """Boards, with the values and the shares of visits that search has found for them."""
-    often = store.sql("SELECT key FROM positions WHERE visits >= :n", {"n": ENOUGH_VISITS})
+    often = store.sql(
+        "SELECT key FROM positions WHERE visits >= :n OR (visits > 0 AND value = 1)",
+        {"n": ENOUGH_VISITS},
+    )
     found = []
     for position in store.get_many([row["key"] for row in often]):
         policy = np.zeros(WIDTH)
@@ -106,7 +109,7 @@ def match(store, network, rival):
     return float(np.mean(points))
 
 
-def main(rounds=8):
+def main(rounds=5):
     network = Network(WIDTH, HEIGHT)
     untrained = copy.deepcopy(network)
     with negastore.open(":memory:", GAME) as store:

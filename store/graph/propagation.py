@@ -37,11 +37,15 @@ def _update_stored(g: Arrays, slot: int, extreme: int, adopts: bool) -> int:
     node = nodes[slot]
     low, high = -INFINITY, -INFINITY
     best, best_rank = NONE, 0
+    # A merge may give a node its move ahead of its win, which no other move may then bring.
+    promised = node["best"] != NO_NODE and node["low"] == -extreme < node["high"]
     for place in range(node["first"], node["first"] + node["count"]):
         edge = edges[place]
         child = nodes[edge["child"]]
         edge_low, edge_high = seen(child["low"], child["high"], edge["same_player"])
         high = max(high, edge_high)
+        if promised and (child["id"] != node["best"] or edge_low < extreme):
+            edge_low = -extreme
         # Among equal moves a winner hurries, and anyone else resists.
         rank = child["depth"] + child["effort"]
         if edge_low > 0:

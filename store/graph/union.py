@@ -31,6 +31,8 @@ class Union:
     def build(self, parts: Sequence[Contribution], check: StateCheck) -> None:
         for part in parts:
             self._add_nodes(part, check)
+            if self._cache.wary and self._cache.extreme == 1:
+                self._promise_moves(part)
         for part, moves in zip(parts, self._number_moves(parts), strict=True):
             for span in part.spans(self._cache, backwards=True):  # so mostly children first
                 self._add_edges(part, span, moves)
@@ -97,6 +99,16 @@ class Union:
         for name in ("visits", "playouts", "total"):
             ws.tallies[name][slots] += page[name]
         ws.touch(slots, NEW_TALLY)
+
+    def _promise_moves(self, part: Contribution) -> None:
+        """A win whose distance is known keeps its move, so it must be derived through that move.
+
+        Otherwise a node further down that line could be derived from it, and lead back to it.
+        """
+        for slots, page in part.pages(self._cache, schema.distance):
+            won = (part.entries(page["id"])["low"] > 0) & (page["best"] != NO_NODE)
+            self._cache.ws.nodes["best"][slots[won]] = part.ids(page["best"][won])
+            self._cache.ws.touch(slots[won], NEW_ROW)
 
     # Edges
 

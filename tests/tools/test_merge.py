@@ -39,7 +39,9 @@ def some_work(chance, model):
             lambda store: store.solve(root, strategy="tablebase", workers=1),
             lambda store: store.solve(root, probe_nodes=0, **cut),
             lambda store: store.solve(root, proof_nodes=0, workers=1),
-            lambda store: store.solve(root, proof_nodes=0, workers=1),
+            lambda store: store.solve(
+                root, shortest=model.max_value == 1, proof_nodes=0, workers=1
+            ),
             lambda store: store.uct(root, playouts=30, evaluator=with_priors),
         ]
     )
@@ -136,6 +138,36 @@ def test_two_stores_best_moves_would_make_a_cycle(tmp_path, new_sqlite):
         assert store.verify().problems == []
 
 
+def test_a_shortest_win_and_a_roundabout_one_make_no_cycle(tmp_path, new_sqlite):
+    """X wins soonest through Z. But the other store knows Z only as a slow way back to X."""
+    moves = {"X": ["Y", "w0"], "Y": ["Z", "v0"], "Z": ["z0", "Q"], "Q": ["X"]}
+    for line, length in (("z", 2), ("v", 5), ("w", 10)):
+        moves |= {f"{line}{n}": [f"{line}{n + 1}"] for n in range(length)}
+    edges = {name: [(child, False) for child in children] for name, children in moves.items()}
+    model = Model(edges, {"z2": -1, "v5": -1, "w10": -1}, 1, "X")
+    game, slow = (
+        model.write(tmp_path / "graph.json"),
+        ["Z", "Q", "X", *(f"w{n}" for n in range(10))],
+    )
+    sources = [
+        made(new_sqlite(), game, lambda store: store.solve(shortest=True, proof_nodes=0)),
+        made(
+            new_sqlite(),
+            game,
+            *(lambda s, name=name: s.uct(name, playouts=1, restart=True) for name in slow),
+        ),
+    ]
+    chosen = []
+    for db in sources:
+        with negastore.open(db) as store:
+            chosen.append((store.query("X").best_move, store.query("Z").best_move))
+    assert chosen == [("Y", None), ("w0", "Q")]
+    negastore.merge(sources, merged := new_sqlite())
+    with negastore.open(merged) as store:
+        assert (store.query().distance, store.verify(deep=True).problems) == (7, [])
+        assert model.worst_outcomes("X", lambda name: store.solve(name).best_move) == (1, False)
+
+
 def test_what_one_store_proved_reaches_the_others_root(new_sqlite, new_postgres):
     game = "connect4:width=5,height=5"
     top = made(new_postgres(), game, lambda store: store.uct(playouts=5))
@@ -189,6 +221,33 @@ def test_full_solves_unite_into_what_one_store_would_hold(
     with negastore.open(merged, game) as store:
         assert store.verify().problems == []
         assert [job(store).run.expanded for job in jobs] == [0] * 3
+
+
+@pytest.mark.parametrize(
+    ("game", "root", "settings"),
+    [
+        ("tests/released/games/corner.sgf", None, {}),
+        ("chess", "k7/8/2K5/8/8/8/8/7R w - -", {"shortest": True}),
+    ],
+)
+def test_a_probed_root_with_a_search_that_grew_through_its_evidence(
+    new_sqlite, game, root, settings
+):
+    if game == "chess":
+        pytest.importorskip("chess")
+    proof = made(new_sqlite(), game, lambda s: s.solve(root, proof_nodes=0, workers=1, **settings))
+    grown = made(new_sqlite(), game, lambda s: s.uct(root, playouts=12, evaluator=with_priors))
+    negastore.merge([grown, proof], merged := new_sqlite())
+    with negastore.open(proof) as before, negastore.open(merged) as store:
+        old, new = before.query(root), store.query(root)
+        assert (new.low, new.high, new.distance, new.final) == (
+            old.low,
+            old.high,
+            old.distance,
+            True,
+        )
+        assert store.line(root).end == before.line(root).end != "unknown"
+        assert store.verify(deep=True).problems == []
 
 
 class Ring:

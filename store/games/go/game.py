@@ -129,5 +129,14 @@ class Go(OnGoBoard):
             caption = "The game is over" if passes == FINAL_PASSES else f"{caption}, after a pass"
         return self._diagram(self._rows(state), caption)
 
+    def _objects(self, states: Array) -> Array:
+        def stones(first: int) -> Array:
+            data = np.ascontiguousarray(states[:, first : first + 2], "<u8").view("u1")
+            return np.unpackbits(data, axis=1, count=self.max_moves - 1, bitorder="little")
+
+        boards: Array = stones(BLACK).view("i1") - stones(WHITE).view("i1")
+        boards[[bool(unpack_flags(state)[0]) for state in states]] *= -1
+        return boards.reshape(len(states), self.height, self.width)
+
     def board(self, state: Array) -> dict[str, Any]:
         return self._board(self._rows(state), COLOURS[unpack_flags(state)[0]])

@@ -13,6 +13,8 @@ from .scoring import EvaluatorError, Scores, score
 
 WAVE_SHARE = 8
 """A wave is at most this fraction of the root's visits. Networks are faster on larger ones."""
+SMALL_WAVE = 8
+"""Up to this size, it may be half of them: a wave's own cost is that of dozens of leaves."""
 PYTHON_WAVE_LIMIT = 256
 
 
@@ -26,7 +28,7 @@ class Appraisal:
         self._ucb, self._puct = Policy(ucb, False, loops), Policy(puct, True, loops)
 
     def size(self, visits: int) -> int:
-        size = max(visits // WAVE_SHARE, 1)
+        size = max(visits // WAVE_SHARE, min(visits // 2, SMALL_WAVE), 1)
         return size if self._job.rules.compiled else min(size, PYTHON_WAVE_LIMIT)
 
     def run(self, root: Id, visits: int, count: int) -> int:
