@@ -40,10 +40,10 @@ class Chess(TunedGame):
     words, max_moves, features = WORDS, MAX_MOVES, TURN_KEY + 1
     moves, play, value, key = lazy_kernels(f"{__package__}.kernels")
     branch = None
-    _interpreted_rows = 20_000
 
     def __init__(self, symmetry: bool) -> None:
         self.symmetry = symmetry
+        self._interpreted_rows = 2000 if symmetry else 8000
         self.params = np.array([symmetry], np.uint64)
 
     def start(self) -> str:
