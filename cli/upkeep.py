@@ -72,7 +72,7 @@ def copy(
 
 def merge(
     sources: Annotated[
-        list[str], Argument(metavar="SOURCE...", help="Stores of one game, which may be in use.")
+        list[str], Argument(metavar="SOURCE", help="Stores of one game, which may be in use.")
     ],
     target: Annotated[str, Argument(metavar="TARGET", help="A new file, database or schema.")],
     game: options.Game = None,
