@@ -24,6 +24,8 @@ UNMEASURED = 2**30
 """Plus a root's number: the nodes of its full solve that may lack their distances."""
 SCAN = -4
 """The last node that is yet to be gone through, in a store that has no such lists."""
+STRAYS = -5
+"""Nodes that going through them found to carry the number of another sweep."""
 FIRST_LEVEL = -16
 """Less a distance: the nodes that have at most that distance, or may have."""
 

@@ -17,11 +17,13 @@ from ..values import Array, distinct
 from . import rows
 from .bounds import may_have_reach
 from .evidence_rows import EvidenceRows
+from .key_filter import KeyFilter
 from .layout import ALL_PARENTS, LINKED, NEW_BOUNDS, NEW_EDGES, NEW_ROW, NONE
 from .working_set import WorkingSet
 
 MIN_WAVE, MAX_WAVE = 8, 2048
 WAVES_IN_MEMORY = 8
+FILTER_SHARE = 16
 
 
 class Overlay(Protocol):
@@ -56,6 +58,8 @@ class Cache:
         self._bounds_changed = 0
         self._complete = self.nodes == 0
         """Whether the whole graph is in memory, so that the database need not be asked."""
+        self._stored_keys: KeyFilter | None = None
+        """Once it no longer is, but only if it once was."""
         self._has_reach = self._has_tallies = self._has_distances = self._has_priors = False
         self._distances: list[tuple[Array, Array, Array]] = []
         self._unsaved_distances = 0
@@ -132,6 +136,8 @@ class Cache:
         slots = self.ws.slots_of_keys(keys)
         if self._complete or not (absent := slots == NONE).any():
             return slots
+        if self._stored_keys is not None:
+            absent &= self._stored_keys.may_have(keys)
         self._admit(self.outbox.database.select(schema.node, "key", keys[absent]))
         return self.ws.slots_of_keys(keys)
 
@@ -270,6 +276,7 @@ class Cache:
     @property
     def crowded(self) -> bool:
         queued = sum(stack.unsaved_bytes for stack in self.stacks.values())
+        queued += self._stored_keys.bytes if self._stored_keys else 0
         return self.ws.bytes + queued > self.memory or self.ws.full
 
     def make_room(self) -> None:
@@ -281,6 +288,10 @@ class Cache:
         self._stage()
         if self.overlay is not None:
             self.overlay.evict()
+        if self._complete and self.nodes:
+            self._stored_keys = KeyFilter(self.memory // FILTER_SHARE)
+        if self._stored_keys is not None:
+            self._stored_keys.add(self.ws.nodes["key"][: self.ws.count])
         self.ws = WorkingSet()
         self._complete = False
         self.outbox.flush()

@@ -16,7 +16,7 @@ import numpy as np
 
 from ..db import records
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL
-from ..db.stack import FIRST_LEVEL, SCAN, UNMEASURED
+from ..db.stack import FIRST_LEVEL, SCAN, STRAYS, UNMEASURED
 from ..native.jit import inline, lean_kernel
 from ..values import Array, distinct
 from . import bounds, layout
@@ -111,7 +111,8 @@ def _swept(cache: Cache) -> Array:
 
 def _measure(cache: Cache, slots: Array, level: int) -> None:
     ws = cache.ws
-    slots = cache.load_children(slots[ws.nodes["distance"][slots] == 0])
+    decided = (ws.nodes["low"][slots] > 0) | (ws.nodes["high"][slots] < 0)
+    slots = cache.load_children(slots[decided & (ws.nodes["distance"][slots] == 0)])
     work = np.empty((5, ws.count), np.int64)
     swept = np.zeros(1, np.bool_) if level == EARLY else _swept(cache)
     done, later = _spread(ws.arrays, slots, level, swept, work)
@@ -162,11 +163,13 @@ def advance(cache: Cache) -> None:
         if first := max(0, last - cache.wave):
             scan.push(np.array([first]))
         slots = cache.load(np.arange(last, first, -1))
-        _enter(cache, slots[np.isin(cache.ws.nodes["sweep"][slots], list(cache.swept))])
-    elif listed := next(
-        filter(None, (cache.stack(UNMEASURED + n) for n in cache.unmeasured)), None
-    ):
-        _enter(cache, cache.load(distinct(listed.pop(cache.wave))[::-1]))
+        _enter_with_children(cache, slots[_are_swept(cache, slots)])
+    elif strays := cache.stack(STRAYS):
+        _enter_with_children(cache, cache.load(distinct(strays.pop(cache.wave))))
+    elif lists := [s for number in cache.unmeasured if (s := cache.stack(UNMEASURED + number))]:
+        slots = cache.load(distinct(lists[0].pop(cache.wave))[::-1])
+        _reclaim(cache, slots)
+        _measure(cache, slots, 0)
     elif (number := max(filter(FIRST_LEVEL.__ge__, cache.stacks), default=None)) is not None:
         if ids := cache.stack(number):
             _measure(cache, cache.load(distinct(ids.pop(cache.wave))), FIRST_LEVEL - number)
@@ -180,13 +183,21 @@ def advance(cache: Cache) -> None:
         cache.unmeasured.clear()
 
 
-def _enter(cache: Cache, slots: Array) -> None:
-    """A sweep that has not ended may have put its own number on these nodes, or their children."""
-    ws, number = cache.ws, min(cache.unmeasured)
-    near = np.concatenate([slots, ws.fan(cache.load_children(slots)).children])
-    near = near[ws.nodes["kind"][near] == EXPANDED]
-    strays = distinct(near[~np.isin(ws.nodes["sweep"][near], list(cache.swept))])
-    ws.nodes["sweep"][strays] = number
+def _are_swept(cache: Cache, slots: Array) -> Array:
+    return np.isin(cache.ws.nodes["sweep"][slots], list(cache.swept))
+
+
+def _reclaim(cache: Cache, slots: Array) -> Array:
+    """Take back the nodes on which a sweep that has not ended has put its own number."""
+    ws = cache.ws
+    strays = distinct(slots[(ws.nodes["kind"][slots] == EXPANDED) & ~_are_swept(cache, slots)])
+    ws.nodes["sweep"][strays] = min(cache.unmeasured)
     ws.touch(strays, NEW_ROW)
-    cache.stack(UNMEASURED + number).push(ws.nodes["id"][strays])
+    return strays
+
+
+def _enter_with_children(cache: Cache, slots: Array) -> None:
+    """Without a list, such a node can only be found through its parents."""
+    strays = _reclaim(cache, cache.ws.fan(cache.load_children(slots)).children)
+    cache.stack(STRAYS).push(cache.ws.nodes["id"][strays])
     _measure(cache, slots, 0)

@@ -38,6 +38,12 @@ def test_off_the_stored_proof_it_thinks_and_says_so(visit, db):
         assert store.status().batches == before
 
 
+def test_a_win_at_once_that_is_not_stored_is_not_called_stored(visit, solved):
+    page = visit(solved("tictactoe", "a1 b1 a2 b2 a3"), "?position=c1+b1+c2+a2")
+    expect(page.locator("#verdict")).to_contain_text("wins in 1 move.")
+    expect(page.locator("#source")).to_contain_text("not stored")
+
+
 def test_a_hard_position_shows_that_it_is_thinking_and_can_be_left(visit, solved):
     page = visit(solved("mnk:m=7,n=7,k=5", max_batches=1, batch_size=1), "?position=d4")
     expect(page.locator("#source")).to_have_text("Thinking…")

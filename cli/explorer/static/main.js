@@ -7,7 +7,7 @@ import { findLine, forgetLine, nextInLine, showLine } from "./line.js";
 import { showMoves, showVerdict } from "./moves.js";
 import { watch } from "./overview.js";
 import { current, go, moveInto, noteMove, placeOf, read, trail, Unreachable } from "./places.js";
-import { isAnswered, showSource, think } from "./thinking.js";
+import { isAnswered, isStored, showSource, think } from "./thinking.js";
 
 const MANY_MOVES = 12;
 const SHORTCUTS = { arrowleft: "back", arrowright: "best", s: "start", l: "show-line" };
@@ -105,8 +105,8 @@ async function load(here) {
     const fresh = await read("page/view", current(), here.signal);
     await handsOff();
     if (!isLatest()) return;
-    if (!(here.arrived && view.worked_out) || isAnswered(fresh.position)) show(fresh);
-    if (here.thinking === "idle" && !isAnswered(view.position) && view.position.position !== null) {
+    if (!(here.arrived && view.worked_out) || isStored(fresh.position)) show(fresh);
+    if (here.thinking === "idle" && !isStored(view.position) && view.position.position !== null) {
       here.thinking = "working";
       showSource(view, here.thinking);
       startThinking(here);

@@ -11,6 +11,9 @@ const RETRY_MILLISECONDS = 1000;
 export const isAnswered = (position) =>
   position.terminal || (position.final && (position.best_by === "proof" || position.position === null));
 
+/** An answer may also follow from a position's moves alone, as a win at once does. */
+export const isStored = (position) => position.terminal || (position.stored && isAnswered(position));
+
 async function patiently(place, signal) {
   for (;;) {
     try {
@@ -35,7 +38,7 @@ export async function think(view, signal, take) {
 }
 
 export function showSource({ position, worked_out }, state) {
-  const origin = worked_out ? "✦ Worked out just now, not stored" : "Stored";
+  const origin = worked_out || !position.stored ? "✦ Worked out just now, not stored" : "Stored";
   const unanswered = { working: "Thinking…", failed: "No answer after two minutes of thought" };
   const words = isAnswered(position) ? !position.terminal && origin : unanswered[state];
   announce(byId("source"), words || null);
