@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests import postgres
 
-from . import chess_rows, learning, own_games, tablebases
+from . import chess_rows, learning, life_and_death, own_games, tablebases
 from .bench import Bench, Figure, Row, connect4, expect
 from .processes import Measured, median, peer
 
@@ -233,9 +233,11 @@ ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, m
 NEW_ROWS = _by_name(own_games.plain_long, own_games.plain_short, own_games.plain_full,
                     own_games.compiled_class, own_games.shapes, tablebases.tablebase,
                     tablebases.dobutsu, learning.puct, learning.puct_match,
-                    learning.merge, chess_rows.mates)  # fmt: skip
+                    learning.merge, chess_rows.mates,
+                    life_and_death.books, life_and_death.enclosed)  # fmt: skip
 """Rows that the first release cannot run, or not in any useful time."""
 
 RELEASE_ROWS = _by_name(own_games.dobutsu_wins, own_games.draws, own_games.narrow_proofs,
-                        chess_rows.endgames)  # fmt: skip
+                        chess_rows.endgames,
+                        life_and_death.slow_problems)  # fmt: skip
 """Rows whose peer is the earlier release. They run once, and call `bench.release.negastore`."""

@@ -5,7 +5,7 @@ from statistics import median
 
 from .bench import Bench, Figure, Row
 
-PLACES = {"s": 2, "MB": 0, "B": 2, "µs": 2}
+PLACES = {"": 0, "s": 2, "MB": 0, "B": 2, "µs": 2}
 
 
 def beside_peers(rows: list[Row], bench: Bench) -> None:

@@ -1,5 +1,8 @@
 import csv
 import re
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -8,8 +11,9 @@ from sgfmill import sgf_moves
 
 import negastore
 from negastore.api.tsumego.solution import fate
+from negastore.games.life_and_death import ProblemRules
 from tests import commands
-from tests.games.life_and_death.diagrams import LETTERS, SIZE, TURNS, sgf, turned_name
+from tests.games.life_and_death.diagrams import LETTERS, SIZE, TURNS, rules, sgf, turned_name
 from tests.shared import DATA, needs_data
 
 # White defends. The fate with Black to play and with White, and a vital point if there is one.
@@ -175,3 +179,147 @@ def test_a_seki_that_the_attacker_can_prolong_for_ever_is_final(solve, db):
         assert store.query("D17").best_move is not None
         assert store.verify(deep=True).ok
         assert store.status().nodes < 1000
+
+
+def comments(out):
+    root = sgfmill.Sgf_game.from_bytes(out.read_bytes()).get_root()
+    return root.get("C"), [node.get("C") for node in root]
+
+
+@pytest.mark.parametrize(
+    ("shape", "to_play", "said", "printed"),
+    [
+        ("square four", "W", "Nothing works", "Nothing works for White"),
+        ("straight four", "B", "Nothing works", "Nothing works for Black"),
+        ("square four", "B", "No move is needed", "Black needs no move"),
+    ],
+)
+def test_no_move_is_correct_where_none_makes_a_difference(
+    solve, tmp_path, shape, to_play, said, printed
+):
+    solution = solve(sgf(SHAPES[shape][0], to_play), out=(out := tmp_path / "out.sgf"))
+    assert solution.best_moves == [move.move for move in solution.moves]
+    assert solution.correct_moves == []
+    assert said in comments(out)[0]
+    assert not re.search(rb"Correct|Wrong|TE\[|BM\[", out.read_bytes())
+    assert printed in commands.run("tsumego", tmp_path / "cli.db", tmp_path / "problem.sgf").stdout
+
+
+def test_a_deep_check_proves_the_evidence_again(solve, new_sqlite):
+    solve(sgf(SENDING_TWO, "W"), path := new_sqlite())
+    with negastore.open(path) as store:
+        assert store.verify(deep=True).ok
+    with closing(sqlite3.connect(path)) as sql, sql:
+        # A leaf that is lost or won cannot also be final with its bounds apart.
+        leaf = "SELECT min(id) FROM ns_evidence WHERE plies = 0 AND low = 2"
+        assert sql.execute(f"UPDATE ns_evidence SET plies = -1 WHERE id = ({leaf})").rowcount == 1
+    with negastore.open(path) as store:
+        assert "a new search refutes" in store.verify(deep=True).problems[0]
+
+
+def test_short_runs_add_up_to_a_proof_that_none_could_finish(solve, new_sqlite, tmp_path):
+    (file := tmp_path / "six.sgf").write_text(sgf(SHAPES["the same with two"][0]))
+    path, runs, answer = new_sqlite(), 0, None
+    while answer is None or not answer.final:
+        with negastore.open(path, str(file)) as store:
+            answer = store.solve(
+                probe_nodes=20, proof_nodes=0,
+                max_batches=1, batch_size=3,
+            )  # fmt: skip
+            assert store.verify(deep=True).ok
+        runs += 1
+        assert runs < 200
+    assert (answer.value, runs > 1) == (-2, True)
+
+
+def test_solve_stores_the_whole_proof_with_moves_that_end_the_game(solve, new_sqlite):
+    solve(sgf(SHAPES["rabbity six"][0]), path := new_sqlite())
+    with negastore.open(path) as store:
+        waiting, ends = [store.solve()], 0
+        seen = set()
+        for position in waiting:
+            after = store.query(
+                key=next(m.key for m in position.moves if m.move == position.best_move)
+            )
+            replies = {move.key for move in after.moves if move.final} - seen
+            seen |= replies
+            found = [after] if after.terminal else list(filter(None, store.get_many(replies)))
+            ends += sum(one.terminal for one in found)
+            waiting += [one for one in found if not one.terminal]
+        assert ends > 3
+        assert store.verify(deep=True).ok
+
+
+@pytest.mark.parametrize(
+    ("diagram", "to_play", "threats"),
+    [
+        (SHAPES["four bent round the corner"][0], "B", {"B19": 0}),  # Black takes first
+        ("..x.ox. ox.oox. .oooxx. ooxxx.. xxx....", "W", {"B19": 1, "D19": 0, "pass": 0}),
+        ("..x.ox. ox.oox. .oooxx. ooxxx.. xxx....", "B", {"A19": 1}),
+    ],
+)
+def test_a_ko_is_won_with_its_threats_and_lost_with_one_fewer(solve, diagram, to_play, threats):
+    solution = solve(sgf(diagram, to_play))
+    assert {m.move: m.ko_threats for m in solution.moves if m.ko_threats is not None} == threats
+    game, sign = rules(sgf(diagram, to_play)), 1 if to_play == "W" else -1
+    with negastore.open(":memory:", game) as store:
+        for move, lead in threats.items():
+            for spare, value in ((0, -2), (-1, 2)):
+                state = game.game.with_threats(game.parse(move), sign * (lead + spare))
+                assert store.solve(game.format(state), probe_nodes=0).value == value
+
+
+def test_of_two_kos_only_the_better_is_correct(solve):
+    kos = [negastore.FirstMove("A1", "ko", 1), negastore.FirstMove("B1", "ko", 0)]
+    assert replace(
+        solve(sgf(THREE)), status="ko", best_moves=["A1", "B1"], moves=kos
+    ).correct_moves == ["B1"]
+
+
+CRAWLING = "......... .oooo.... xxxxxxxxx"
+
+
+def cramped():
+    """White lives by crawling on, and this frame leaves no room for that."""
+    game = rules(sgf(CRAWLING, "W"))
+    region = {(x, y) for x in range(5) for y in range(2)}
+    return ProblemRules(replace(game.game.frame, region=region), game.identity.options, 0)
+
+
+def test_a_frame_is_widened_where_the_answer_depends_on_its_edge(solve):
+    wider = cramped().widened(1 << 24)
+    assert "F18" in wider.notes[-1]
+    values = []
+    for game in (cramped(), wider):
+        with negastore.open(":memory:", game) as store:
+            values.append(store.solve(proof_nodes=0).value)
+    assert values[0] < values[1] == 2
+    assert solve(sgf(CRAWLING, "W")).status == "alive"
+    closed = rules(sgf(SIX_WITH_A_LIBERTY))
+    assert closed.widened(1 << 24).game.frame == closed.game.frame
+
+
+def test_a_store_keeps_its_frame_but_not_another_problem(solve, new_sqlite, tmp_path):
+    with negastore.open(path := new_sqlite(), cramped()) as store:
+        store.solve(probe_nodes=0, max_batches=1, batch_size=20)
+    solution = solve(sgf(CRAWLING, "W"), path)
+    assert (len(solution.region), solution.run.stopped) == (10, "done")
+    with negastore.open(path, str(tmp_path / "problem.sgf")) as store:
+        assert store.verify(deep=True).ok
+    with pytest.raises(negastore.InputError, match="differs"):
+        solve(sgf(CRAWLING.replace(".oooo.", ".ooooo"), "W"), path)
+
+
+RACE = ".ox.o. .ox.o. xoxoo. xxooo. .x...."
+
+
+@pytest.mark.parametrize(
+    ("to_play", "status", "moves"), [("W", "alive", {"D19", "D18"}), ("B", "dead", {"A19", "A18"})]
+)
+def test_an_even_race_that_is_marked_by_hand_goes_to_the_mover(solve, to_play, status, moves):
+    with pytest.raises(negastore.InputError, match=r"race.*--target.*--region"):
+        solve(sgf(RACE, to_play))
+    solution = solve(sgf(RACE, to_play), target="B18", region="A16-D19")
+    assert solution.status == status
+    assert set() < set(solution.correct_moves) <= moves
+    assert "count as alive" in solution.notes[0]

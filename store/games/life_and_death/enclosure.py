@@ -26,8 +26,6 @@ class Enclosure(NamedTuple):
     """The attacker's stones that cannot."""
     exits: set[Point]
     """Points within the group's reach at which it would be out in the open."""
-    besieged: set[Point]
-    """Stones of the wall that are short of liberties between the group and its friends outside."""
 
 
 class Siege:
@@ -96,7 +94,9 @@ class Siege:
             wall -= more
         wall -= self._cut_off(region, wall)
         region |= self.wall - wall
-        return Enclosure(self.defender, group, region, wall, exits, self._besieged(group, wall))
+        if besieged := self._besieged(group, wall):
+            region |= besieged | board.liberties(besieged)
+        return Enclosure(self.defender, group, region, wall - besieged, exits)
 
     def _crawl(self, group: set[Point], region: set[Point]) -> set[Point]:
         """Room for a second push along an open second line, so that the first needs a block."""
@@ -122,6 +122,7 @@ class Siege:
         )
 
     def _besieged(self, group: set[Point], wall: set[Point]) -> set[Point]:
+        """Chains of the wall that are short of liberties between the group and its friends."""
         board = self.board
         inner, outer = board.beside(group), board.beside(self.defending - group)
         chains = [chain for chain in board.parts(wall) if chain & inner and chain & outer]
@@ -155,16 +156,20 @@ class Siege:
         board = self.board
         chains = list(board.parts(self.attacking))
         wall = {point for chain in chains if board.beside(chain) - area for point in chain}
+        friends = board.flood(self.defending - area, self.defending) - stones
+        area = area - friends
         # An area that is drawn generously holds the wall's outer liberties too.
         reach = board.flood(stones, area - wall - self.wall)
         wall |= {
             point
             for chain in chains
-            if chain <= self.wall and len(board.liberties(chain) - reach) > 1
+            if chain <= self.wall
+            and len(board.liberties(chain) - reach) > 1
+            and not board.beside(chain) & friends
             for point in chain
         }
         region = board.flood(stones, area - wall)
-        return Enclosure(self.defender, region & self.defending, region, wall, set(), set())
+        return Enclosure(self.defender, region & self.defending, region, wall, set())
 
 
 def _distance(a: Point, b: Point) -> int:

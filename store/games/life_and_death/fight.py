@@ -10,7 +10,7 @@ from ..go.stones import GRID_WORDS, NO_KO, Grid
 
 DEFENDING, ATTACKING = 0, 2
 """Places in a state."""
-REGION, RIM, STAKE, START = range(GRID_WORDS, GRID_WORDS + 8, 2)
+REGION, RIM, STAKE, HAVEN, START = range(GRID_WORDS, GRID_WORDS + 10, 2)
 """Places in `params`. The rim is the empty points around the region, which give liberties to both
 sides but take only the attacker's stones. `START` holds the problem's first state."""
 
@@ -25,6 +25,8 @@ class Fight(NamedTuple):
     empty: Points
     safe: Points
     """Everything outside the region, and the attacking stones that are joined to it."""
+    haven: Points
+    """The defender's safe stones beside the fight. They count as part of the region."""
 
 
 @kernel
@@ -34,7 +36,14 @@ def read_fight(params: Array, state: Array) -> Fight:
     empty = (region | stones.read(params, RIM)) & ~(defending | attacking)
     outside = grid.everywhere & ~region
     safe = stones.flood(grid, outside, outside | attacking)
-    return Fight(grid, region, stones.read(params, STAKE), defending, attacking, empty, safe)
+    stake, haven = stones.read(params, STAKE), stones.read(params, HAVEN)
+    return Fight(grid, region, stake, defending, attacking, empty, safe, haven)
+
+
+@kernel
+def rescued(fight: Fight) -> Points:
+    """The defending stones that are joined to safe ones."""
+    return stones.flood(fight.grid, fight.haven, fight.defending) if fight.haven else fight.haven
 
 
 @kernel
@@ -58,18 +67,20 @@ def legal(fight: Fight, by_attacker: int, choices: Points) -> Points:
     if by_attacker:
         choices &= fight.empty & (fight.region | stones.beside(grid, fight.defending))
         inner = choices & fight.region & ~stones.beside(grid, fight.safe)
-        allowed = stones.unsmothered(grid, inner, fight.attacking, fight.defending, fight.empty)
+        mortal = fight.defending & ~rescued(fight)
+        allowed = stones.unsmothered(grid, inner, fight.attacking, mortal, fight.empty)
         return choices ^ inner | allowed
     choices &= fight.empty & fight.region
     exposed = fight.attacking & ~fight.safe
-    return stones.unsmothered(grid, choices, fight.defending, exposed, fight.empty)
+    inner = choices & ~stones.beside(grid, rescued(fight))
+    return choices ^ inner | stones.unsmothered(grid, inner, fight.defending, exposed, fight.empty)
 
 
 @kernel
 def place(fight: Fight, by_attacker: int, stone: Points) -> tuple[Fight, int]:
     """The fight after a stone is played, and the point at which that stone could be retaken."""
     grid, safe, empty = fight.grid, fight.safe, fight.empty ^ stone
-    theirs = fight.defending if by_attacker else fight.attacking & ~safe
+    theirs = fight.defending & ~rescued(fight) if by_attacker else fight.attacking & ~safe
     captured = stones.smothered(grid, stones.beside(grid, stone), theirs, empty)
     if by_attacker:
         defending, attacking = fight.defending ^ captured, fight.attacking | stone
@@ -78,4 +89,7 @@ def place(fight: Fight, by_attacker: int, stone: Points) -> tuple[Fight, int]:
     else:
         defending, attacking = fight.defending | stone, fight.attacking ^ captured
         ko = stones.ko_point(grid, stone, captured, empty | defending)
-    return Fight(grid, fight.region, fight.stake, defending, attacking, empty | captured, safe), ko
+    empty |= captured
+    return Fight(
+        grid, fight.region, fight.stake, defending, attacking, empty, safe, fight.haven
+    ), ko

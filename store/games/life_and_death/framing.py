@@ -10,10 +10,16 @@ from ..go.points import MAX_POINTS
 from .board import COLOUR_NAMES, Board, Point, rectangle
 from .enclosure import Enclosure, Siege
 
-MAX_EMPTY = 26
+MAX_EMPTY = 40
 """A fight with more empty points is taken on only if the user names its region."""
+OPEN_EMPTY = 26
+"""With more, the group must also have less room than its attacker."""
 RIVAL_SHARE = 3
 """A group with less than a third of the stones of the largest is a stray, not another problem."""
+BY_HAND = (
+    "To solve it as a race or a tesuji, give --target a stone to capture or save, and a --region, "
+    "as in A1-G5, that holds each weak chain and all around it. Stones outside it are safe."
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,10 @@ class Frame:
         """The chains of those of the defender's stones in the region, or else all of them."""
         group = self.board.of(self.defender) & self.region
         return self.board.flood(named & group, group) or group
+
+    def haven(self) -> set[Point]:
+        """The defender's stones that touch the region from outside, and so count as alive."""
+        return self.board.beside(self.region) & self.board.of(self.defender) - self.region
 
     def gaps(self) -> set[Point]:
         """The liberties through which the group could push out towards the centre."""
@@ -122,7 +132,7 @@ def _only_fight(board: Board, marked: set[Point]) -> Enclosure:
     if not inside:
         raise InputError(
             "No group in it is enclosed, so it is not a life-and-death problem as it stands. "
-            "Name the group with --target POINT and the fight with --region A1-G5."
+            f"{BY_HAND}"
         )
     if len(inside) > 1:
         groups = ", ".join(_describe(board, fight) for fight in inside[:6])
@@ -158,20 +168,15 @@ def _describe(board: Board, fight: Enclosure) -> str:
 
 def _checked(board: Board, fight: Enclosure) -> Enclosure:
     room = len(board.empty(fight.region))
-    if not fight.wall or (room > MAX_EMPTY and not _is_inside(board, fight)):
+    if not fight.wall or (room > OPEN_EMPTY and not _is_inside(board, fight)):
         cause = "is not enclosed"
     elif fight.exits:
         cause = f"is not enclosed: it can run out at {board.names(fight.exits)[0]}"
-    elif fight.besieged:
-        cause = f"is in a capturing race with the stones at {board.names(fight.besieged)[0]}"
     elif room > MAX_EMPTY:
         cause = f"has {room} empty points to fight over, and more than {MAX_EMPTY} take too long"
     else:
         return fight
-    raise InputError(
-        f"The group at stake, {_describe(board, fight)}, {cause}. "
-        "To confine the fight all the same, give --region, as in A1-G5."
-    )
+    raise InputError(f"The group at stake, {_describe(board, fight)}, {cause}. {BY_HAND}")
 
 
 def _fight_within(
@@ -181,10 +186,10 @@ def _fight_within(
         raise InputError(f"The target, {board.name(target)}, lies outside --region.")
     stones = {target} if target is not None else _group_within(board, area, marked)
     fight = Siege(board, board.stones[min(stones)]).within(area, stones)
-    cut = board.beside(fight.region) & board.of(fight.defender) - fight.region
-    if cut:
+    if cut := board.flood(stones, board.of(fight.defender)) - area:
+        stone = board.names(cut & board.beside(area))[0]
         raise InputError(
-            f"The defender's stone at {board.names(cut)[0]} touches the fight but lies outside "
+            f"The defender's stone at {stone} touches the fight but lies outside "
             "--region. Widen the region."
         )
     if not board.beside(fight.region) & fight.wall:

@@ -42,18 +42,19 @@ class LifeAndDeath(OnGoBoard):
         self.width, self.height = board.width, board.height
         self.sides = frame.defender, OPPONENT[frame.defender]
         self.rim = board.liberties(frame.region) - frame.region
+        haven = frame.haven()
         columns, rows = rectangle(frame.region | board.beside(frame.region))
         self.numbers = {
             (x, y): number
             for number, (y, x) in enumerate(itertools.product(rows, columns))
-            if (x, y) in frame.region | self.rim
+            if (x, y) in frame.region or (x, y) in self.rim or (x, y) in haven
         }
         self.names = {number: board.name(point) for point, number in self.numbers.items()}
         self.names |= {PASS: "pass", SETTLE: "ko"}
         self.max_moves = len(self.names)
         self.columns, self.rows = map(_view, rectangle(frame.region), (board.width, board.height))
         self.first = self._pack(board, Turn(frame.to_play != frame.defender, 0, NO_KO, 0, 0, 0, 0))
-        sets = map(self._set, (frame.region, self.rim, frame.target))
+        sets = map(self._set, (frame.region | haven, self.rim, frame.target, haven))
         self.params = np.array(
             [*grid_words(len(columns), len(rows)), *words(*sets), *self.first.tolist()], np.uint64
         )
@@ -143,7 +144,8 @@ class LifeAndDeath(OnGoBoard):
             board.stones.update({point: colour} if colour else {})
         for colour in self.sides:
             for chain in board.parts(board.of(colour)):
-                anchored = colour != self.sides[0] and board.beside(chain) - self.frame.region
+                outside = board.beside(chain) - self.frame.region - self.frame.haven()
+                anchored = colour != self.sides[0] and outside
                 if chain <= self.frame.region and not anchored and not board.liberties(chain):
                     raise InputError(f"The stone at {board.names(chain)[0]} has no liberties.")
         return board

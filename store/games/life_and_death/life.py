@@ -2,8 +2,8 @@
 
 from ...native.jit import kernel
 from ..go.points import Points, first, join, only, size
-from ..go.stones import Grid, beside, flood
-from .fight import Fight, arena, vital_chain
+from ..go.stones import beside, flood
+from .fight import Fight, arena, rescued, vital_chain
 
 MOST_TO_KILL = 9
 """One stone seldom does for an eye space larger than this."""
@@ -13,8 +13,10 @@ MOST_TO_KILL = 9
 def living(fight: Fight) -> Points:
     """Benson's test: the stones that are safe even if the defender always passes, with their eyes.
 
-    It is empty unless a stone at stake is among them.
+    It is empty unless a stone at stake is among them. One that has joined a haven needs no eyes.
     """
+    if rescued(fight) & fight.stake:
+        return rescued(fight)
     grid, alive = fight.grid, fight.defending
     eyes = grid.everywhere & ~alive & ~flood(grid, fight.safe, ~alive)
     while size(eyes) > 1 and alive & fight.stake:
@@ -47,11 +49,14 @@ def eye_space(fight: Fight) -> Points:
     a defending one. A connected set of such points that touches only one other point would be in
     atari there, so that point is a false eye and must be filled as well.
     """
-    return _space(fight.grid, arena(fight), fight.safe, vital_chain(fight))
+    return _space(fight, arena(fight), fight.safe, vital_chain(fight))
 
 
 @kernel
-def _space(grid: Grid, room: Points, safe: Points, vital: Points) -> Points:
+def _space(fight: Fight, room: Points, safe: Points, vital: Points) -> Points:
+    grid = fight.grid
+    if room & fight.haven:  # it may yet connect, so every point counts
+        return room
     space = room & ~beside(grid, safe) & ~vital
     waiting = room & ~space
     while waiting and space:
@@ -67,12 +72,14 @@ def _space(grid: Grid, room: Points, safe: Points, vital: Points) -> Points:
 @kernel
 def is_dead(fight: Fight) -> bool:
     """Whether the target is taken, or has room for only one small eye, too little even for seki."""
-    return _is_too_small(fight.grid, eye_space(fight))
+    return _is_too_small(fight, eye_space(fight))
 
 
 @kernel
-def _is_too_small(grid: Grid, space: Points) -> bool:
-    return size(space) < 2 or (size(space) == 2 and bool(beside(grid, space) & space))
+def _is_too_small(fight: Fight, space: Points) -> bool:
+    if size(space) == 2 and not space & fight.haven:
+        return bool(beside(fight.grid, space) & space)
+    return size(space) < 2
 
 
 @kernel
@@ -86,7 +93,7 @@ def killers(fight: Fight, wanted: int) -> Points:
     seeds = fight.stake & (fight.defending | fight.empty)
     vital = found if fight.stake & fight.empty else vital_chain(fight)
     room = flood(grid, seeds, ~safe)
-    space = _space(grid, room, safe, vital)
+    space = _space(fight, room, safe, vital)
     near = beside(grid, space)
     waiting = fight.empty & room & beside(grid, safe) & (near | beside(grid, near))
     while waiting and size(space) <= MOST_TO_KILL:
@@ -94,7 +101,7 @@ def killers(fight: Fight, wanted: int) -> Points:
         waiting ^= stone
         joined = flood(grid, stone, stone | fight.attacking & ~safe)
         left = flood(grid, seeds, room & ~joined)
-        if _is_too_small(grid, _space(grid, left, safe | joined, vital)):
+        if _is_too_small(fight, _space(fight, left, safe | joined, vital)):
             found |= joined
             wanted -= 1
             if not wanted:

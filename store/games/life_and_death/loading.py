@@ -9,6 +9,7 @@ from ...rules.kernels.adapter import CompiledRules
 from ...rules.options import check_known
 from ...text import read_text
 from ...values import Array
+from .board import COLOUR_NAMES
 from .framing import Frame, frame, read_region
 from .game import LifeAndDeath
 from .sgf_problems import PLAYERS, Problem, read_problems
@@ -120,6 +121,11 @@ def _framed(problem: Problem, options: dict[str, str], seed: int) -> ProblemRule
     rules = ProblemRules(framed, written, seed)
     if to_play is None:
         rules.notes += ("The file does not say who moves first, so Black does; see --to-play.",)
+    if haven := board.names(framed.haven()):
+        rules.notes += (
+            f"{COLOUR_NAMES[framed.defender]}'s stones at {', '.join(haven)} count as alive, so "
+            "the group lives if it joins them.",
+        )
     if area is None and (gaps := board.names(framed.gaps())):
         rules.notes += (
             f"The wall is open at {', '.join(gaps)}. The answer holds only if the group cannot "

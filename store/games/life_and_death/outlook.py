@@ -59,10 +59,10 @@ def _short_of_liberties(fight: Fight, stones: Points) -> tuple[Points, Points]:
 @kernel
 def squeezed(fight: Fight) -> Fight:
     """The fight after the attacker has filled every point beside a safe one."""
-    grid, region, stake, defending, attacking, empty, safe = fight
+    grid, region, stake, defending, attacking, empty, safe, haven = fight
     filled = empty & region & beside(grid, safe)
     safe = flood(grid, safe, safe | attacking | filled)
-    return Fight(grid, region, stake, defending, attacking | filled, empty ^ filled, safe)
+    return Fight(grid, region, stake, defending, attacking | filled, empty ^ filled, safe, haven)
 
 
 @kernel

@@ -23,8 +23,6 @@ LADDER = ALL, 1, 0, -1, -ALL, STRICT
 """Odds, from those at which the attacker's win is worth most."""
 STEPS, STEPS_IF_FUTILE = 2, 3
 TRIAL_NODES, OWN_NODES, ALL_NODES = 30_000, 300_000, 1_500_000
-REACH = 3
-"""The first step takes in points that are so near to the group, and each other step one more."""
 SPARE_MEMORY = 64 << 20
 
 
@@ -65,9 +63,12 @@ class _Trials:
         elif not defending:
             moves = set(game.legal(game.first)) - {PASS}
             tried = sorted(point for point, move in game.numbers.items() if move in moves)
-            firsts = [
-                p for p in tried if self._contest(solver, p, odds, TRIAL_NODES).verdict == DIES
-            ]
+            # Most fail outright, which is the proof that the solution needs anyway.
+            for level in sorted({min(odds, -ALL), odds}):
+                tried = [
+                    p for p in tried if self._contest(solver, p, level, TRIAL_NODES).verdict == DIES
+                ]
+            firsts = list(tried)
         futile = verdict == LIVES or (defending and odds == ALL)
         for _, wider in zip(
             range(STEPS_IF_FUTILE if futile else STEPS), _wider(frame), strict=False
@@ -84,10 +85,8 @@ class _Trials:
 def _attached(frame: Frame, points: set[Point]) -> set[Point]:
     """Those that are new, if the fight can take them in without touching another group."""
     board = frame.board
-    region = board.flood(frame.region, points)
-    return (
-        set() if board.beside(region) & board.of(frame.defender) - region else region - frame.region
-    )
+    more = board.flood(frame.region, points) - frame.region
+    return set() if board.beside(more) & board.of(frame.defender) - frame.region else more
 
 
 def _wider(frame: Frame) -> Iterator[Frame]:
@@ -95,12 +94,8 @@ def _wider(frame: Frame) -> Iterator[Frame]:
     board, region = frame.board, frame.region
     friends = board.of(frame.defender) - region
     wall = list(board.parts(board.of(OPPONENT[frame.defender])))
-    near = region & board.of(frame.defender)
-    for _ in range(REACH - 1):
-        near |= board.beside(near)
     while True:
-        near |= board.beside(near)
-        more = board.liberties(region) & near - region - board.beside(friends)
+        more = board.liberties(region) - region - board.beside(friends)
         region = region | more
         for chain in wall:
             outer = board.liberties(chain) - region

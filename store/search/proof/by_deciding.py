@@ -12,7 +12,7 @@ from ...graph.graph import NO_NODE
 from ...values import Array, Id, Ids, distinct, seen_by_parent
 from ..job import Job
 from ..probes.own import OwnProber
-from ..probes.prober import Question, next_threshold
+from ..probes.prober import Question
 from . import writing
 from .claims import CLAIM, Goal
 from .deriving import derive
@@ -54,7 +54,7 @@ class ByDeciding:
         low, high = int(root.low), int(root.high)
         asked = [t for t in range(low + 1, high + 1) if t not in self._endless]
         if asked:
-            self._ask(min(asked, key=lambda t: abs(t - next_threshold(low, high))))
+            self._ask(max(asked))  # a proof of the most settles all the rest
         elif root.final:
             writing.write_claims(self._job, _claims([(self._root, low, True)]))
             if not graph.node(self._root).solved:  # its move led back to it

@@ -64,6 +64,12 @@ def test_it_proves_exactly_what_can_be_forced(name):
     assert check(rules(sgf(DIAGRAMS[name])), 1500)[0] > 10
 
 
+@pytest.mark.parametrize("to_play", "BW")
+def test_a_race_with_safe_friends(to_play):
+    race = sgf("..ox..o ..ox..o xxoxooo .xxoo.. ..x....", to_play)
+    assert check(rules(race, target="C18", region="A16-F19"), 1500)[0] > 50
+
+
 def test_it_finds_that_neither_side_can_force_an_end():
     sending_two = ".xo.ox .o.xox xo..ox xooox. xxxxx."
     assert check(rules(sgf(sending_two, "W")), 1500)[1] > 0

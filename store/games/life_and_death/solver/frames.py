@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ....native.atomics import prefetch
 from ....native.jit import inline, lean_kernel
+from ....native.pointers import advance, pointer_to
 from ....values import Array
 from ...go.points import Points, first, join, only
 from ...go.stones import NO_KO, Grid, flood, read, read_grid, write
-from ..fight import ATTACKING, DEFENDING, REGION, RIM, STAKE, Fight, legal, place
+from ..fight import ATTACKING, DEFENDING, HAVEN, REGION, RIM, STAKE, Fight, legal, place
 from ..kernels import MAX_DELAYS, PASS, Turn, after_pass, after_stone, pack_turn, unpack_turn
 from . import zones
 from .intuition import Mind, guess, observe
-from .nodes import ALL, DIES, LIVES, NODE, OPEN, STRICT, Table, hash_of, look_up
+from .nodes import ALL, DIES, LIVES, NODE, OPEN, STRICT, Table, bucket_of, hash_of, look_up
 
 MAX_DEPTH = 1024
 FRAME = np.dtype(
@@ -42,7 +44,7 @@ class Tuning(NamedTuple):
     """The weight of the odds against a move, for winning by it."""
     doubt_in_disproof: float = 0.3
     """The same for refuting it, which they make easier."""
-    disproof_share: float = 0.3
+    disproof_share: float = 0.7
     most_hope: float = 5.0
     most_doubt: float = 8.0
     others: float = 0.6
@@ -74,7 +76,8 @@ def fight_at(params: Array, node: Any) -> Fight:
     empty = (region | read(params, RIM)) & ~(defending | attacking)
     outside = everywhere & ~region
     safe = flood(grid, outside, outside | attacking)
-    return Fight(grid, region, read(params, STAKE), defending, attacking, empty, safe)
+    stake, haven = read(params, STAKE), read(params, HAVEN)
+    return Fight(grid, region, stake, defending, attacking, empty, safe, haven)
 
 
 @inline
@@ -89,6 +92,7 @@ def _add_child(search: Search, at: int, fight: Fight, turn: Turn, move: int, odd
     write(child.stones, ATTACKING, fight.attacking)
     child.turn = pack_turn(Turn(turn[0], turn[1], turn[2], 0, turn[4], turn[5], turn[6]))
     edge.hash, edge.move, edge.odds = hash_of(child), move, odds
+    prefetch(advance(pointer_to(search.table.slots), bucket_of(search.table, edge.hash)))
 
 
 @lean_kernel

@@ -21,7 +21,7 @@ def _breathing(fight: Fight, zone: Points, stones: Points, air: Points) -> Point
     grid = fight.grid
     held = flood(grid, zone, stones)
     zone |= held
-    short = held & ~flood(grid, beside(grid, zone & air), held)
+    short = held & ~flood(grid, beside(grid, zone & air) | fight.haven, held)
     while short:
         liberties = beside(grid, flood(grid, only(first(short)), short)) & air
         # The attacker is quick to fill those that lie next to the wall.
