@@ -19,11 +19,13 @@ def create(db: str, game: str) -> None:
     negastore.open(db, game).close()
 
 
-def probed(db: str, game: str) -> dict[str, int | None]:
-    """A solve's value, and the positions that its probes met."""
+def probed(db: str, game: str) -> dict[str, float | None]:
+    """A solve's value, and the positions that its probes met in a second, once compiled."""
     reports: list[negastore.Progress] = []
     with negastore.open(db, game) as store:
-        return {"value": store.solve(progress=reports.append).value, "probed": reports[-1].probed}
+        value = store.solve(progress=reports.append).value
+    first, last = next(report for report in reports if report.probed), reports[-1]
+    return {"value": value, "rate": (last.probed - first.probed) / (last.seconds - first.seconds)}
 
 
 def calls_a_second(folder: str, name: str, options: str) -> float:

@@ -110,7 +110,7 @@ def compiled_class(bench: Bench) -> Iterator[Figure]:
         title = f"{_title(name, options)}, compiled"
         yield Figure(title, ours.seconds, "`by_hand.py search`", theirs.seconds)
         calls = bench.inside("calls_a_second", GAMES, name, json.dumps(options)).json
-        rate = ours.json["probed"] / ours.seconds
+        rate = ours.json["rate"]
         yield Figure(f"{title}, for each position", 1e6 / rate, "the script", 1e6 / calls, "µs")
 
 

@@ -10,7 +10,7 @@ COLLECTION_THRESHOLD = 200_000
 
 def main() -> None:
     signals.install()
-    gc.set_threshold(COLLECTION_THRESHOLD)
+    gc.set_threshold(COLLECTION_THRESHOLD, 100)
     status: object = 0
     with signals.quietly():
         from .app import run

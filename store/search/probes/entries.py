@@ -15,7 +15,7 @@ Entry: TypeAlias = tuple[int, int, Any, Any]
 VALUES = 2**31
 """The number of the table whose scores are values. The others count plies, for a threshold each."""
 
-HARD_NODES = 40
+HARD_NODES = 24
 """A result that took so many is kept when the table is emptied, and passed to other processes."""
 ENTRY_BYTES = 320
 """Beside its positions: its tuple, its place in a `dict` that is growing, and its share of logs."""

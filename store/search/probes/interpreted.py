@@ -19,7 +19,7 @@ from .prober import EndlessError, Steps
 
 PROBE_SECONDS = 0.2
 FIRST_ALLOWANCE = 1000
-PAUSE_SECONDS = 0.02
+PAUSE_SECONDS = 0.004
 NODES_A_LOOK = 16
 """The clock is read after so many, unless the game is slow."""
 DEEP = 512
@@ -81,6 +81,12 @@ class InterpretedProber(NullWindowProber):
 
     def proof_fits(self, states: Array, claims: Array, most: int, allowance: int) -> Steps[bool]:
         return counting.proof_fits(self, states, claims, most, allowance)
+
+    def is_terminal(self, position: Any, key: Any) -> bool:
+        """Without loops the table mostly knows, and `value` may cost as much as `moves`."""
+        if self.loops or (entry := self.entries.tables[0].get(key)) is None:
+            return self.game.value(position) is not None
+        return id(entry) in map(id, self._endings.values())
 
     def _load(self, states: Array) -> list[Any]:
         return self.game.load(states)
@@ -217,7 +223,7 @@ class InterpretedProber(NullWindowProber):
             self.refuse(error, position)
         finally:
             self._speed.nodes += nodes
-            self._speed.seconds += min(perf_counter() - began, 2 * PAUSE_SECONDS)
+            self._speed.seconds += min(perf_counter() - began, 10 * PAUSE_SECONDS)
 
     def _moves(self, position: Any) -> Iterator[Any]:
         """A generator yields only as many as are needed. A list is copied, in case it is reused."""

@@ -21,8 +21,8 @@ from .by_forcing import ByForcing
 from .by_numbers import ByNumbers
 from .by_probes import ByProbes
 
-# In a game without loops, proof numbers get this share of the time: of one worker, and of several.
-NUMBERS_SHARE, NUMBERS_SHARE_WITH_HELP = 0.05, 0.1
+NUMBERS_SHARE = 0.05
+"""In a game without loops, proof numbers get this share of one worker's time."""
 
 
 class Prover:
@@ -62,8 +62,8 @@ class Prover:
                 job.allow()
                 probes.open_root(self._proof_nodes)
             while _goes_on(job, root):
-                share = NUMBERS_SHARE_WITH_HELP if job.workers.spare else NUMBERS_SHARE
-                if numbers and numbers.fits and spent < share * ((now := perf_counter()) - began):
+                now = perf_counter()
+                if numbers and numbers.fits and spent < NUMBERS_SHARE * (now - began):
                     numbers.step(only_if_it_fits=True)
                     spent += perf_counter() - now
                 else:

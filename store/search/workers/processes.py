@@ -18,7 +18,7 @@ from ..probes.entries import News
 from ..probes.interpreted import InterpretedProber
 from ..probes.prober import Probed, Prober, Question, Steps, finished
 from .child import Child, Expanding, Probing, Task
-from .threads import Pending, Probe, Timed, Workers
+from .threads import WAIT_SECONDS, Pending, Probe, Timed, Workers
 
 START_SECONDS = 0.5
 
@@ -72,8 +72,11 @@ class Processes(Workers):
             super().wait(probes)
             return
         (probe, steps), self._own = self._own, None
+        until = time.monotonic() + WAIT_SECONDS
         try:
             next(steps)
+            while time.monotonic() < until and not any(other.future.done() for other in probes):
+                next(steps)
             self._own = probe, steps
         except StopIteration as end:
             probe.future.set_result(end.value)
