@@ -1,6 +1,5 @@
 """Tablebases: building, asking and checking."""
 
-import signal
 import sqlite3
 import subprocess
 import time
@@ -27,42 +26,50 @@ def _build(bench: Bench, game: str, *flags: object) -> tuple[Measured, Path, int
     return run, db, bench.negastore("status", db).json["tablebases"][0]["positions"]
 
 
-def _verified(bench: Bench, work: str, db: Path, build: Measured, *flags: object) -> Figure:
-    run = bench.negastore("verify", db, *flags)
+def _verified(bench: Bench, db: Path, game: str, building: float, *flags: object) -> Figure:
+    run = bench.negastore("verify", db, "--game", game, *flags)
     expect(run.json["problems"], [])
-    return Figure(f"`verify` of {work}", run.seconds, "building it", build.seconds)
+    return Figure("`verify` of it", run.seconds, "building it", building)
+
+
+def _warm(bench: Bench, game: str) -> None:
+    _verified(bench, _build(bench, game)[1], game, 0)
 
 
 def dobutsu(bench: Bench) -> Iterator[Figure]:
-    _, small, _ = _build(bench, f"{DOBUTSU}:drops=off")
-    bench.negastore("verify", small)
-    run, db, positions = _build(bench, DOBUTSU, "--memory", "4GB")
+    _warm(bench, f"{DOBUTSU}:drops=off")
+    began = time.perf_counter()
+    run, db = _killed(bench, DOBUTSU, [10], "--memory", "4GB")
+    seconds, positions = time.perf_counter() - began, sum(count for _, count, _ in TANAKA)
     expect((run.json["value"], run.json["distance"]), (-1, 77))
     with closing(sqlite3.connect(db)) as sql:
         totals = "SELECT (low + high) / 2, sum(positions), max(distance) FROM census GROUP BY 1"
         expect(sql.execute(totals).fetchall(), TANAKA)
     each = bench.inside("dobutsu_expansion", GAMES / "dobutsu.py", SAMPLE).json
-    work = "All of Dobutsu shogi"
-    yield Figure(work, run.seconds, "the C solver", each * positions / C_SOLVER_SPEED)
+    work = "All of Dobutsu shogi, killed once on the way"
+    yield Figure(work, seconds, "the C solver", each * positions / C_SOLVER_SPEED)
     yield Figure(
         "Its store", db.stat().st_size / 1e6, "the C solver's", C_SOLVER_MEGABYTES, "MB on disk"
     )
     yield Figure("Its peak memory", run.megabytes, "`--memory`", 4096, "MB of memory")
     bench.negastore("solve", few := bench.new(), "--game", DOBUTSU, "--strategy", "full",
                     "--batch-size", 50, "--max-batches", 1)  # fmt: skip
-    ours, theirs = (median([bench.negastore("query", at) for _ in range(7)]) for at in (db, few))
+    ours, theirs = (
+        median([bench.negastore("query", at, "--game", DOBUTSU) for _ in range(7)])
+        for at in (db, few)
+    )
     yield Figure("`query` in it", ours.seconds, "in a small store", theirs.seconds)
-    yield _verified(bench, "it", db, run, "--memory", "4GB")
+    yield _verified(bench, db, DOBUTSU, seconds, "--memory", "4GB")
 
 
 def tablebase(bench: Bench) -> Iterator[Figure]:
-    bench.negastore("verify", _build(bench, connect4(4, 4))[1])
+    _warm(bench, connect4(4, 5))
     run, db, positions = _build(bench, game := connect4(5, 4))
     full, _, status = bench.five_by_four
     expect(run.json["value"], full.json["value"])
     yield Figure("Tablebase of 5x4", run.seconds, "`--strategy full`", full.seconds)
-    yield _verified(bench, "it", db, run)
-    size = _killed(bench, game).stat().st_size
+    yield _verified(bench, db, game, run.seconds)
+    size = _killed(bench, game, [3, 8], "--batch-size", 200_000)[1].stat().st_size
     yield Figure("Its store after two kills, a position", size / positions, "`full`'s, a node",
                  status["bytes"] / status["nodes"], "B")  # fmt: skip
     for size in ((5, 5), (6, 4)):
@@ -72,17 +79,17 @@ def tablebase(bench: Bench) -> Iterator[Figure]:
         yield Figure(work, 1e6 * larger.seconds / more, "5x4", 1e6 * run.seconds / positions, "µs")
 
 
-def _killed(bench: Bench, game: str) -> Path:
+def _killed(bench: Bench, game: str, kills: list[int], *flags: object) -> tuple[Measured, Path]:
+    """Kill a build once it has so many batches, and again. Returns the last run, and the store."""
     db = bench.empty(game)
-    command = [*bench.command, "solve", db, "--strategy", "tablebase", "--batch-size", "200000"]
-    for batches in (3, 8):
+    arguments = ["solve", db, "--game", game, "--strategy", "tablebase", *map(str, flags)]
+    for batches in kills:
         with (
-            subprocess.Popen(command, stderr=subprocess.DEVNULL) as doomed,
+            subprocess.Popen([*bench.command, *arguments], stderr=subprocess.DEVNULL) as doomed,
             closing(sqlite3.connect(db)) as sql,
         ):
-            while sql.execute("SELECT count(*) FROM batches").fetchone()[0] < batches:
+            while sql.execute("SELECT count(*) FROM batches").fetchall()[0][0] < batches:
                 expect(doomed.poll(), None)
-                time.sleep(0.01)
-            doomed.send_signal(signal.SIGKILL)
-    bench.negastore("solve", db, "--strategy", "tablebase")
-    return db
+                time.sleep(0.02)
+            doomed.kill()
+    return bench.negastore(*arguments), db
