@@ -53,6 +53,7 @@ def test_a_server_that_stops_or_hangs_gets_one_banner_and_then_none(browser, sol
         with browser.new_page() as page, negastore.open(db):
             page.goto(url)
             expect(page.locator("#writer")).to_contain_text("Live")
+            expect(page.locator("[data-move='b2']")).to_be_visible()
             serving.send_signal(signal.SIGSTOP)
             expect(page.locator("#offline")).to_be_visible()
             expect(page.locator("#writer")).to_be_hidden()

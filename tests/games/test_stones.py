@@ -232,6 +232,7 @@ def test_drawings():
         "rows": ["..x", "..."],
         "points": [["a2", "b2", "c2"], ["a1", "b1", "c1"]],
         "to_play": "o",
+        "winning": [],
     }
 
 

@@ -66,5 +66,5 @@ def test_the_graph_file(tmp_path):
 
 def test_the_openspiel_commands(tmp_path):
     pytest.importorskip("pyspiel")
-    run(blocks("games.md", "sh")[1].replace("solve", "solve --max-batches 2"), tmp_path)
+    run(blocks("games.md", "sh")[0].replace("solve", "solve --max-batches 2"), tmp_path)
     assert {path.name for path in tmp_path.glob("*.db")} == {"hex.db", "misere.db"}
