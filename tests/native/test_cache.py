@@ -4,7 +4,6 @@ import ast
 import importlib
 import importlib.util
 import os
-import pkgutil
 import subprocess
 import sys
 from pathlib import Path
@@ -133,11 +132,14 @@ def test_without_a_folder_to_write_it_runs_and_says_once_how_to_get_one(tmp_path
 
 
 def test_the_quick_search_for_imports_misses_none():
-    with_kernels = []
-    for found in pkgutil.walk_packages(negastore.__path__, "negastore."):
-        source = Path(importlib.util.find_spec(found.name).origin).read_text()
-        if "native.jit import" in source:
-            with_kernels.append(importlib.import_module(found.name).__name__)
+    top = Path(negastore.__file__).parent  # importing every package would need every extra
+    with_kernels = [
+        importlib.import_module(
+            ".".join(["negastore", *path.relative_to(top).with_suffix("").parts])
+        ).__name__
+        for path in top.rglob("[!_]*.py")
+        if "native.jit import" in path.read_text()
+    ]
     assert len(with_kernels) > 10
     for name in with_kernels:
         stamped = cache.sources(name)
