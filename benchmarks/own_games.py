@@ -32,7 +32,7 @@ COMPILED_JOBS = [
 ]
 DOBUTSU_WINS = {306244913610104075: 12, 52915365526224: 14, 18072742049874139: 15}
 """Positions from seeded random play, and the plies in which they are won."""
-SHORT_SECONDS, PATIENCE = 10, 90
+SHORT_SECONDS, PATIENCE = 10, 60
 DRAWS = [
     ("lgame.py:LGame", (-1, 1)),
     ("dobutsu.py:Dobutsu:drops=off", (-1, 1)),
