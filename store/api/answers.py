@@ -12,7 +12,7 @@ import numpy as np
 from ..db import lookup
 from ..db.database import Database
 from ..db.lookup import Row, signed_keys, unsigned
-from ..graph.bounds import clamped, holds, is_final
+from ..graph.bounds import clamped, holds, is_final, result
 from ..rules.identity import Identity
 from ..rules.interface import Rules, Successor
 from ..tablebase import outcomes
@@ -119,7 +119,7 @@ class Answers:
                 row, key = self._row(family, place, rows)[0], family.keys[place]
                 mean = row[MEAN] and float(clamped(row[MEAN], low, high, self._identity.extreme))
                 rows[key] = (
-                    key, bound(low), bound(high), True, max(low, min(0, high)), False,
+                    key, bound(low), bound(high), True, result(low, high), False,
                     row[EXPANDED], row[BEST_KEY] if place and key != family.keys[0] else best,
                     row[VISITS], mean, None if distance == NO_DISTANCE else distance,
                     family.states[place],

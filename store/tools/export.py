@@ -12,6 +12,7 @@ from ..db.database import Database
 from ..db.location import Location
 from ..db.lookup import unsigned
 from ..errors import Error, InputError, require
+from ..graph.bounds import result
 from ..limits import path_text
 from ..rules.interface import Rules
 from ..tablebase.outcomes import NO_DISTANCE
@@ -114,7 +115,7 @@ def _entries(database: Database, rules: Rules | None) -> Pages:
         results = [
             (
                 low if low > -INFINITY else None, high if high < INFINITY else None,
-                max(low, min(0, high)), None if distance == NO_DISTANCE else distance,
+                result(low, high), None if distance == NO_DISTANCE else distance,
             )
             for low, high, distance, _ in tablebases.directory(record.number).palette.tolist()
         ]  # fmt: skip
