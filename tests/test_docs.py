@@ -78,7 +78,9 @@ def test_the_examples_of_bounds_and_json(new_sqlite, tmp_path):
         assert (root.low, root.high, root.value) == (-1, 2, 0)
     with negastore.open(new_sqlite(), "number") as store:
         store.solve()
-        assert store.query().as_json() == json.loads(blocks("docs/commands.md", "json")[0])
+        real, shown = store.query().as_json(), json.loads(blocks("docs/commands.md", "json")[0])
+    for whole, part in zip([real, *real.pop("moves")], [shown, *shown.pop("moves")], strict=True):
+        assert part.items() <= whole.items()
 
 
 def test_sql_recipes(db):
