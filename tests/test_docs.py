@@ -43,10 +43,17 @@ def test_every_public_name_is_documented():
     assert [name for name in public if not re.search(rf"[`.]{name}\b", manual)] == []
 
 
+def anchors(source):
+    headings = re.findall(r"^#+ (.*)", source.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     for source in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", source.read_text()):
-            assert (source.parent / target).exists(), (source.name, target)
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", source.read_text()):
+            target = source.parent / name if name else source
+            assert target.exists(), (source.name, name)
+            assert not anchor or anchor in anchors(target), (source.name, name, anchor)
     assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in page("README.md")] == []
 
 
