@@ -89,8 +89,11 @@ class Workers:
             prober = self.prober.suited(question)
             return finished(prober.steps(states, question, allowance, Probe().stop), tick)
         probe = self._start(self._spare, states, question, allowance)
-        while wait([probe.future], WAIT_SECONDS).not_done:
-            tick()
+        try:
+            while wait([probe.future], WAIT_SECONDS).not_done:
+                tick()
+        finally:
+            probe.cancel()
         probed = probe.future.result()
         assert probed is not None
         return probed
