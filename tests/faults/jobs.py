@@ -18,10 +18,24 @@ def root_bounds(db):
     return stores.execute(db, "SELECT low, high, final FROM roots")
 
 
+def root_distance(db):
+    return stores.execute(db, "SELECT low, high, distance FROM roots JOIN distances USING (key)")
+
+
 def tabled(db):
     return stores.contents(db), stores.execute(
         db, "SELECT * FROM census ORDER BY state", "SELECT * FROM ns_work"
     )
+
+
+def appraised(db):
+    priors = "SELECT * FROM priors ORDER BY parent_key, move"
+    return stores.contents(db), stores.execute(db, priors, "SELECT evaluator FROM ns_store")
+
+
+def evaluate(leaves):
+    values = [position.find("x") / 20 for position in leaves.positions]
+    return values, [range(1, len(moves) + 1) for moves in leaves.moves]
 
 
 def tell(store, _workers):
@@ -42,6 +56,7 @@ def tell(store, _workers):
 
 def job(name, folder):
     graph = str(stores.LOOPS.write(folder / "loops.json"))
+    wins = str(stores.WINS.write(folder / "wins.json"))
     return {
         "full": Job(graph, lambda s, w: s.solve(strategy="full", batch_size=3, workers=w)),
         "proof": Job(
@@ -53,13 +68,23 @@ def job(name, folder):
             graph, lambda s, w: s.solve(probe_nodes=0, batch_size=2, workers=w), root_bounds
         ),
         "written": Job(
-            str(stores.WINS.write(folder / "wins.json")),
+            wins,
             lambda s, w: s.solve(probe_nodes=1000, batch_size=2, workers=w),
             root_bounds,
+        ),
+        "shortest": Job(
+            wins,
+            lambda s, w: s.solve(shortest=True, probe_nodes=2, batch_size=2, workers=w),
+            root_distance,
         ),
         "tablebase": Job(
             graph, lambda s, w: s.solve(strategy="tablebase", batch_size=3, workers=w), tabled
         ),
         "uct": Job("tictactoe", lambda s, w: s.uct(playouts=32, batch_size=16, workers=w)),
+        "evaluator": Job(
+            "tictactoe",
+            lambda s, w: s.uct(playouts=6, evaluator=evaluate, batch_size=3, workers=w),
+            appraised,
+        ),
         "external": Job("external:max_value=1", tell),
     }[name]

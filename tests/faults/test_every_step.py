@@ -37,8 +37,14 @@ def sweep(db, chosen, workers, action=disk_error):
     assert survived >= {0, 1, 2}
 
 
-SLOW = [("full", 1), ("proof", 1), ("numbers", 2), ("uct", 2), ("external", 1)]
-QUICK = [("full", 2), ("proof", 2), ("numbers", 1), ("written", 1), ("uct", 1), ("tablebase", 2)]
+SLOW = [
+    ("full", 1), ("proof", 1), ("numbers", 2), ("shortest", 1), ("uct", 2), ("evaluator", 1),
+    ("external", 1),
+]  # fmt: skip
+QUICK = [
+    ("full", 2), ("proof", 2), ("numbers", 1), ("written", 1), ("uct", 1), ("evaluator", 2),
+    ("tablebase", 2),
+]  # fmt: skip
 
 
 @pytest.mark.parametrize(

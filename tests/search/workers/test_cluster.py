@@ -11,11 +11,13 @@ import pytest
 from distributed import Client, LocalCluster
 
 import negastore
+from negastore.search.probes import Shortest
 from negastore.search.workers import feed
 from negastore.search.workers.cluster import Cluster
 from tests.installs import install
 from tests.postgres import free_port
 from tests.rules.own_games import PILE
+from tests.search.shortest.test_shortest import Kernels, Plain, assert_shortest
 from tests.search.uct.test_uct import Tree, statistics
 
 
@@ -75,6 +77,25 @@ def test_a_users_class_is_probed_there(cluster, tmp_path, monkeypatch, decorator
         assert store.verify(deep=True).problems == []
     assert sent
     assert not [p for p in sent if p.future.done() and p.future.exception()]
+
+
+@pytest.mark.parametrize("loops", [False, True])
+@pytest.mark.parametrize("kind", [Plain, Kernels])
+def test_shortest_wins_are_found_there(cluster, new_sqlite, monkeypatch, kind, loops):
+    cluster.scale(2)
+    asked, probe = [], Cluster.probe
+    monkeypatch.setattr(Cluster, "probe", lambda *given: asked.append(given[2]) or probe(*given))
+    game = kind(3, loops)
+    distances = game.model.distances()
+    longest = max(distances, key=distances.get)
+    with negastore.open(new_sqlite(), game) as store:
+        store.solve(
+            longest, shortest=True, scheduler=cluster.scheduler_address, probe_nodes=2,
+            proof_nodes=0,
+        )  # fmt: skip
+        assert_shortest(store, game.model, longest)
+        assert store.verify(deep=True).problems == []
+    assert any(isinstance(question, Shortest) for question in asked)
 
 
 def test_an_unreachable_scheduler_is_bad_input(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import negastore
+from negastore.search.probes import Shortest
 from negastore.search.workers import processes
 from tests.faults import stores, victim
 from tests.faults.test_processes import await_batches, batches
@@ -85,6 +86,22 @@ def test_other_processes_probe_and_end_with_the_run(db, nim, helped, loops):
         assert running(child._process.pid for child in helped) == []
         assert store.verify(deep=True).problems == []
         assert store.line(positions[0]).end == "terminal"
+
+
+@pytest.mark.parametrize("loops", ["off", "on"])
+def test_other_processes_find_shortest_wins(new_sqlite, nim, helped, loops):
+    game, positions = f"{nim}:loops={loops}", ["(1, 2, 3, 4, 5, 0, 0)", "(0, 0, 0, 2, 3, 4, 5)"]
+    with negastore.open(new_sqlite(), game) as store:
+        truth = [(a.value, a.distance) for a in store.solve_many(positions, strategy="full")]
+    with negastore.open(new_sqlite(), game) as store:
+        answers = store.solve_many(
+            positions, shortest=True, workers=3, probe_nodes=100, proof_nodes=0
+        )
+        assert [(answer.value, answer.distance) for answer in answers] == truth
+        assert [len(store.line(text).moves) for text in positions] == [d for _, d in truth]
+        assert store.verify(deep=True).problems == []
+    assert [value for value, _ in truth] == [1, -1]
+    assert any(isinstance(child._task.question, Shortest) for child in helped)
 
 
 def test_a_run_outlives_a_process_that_is_killed(new_sqlite, nim, helped, caplog):
