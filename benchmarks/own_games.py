@@ -12,6 +12,7 @@ from .bench import Bench, Figure, expect
 from .processes import Measured, measure, median
 
 GAMES = Path(__file__).parent / "games"
+DOBUTSU = Path(__file__).parents[1] / "examples" / "dobutsu.py"
 
 # Each is a class, and its options in the order of its constructor.
 LONG_JOBS = [
@@ -62,6 +63,14 @@ def _decorated(bench: Bench, name: str) -> Path:
     )
     (bench.folder / file).write_text(marked)
     return bench.folder
+
+
+def _plain_dobutsu(bench: Bench) -> Path:
+    """A copy of the example that lacks the decorator, as the first release does."""
+    (path := bench.folder / DOBUTSU.name).write_text(
+        DOBUTSU.read_text().replace("@negastore.compiled\n", "")
+    )
+    return path
 
 
 def _start_up(bench: Bench) -> float:
@@ -137,8 +146,7 @@ def _beside_release(
 
 
 def dobutsu_wins(bench: Bench) -> Iterator[Figure]:
-    name = "dobutsu.py:Dobutsu"
-    games, totals = (str(_decorated(bench, name) / name), str(GAMES / name)), [0.0, 0.0]
+    games, totals = (f"{DOBUTSU}:Dobutsu", f"{_plain_dobutsu(bench)}:Dobutsu"), [0.0, 0.0]
     for position, plies in DOBUTSU_WINS.items():
         work = f"Compiled Dobutsu, won in {plies} plies"
         yield (figure := _beside_release(bench, work, games, (1, 1), "--position", position))
@@ -147,8 +155,9 @@ def dobutsu_wins(bench: Bench) -> Iterator[Figure]:
 
 
 def draws(bench: Bench) -> Iterator[Figure]:
+    folders = {"lgame.py": GAMES, "dobutsu.py": _plain_dobutsu(bench).parent}
     for name, bounds in DRAWS:
-        game = str(GAMES / name) if ".py" in name else name
+        game = str(folders[name.partition(":")[0]] / name) if ".py" in name else name
         yield _beside_release(bench, f"`{name}`, at {list(bounds)}", (game, game), bounds)
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from . import own_games
 from .bench import Bench, Figure, connect4, expect
-from .own_games import GAMES
 from .processes import Measured, median
 
-DOBUTSU = f"{Path(__file__).parents[1] / 'examples' / 'dobutsu.py'}:Dobutsu"
+DOBUTSU = f"{own_games.DOBUTSU}:Dobutsu"
 TANAKA = [(-1, 40_328_395, 171), (0, 2_682_700, None), (1, 56_474_473, 172)]
 C_SOLVER_SPEED, C_SOLVER_MEGABYTES = 25, 167
 """clausecker/dobutsu: how much faster it is than the plain class's expansion, and its size."""
@@ -45,7 +45,7 @@ def dobutsu(bench: Bench) -> Iterator[Figure]:
     with closing(sqlite3.connect(db)) as sql:
         totals = "SELECT (low + high) / 2, sum(positions), max(distance) FROM census GROUP BY 1"
         expect(sql.execute(totals).fetchall(), TANAKA)
-    each = bench.inside("dobutsu_expansion", GAMES / "dobutsu.py", SAMPLE).json
+    each = bench.inside("dobutsu_expansion", own_games.DOBUTSU, SAMPLE).json
     work = "All of Dobutsu shogi, killed once on the way"
     yield Figure(work, seconds, "the C solver", each * positions / C_SOLVER_SPEED)
     yield Figure(
