@@ -29,9 +29,9 @@ def is_final(nodes: Any) -> Any:
     return (low == high) | (nodes["low_reach"] <= low) & (nodes["high_reach"] >= high)
 
 
-def result(low: int, high: int) -> int:
-    """A final node's value, if endless play is a draw."""
-    return max(low, min(0, high))
+def result(low: Any, high: Any) -> Any:
+    """A final node's value, if endless play is a draw: for numbers, or arrays of them."""
+    return low * (low > 0) + high * (high < 0)
 
 
 def holds(nodes: Any) -> Any:

@@ -9,7 +9,7 @@ from ..db import schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
 from ..evidence import NO_END, Source
 from ..values import Array, distinct, seen_by_parent
-from .bounds import holds, interval_text, is_final, reach
+from .bounds import holds, interval_text, is_final, reach, result
 from .cache import Cache
 
 SHOWN = 3
@@ -103,11 +103,6 @@ class Measures(NamedTuple):
     """Whether it follows from theirs alone. Otherwise it rests on probes, or on a tablebase."""
 
 
-def _results(low: Array, high: Array) -> Array:
-    values: Array = np.maximum(low, np.minimum(0, high))
-    return values
-
-
 def measures(cache: Cache, slots: Array) -> Measures:
     """For those of the nodes that have a distance. Distances that are all derived are all right,
     also with loops, since they fall along each line to the end."""
@@ -116,10 +111,10 @@ def measures(cache: Cache, slots: Array) -> Measures:
     slots, claimed = ws.slots_of_ids(rows["id"]), rows["distance"]
     cache.load_children(slots)
     nodes, fan = ws.records(slots), ws.fan(slots)
-    children, value = ws.records(fan.children), _results(nodes["low"], nodes["high"])
+    children, value = ws.records(fan.children), result(nodes["low"], nodes["high"])
     low, high = seen_by_parent(children["low"], children["high"], fan.same_player)
     known = (children["kind"] == TERMINAL) | (children["distance"] > 0)
-    keeps = np.where(known | is_final(children), _results(low, high), high) >= value[fan.rows]
+    keeps = np.where(known | is_final(children), result(low, high), high) >= value[fan.rows]
 
     def anywhere(edges: Array) -> Array:
         return np.bincount(fan.rows[edges], minlength=len(slots)) > 0
@@ -138,7 +133,7 @@ def distance_breaks(cache: Cache, slots: Array, measured: list[int]) -> Iterator
     found, nodes = measures(cache, slots), cache.ws.records(slots)
     what = "has a distance, or a move for it, that its children do not give"
     yield from faults(cache, found.slots[found.wrong], what)
-    owed = np.isin(nodes["sweep"], measured) & (_results(nodes["low"], nodes["high"]) != 0)
+    owed = np.isin(nodes["sweep"], measured) & (result(nodes["low"], nodes["high"]) != 0)
     lacking = slots[owed & (nodes["kind"] == EXPANDED) & (nodes["distance"] == 0)]
     yield from faults(cache, lacking, "has no distance, though its full solve has ended")
 

@@ -78,13 +78,16 @@ def back_up(cache: Cache, descents: Descents, results: Array) -> None:
 
 
 @lean_kernel
-def _add_priors(g: Arrays, parents: Array, children: Array, again: Array, priors: Array) -> int:
+def _add_priors(
+    g: Arrays, parents: Array, children: Array, same_player: Array, priors: Array
+) -> int:
     """Returns the row of a move that has no edge, or -1."""
     for row in range(len(parents)):
         node = g.nodes[parents[row]]
         place, end = node["first"], node["first"] + node["count"]
         while place < end and (
-            g.edges[place]["child"] != children[row] or g.edges[place]["same_player"] != again[row]
+            g.edges[place]["child"] != children[row]
+            or g.edges[place]["same_player"] != same_player[row]
         ):
             place += 1
         if place == end:
@@ -94,9 +97,11 @@ def _add_priors(g: Arrays, parents: Array, children: Array, again: Array, priors
     return -1
 
 
-def add_priors(cache: Cache, parents: Array, children: Array, again: Array, priors: Array) -> None:
+def add_priors(
+    cache: Cache, parents: Array, children: Array, same_player: Array, priors: Array
+) -> None:
     """The arrays have a row for each move of some linked nodes that have no priors yet."""
-    row = _add_priors(cache.ws.arrays, parents.astype(np.int64), children, again, priors)
+    row = _add_priors(cache.ws.arrays, parents.astype(np.int64), children, same_player, priors)
     if row >= 0:
         key = cache.ws.nodes["key"][parents[row]]
         raise cache.damage(f"node {key:016x} lacks the edge of a legal move")

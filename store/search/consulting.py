@@ -1,12 +1,56 @@
 """Giving nodes what the store's tablebases say of them."""
 
+from functools import cached_property
+
 import numpy as np
 
+from ..db.session import Session
 from ..evidence import Evidence, Source
 from ..graph.graph import NO_NODE, Graph
+from ..rules.interface import Rules
 from ..tablebase import outcomes
-from ..tablebase.reading import Tablebases
-from ..values import Array, Slots, distinct
+from ..tablebase.reading import CACHE_BYTES, Parts, Tablebases
+from ..values import Array, Id, Slots, distinct
+from .budget import Budget
+from .expansion import expand
+
+CACHE_SHARE = 16
+
+
+class Consultant:
+    """The store's whole tablebases, as a run sees them."""
+
+    def __init__(self, session: Session, graph: Graph, rules: Rules, budget: Budget) -> None:
+        self._session, self._graph, self._rules, self._budget = session, graph, rules, budget
+
+    @cached_property
+    def tablebases(self) -> Tablebases:
+        parts = Parts(min(CACHE_BYTES, self._budget.limits.memory // CACHE_SHARE))
+        return Tablebases(self._session.workshop(), parts, self._rules.identifying_words)
+
+    def refresh(self) -> None:
+        """Look again which are whole, since one has been finished or a batch has been undone."""
+        vars(self).pop("tablebases", None)
+
+    def holds(self, slots: Slots) -> Array:
+        """bool: whether a tablebase holds each node, and so all that follows it."""
+        if not self.tablebases:
+            return np.zeros(len(slots), np.bool_)
+        held: Array = self.tablebases.find(self._graph.states(slots))["held"] == 1
+        return held
+
+    def consult(self, slots: Slots) -> None:
+        if len(slots):
+            consult(self._graph, self.tablebases, slots)
+
+    def solve(self, root: Id) -> None:
+        """If a tablebase holds it."""
+        slots = self._graph.load(root)
+        if self.holds(slots)[0]:
+            node = self._graph.nodes(slots)
+            if node.leaf[0] or not node.finished[0]:
+                self._budget.expanded += expand(self._graph, self._rules, slots)
+                self.consult(slots)
 
 
 def consult(graph: Graph, tablebases: Tablebases, slots: Slots) -> None:

@@ -80,14 +80,14 @@ class Engine:
         if record := fingerprint.extended(self._rules, graph.fingerprint, asked[0].state):
             graph.fingerprint = record
         budget.bytes = self._session.size()
-        job.see_tablebases()
+        job.consultant.refresh()
         stopped: Stopped = "done"
         with graph.allowed(memory.working_set, memory.cache, job.tick):
             try:
                 for place, root in enumerate(self._add_roots(asked)):
                     budget.roots_done, budget.note, job.root = place, None, root
-                    job.resume_pass()
-                    job.consult_root(root)
+                    job.resume()
+                    job.consultant.solve(root)
                     strategy.search(job, root)
                 budget.roots_done = len(asked)
             except StoppedError:
@@ -95,8 +95,8 @@ class Engine:
                     job.conclude()
                 stopped = "signal" if budget.signalled else "limit"
         job.finish(stopped)
-        if strategy.reclaims and job.tablebases and stopped != "signal":
-            job.workshop.reclaim()
+        if strategy.reclaims and job.consultant.tablebases and stopped != "signal":
+            self._session.workshop().reclaim()
         return stopped
 
     def _add_roots(self, asked: list[Asked]) -> list[Id]:

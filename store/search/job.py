@@ -10,18 +10,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-import numpy as np
-
 from ..db.records import RunRecord
 from ..db.session import Session
 from ..db.tablebases import Workshop
 from ..errors import StoppedError
 from ..graph.graph import Graph
 from ..rules.interface import Expansion, Rules
-from ..tablebase.reading import CACHE_BYTES, Parts, Tablebases
 from ..values import Array, Id, Slots
 from .budget import Budget, Stopped
-from .consulting import consult
+from .consulting import Consultant
 from .expansion import expand
 from .pace import BATCH_SECONDS, Pace
 from .probes import Probed, Question
@@ -31,17 +28,15 @@ CONCLUDING_SECONDS = 0.5
 
 
 class Job:
-    workshop: Workshop
-    tablebases: Tablebases
-
     def __init__(
         self, kind: str, session: Session, graph: Graph, rules: Rules, budget: Budget,
         workers: Workers,
     ) -> None:  # fmt: skip
         self.graph, self.rules, self.budget, self.workers = graph, rules, budget, workers
+        self.consultant = Consultant(session, graph, rules, budget)
         self.root = Id(0)
         self._focus: Id | None = None
-        self.grown = False
+        self._grown = False
         """Whether nodes have been expanded since finality was last worked out."""
         self._kind, self._session = kind, session
         self._token, self._started_at = uuid.uuid4().hex[:16], datetime.now(UTC)
@@ -72,40 +67,21 @@ class Job:
 
     def expand(self, slots: Slots, *, is_work: bool = True, found: Expansion | None = None) -> int:
         """Expand those of the nodes that are leaves, and say how many."""
-        leaves = self.graph.leaves(slots) if self.tablebases else None
+        leaves = self.graph.leaves(slots) if self.consultant.tablebases else None
         count = expand(self.graph, self.rules, slots, found)
         if leaves is not None:
-            self.consult(leaves)
+            self.consultant.consult(leaves)
         self.budget.expanded += count
-        self.grown |= count > 0
+        self._grown |= count > 0
         if is_work:
             self.did(count)
         return count
 
-    def see_tablebases(self) -> None:
-        """Take in those that are whole by now."""
-        self.workshop = self._session.workshop()
-        parts = Parts(min(CACHE_BYTES, self.budget.limits.memory // 16))
-        self.tablebases = Tablebases(self.workshop, parts, self.rules.identifying_words)
-
     def holds(self, slots: Slots) -> Array:
-        """bool: whether a tablebase holds each node, and so all that follows it."""
-        if not self.tablebases:
-            return np.zeros(len(slots), np.bool_)
-        held: Array = self.tablebases.find(self.graph.states(slots))["held"] == 1
-        return held
+        return self.consultant.holds(slots)
 
-    def consult(self, slots: Slots) -> None:
-        if len(slots):
-            consult(self.graph, self.tablebases, slots)
-            self.grown = True
-
-    def consult_root(self, root: Id) -> None:
-        """Solve it, if a tablebase holds it."""
-        if self.tablebases and self.holds(slots := self.graph.load(root))[0]:
-            node = self.graph.node(root)
-            if not self.expand(slots, is_work=False) and not node.finished:
-                self.consult(slots)
+    def workshop(self) -> Workshop:
+        return self._session.workshop()
 
     def glance(self, states: Array, question: Question, allowance: int | None) -> Probed:
         """Probe in this process, and wait for that."""
@@ -136,10 +112,11 @@ class Job:
         self.settle()
         with self._passing():
             size = self.graph.find_reach(self._focus or self.root, everywhere=everywhere)
-        self.grown = False
+        self._grown = False
         return size
 
-    def resume_pass(self) -> None:
+    def resume(self) -> None:
+        """Finish what an earlier run was stopped in, and what must end before the graph changes."""
         with self._passing():
             self.graph.resume_pass()
         self.derive_distances()
@@ -157,7 +134,7 @@ class Job:
 
     def conclude(self) -> None:
         """At a limit, say what is final, if that is quickly done."""
-        if self.grown and self._pass_began is None and not self.graph.pending:
+        if self._grown and self._pass_began is None and not self.graph.pending:
             self._grace = CONCLUDING_SECONDS
             try:
                 self.graph.find_reach(self.root)

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import Error, StoppedError
 from ..limits import ENDLESS
 from ..tablebase.building import Build
-from ..tablebase.means import CrampedError, Means
+from ..tablebase.means import CrampedError, Means, buffer_bytes
 from ..tablebase.work import Work
 from ..values import Array, Id
 from .budget import Memory, Shares
@@ -21,27 +21,32 @@ LOADING_GRACE = 1.5
 
 
 def tabulate(job: Job, root: Id, shares: Shares) -> None:
-    graph, rules, limits = job.graph, job.rules, job.budget.limits
+    graph, rules, consultant = job.graph, job.rules, job.consultant
     job.settle()
-    own = any(record.root == root for record in job.tablebases.records)
-    if graph.node(root).terminal or (not own and job.holds(graph.load(root))[0]):
+    whole = any(record.root == root for record in consultant.tablebases.records)
+    if graph.node(root).terminal or (not whole and job.holds(graph.load(root))[0]):
         return
     job.allow()
     form = 0 if (kernels := rules.kernels) is None else kernels.words
-    pacer, memory = _Pacer(job), Memory.rest(limits.memory, shares)
-    with closing(Means(memory, limits.workers, pacer.tick, pacer.note)) as means:
-        pacer.work = work = Work(job.workshop, root, form, means.buffers // 4)
-        if not own:
-            with _explained(job, pacer, shares):
-                feed = Feed(job.workers, means.buffers // 2, pacer.tick)
-                state = graph.states(graph.load(root))
-                Build(work, rules, means, pacer).finish(state, feed, job.tablebases)
-            job.workshop.flush()
-            job.see_tablebases()
-            work.progress.nodes = len(graph)
-            work.save()
-            job.consult_root(root)
+    memory = Memory.rest(job.budget.limits.memory, shares)
+    work = Work(job.workshop(), root, form, buffer_bytes(memory) // 4)
+    if not whole:
+        _build(job, root, work, memory, shares)
+        work.shop.flush()
+        consultant.refresh()
+        work.progress.nodes = len(graph)
+        work.save()
+        consultant.solve(root)
     _apply(job, work)
+
+
+def _build(job: Job, root: Id, work: Work, memory: int, shares: Shares) -> None:
+    graph, pacer = job.graph, _Pacer(job, work)
+    means = Means(memory, job.budget.limits.workers, pacer.tick, pacer.note)
+    with closing(means), _explained(job, pacer, shares):
+        feed = Feed(job.workers, means.buffers // 2, pacer.tick)
+        state = graph.states(graph.load(root))
+        Build(work, job.rules, means, pacer).finish(state, feed, job.consultant.tablebases)
 
 
 @contextmanager
@@ -62,10 +67,8 @@ def _explained(job: Job, pacer: "_Pacer", shares: Shares) -> Iterator[None]:
 
 
 class _Pacer:
-    work: Work
-
-    def __init__(self, job: Job) -> None:
-        self._job, self._budget = job, job.budget
+    def __init__(self, job: Job, work: Work) -> None:
+        self._job, self._budget, self._work = job, job.budget, work
         self.advanced = False
         self._grace = LOADING_GRACE - min(0, job.budget.remaining)
 
@@ -80,7 +83,7 @@ class _Pacer:
             return self._budget.limits.batch_size or ENDLESS
         batches, most = self._budget.batches, self._job.allow(ENDLESS, stride=False)
         if self._budget.batches > batches:
-            self.work.committed()
+            self._work.committed()
         return most
 
     def did(self, work: int, *, expanded: bool) -> None:
@@ -97,7 +100,7 @@ def _apply(job: Job, work: Work) -> None:
         count = min(job.allow(graph.wave), progress.nodes)
         ids: Array = np.arange(progress.nodes - count, progress.nodes) + 1
         slots = graph.load(ids)
-        job.consult(slots[~graph.nodes(slots).finished])
+        job.consultant.consult(slots[~graph.nodes(slots).finished])
         progress.nodes -= count
         progress.phase = "applying" if progress.nodes else "done"
         work.save()

@@ -38,7 +38,7 @@ class Means:
         self, memory: int, threads: int, tick: Callable[[], None] = lambda: None,
         note: Callable[[str], None] = lambda _: None,
     ) -> None:  # fmt: skip
-        self.buffers = min(int(BUFFER_SHARE * memory), MOST_BUFFER_BYTES)
+        self.buffers = buffer_bytes(memory)
         """The bytes for all that is on its way: to and from workers, and to the database."""
         self.room = memory - self.buffers
         """The bytes for arrays that have a row for each position or move."""
@@ -69,6 +69,10 @@ class Means:
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+
+def buffer_bytes(memory: int) -> int:
+    return min(int(BUFFER_SHARE * memory), MOST_BUFFER_BYTES)
 
 
 def percent(done: int, whole: int) -> str:

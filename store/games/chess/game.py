@@ -12,9 +12,8 @@ from ...rules import options
 from ...rules.identity import Identity
 from ...rules.interface import Kernels, Outcome, Rules, Successor
 from ...rules.kernels.adapter import CompiledRules
-from ...rules.kernels.game import TunedGame
+from ...rules.kernels.game import TunedGame, lazy_kernels
 from ...values import ONGOING, Array
-from ..mnk.stones import lazy_kernels
 from . import epd, pgn, words
 from .layout import MAX_MOVES, TURN_KEY, WORDS, WORTH
 from .notation import board_of, code_of, fen_of, move_of, read_position, state_of

@@ -4,8 +4,9 @@ import numpy as np
 
 from ...errors import InputError
 from ...rules.interface import Kernel
+from ...rules.kernels.game import lazy_kernels
 from ...values import Array
-from ..mnk.stones import Stones, StonesGame, checked_size, lazy_kernels
+from ..mnk.stones import Stones, StonesGame, checked_size
 from . import layout
 from .lists import without_scores
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...errors import InputError
 from ...rules.interface import Kernel
+from ...rules.kernels.game import lazy_kernels
 from ...values import Array
 from . import layout
-from .stones import Stones, StonesGame, checked_size, lazy_kernels
+from .stones import Stones, StonesGame, checked_size
 
 
 class Mnk(StonesGame):

@@ -3,7 +3,6 @@
 This is their text and, for queries, their rules in plain Python. None of it needs Numba.
 """
 
-import importlib
 from abc import abstractmethod
 from typing import Any, NamedTuple
 
@@ -47,15 +46,6 @@ def _is_board(text: str) -> bool:
 
 def _quote(text: str) -> str:
     return repr(text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "...")
-
-
-def lazy_kernels(module: str) -> list[Any]:
-    """Attributes that import their kernels, and with them Numba, only when they are read."""
-
-    def lazy(name: str) -> property:
-        return property(lambda game: getattr(importlib.import_module(module), name))
-
-    return [lazy(name) for name in ("moves", "play", "value", "key")]
 
 
 class StonesGame(TunedGame):

@@ -1,5 +1,6 @@
 """The bases of games that are written as Numba functions over packed positions."""
 
+import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -82,6 +83,15 @@ class CompiledGame:
             signs = dict(zip("xo" if board["to_play"] == "x" else "ox", (1, -1), strict=True))
             boards.append([[signs.get(mark, 0) for mark in row] for row in board["rows"]])
         return np.array(boards, np.int8)
+
+
+def lazy_kernels(module: str) -> list[Any]:
+    """Attributes that import their kernels, and with them Numba, only when they are read."""
+
+    def lazy(name: str) -> property:
+        return property(lambda game: getattr(importlib.import_module(module), name))
+
+    return [lazy(name) for name in ("moves", "play", "value", "key")]
 
 
 class TunedGame(CompiledGame, ABC):

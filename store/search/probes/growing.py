@@ -3,12 +3,12 @@
 import threading
 
 from ...values import Array
+from .prober import UNLIMITED
 from .table import copy_entries, narrow_bytes, new_table
 
 FIRST_TABLE_BYTES = 2**21
 GROWTH = 4
 FULLNESS_TO_GROW = 0.9
-UNLIMITED = 2**62
 
 
 class GrowingTable:

@@ -23,10 +23,9 @@ import numpy as np
 from ...evidence import NO_KEY, UNCOUNTED, Evidence, Source
 from ...rules.interface import Rules
 from ...values import Array
-from .prober import Probed, Prober, Question, Steps, next_threshold
+from .prober import Probed, Prober, Question, Steps, most_nodes, next_threshold
 
 NEVER = 2**20 - 1
-UNLIMITED = 2**62
 
 
 class Tests(NamedTuple):
@@ -74,7 +73,7 @@ class NullWindowProber(Prober):
         best, plies = np.full(count, NO_KEY, np.uint64), np.full(count, UNCOUNTED)
         spent, going = np.zeros(count, np.int64), np.ones(count, np.bool_)
         least = np.zeros(count, np.int64)
-        most = UNLIMITED if allowance is None else min(allowance, UNLIMITED)
+        most = most_nodes(allowance)
         while len(rows := np.flatnonzero(going & (low < beta) & (alpha < high) & (low < high))):
             if self.loops:
                 thresholds = beta[rows]

@@ -4,11 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from typing import NamedTuple, TypeAlias, TypeVar
 
+import numpy as np
+
 from ...errors import GameError
 from ...evidence import UNCOUNTED, Evidence
 from ...rules.interface import Rules
 from ...values import INFINITY, Array, Keys
 
+UNLIMITED = 2**62
 LOPSIDED = 9
 """A value this far from 0 is lopsided."""
 
@@ -103,6 +106,15 @@ class Prober(ABC):
     @abstractmethod
     def order(self, state: Array) -> Keys:
         """The keys of all of a position's children, as a probe would try them."""
+
+    def ranks(self, state: Array, keys: Keys) -> Array:
+        """The places in that order of some of its children."""
+        listed, firsts = np.unique(self.order(state), return_index=True)
+        return firsts[np.searchsorted(listed, keys)]
+
+
+def most_nodes(allowance: int | None) -> int:
+    return UNLIMITED if allowance is None else min(allowance, UNLIMITED)
 
 
 def finished(steps: Steps[Result], tick: Callable[[], None] = lambda: None) -> Result:

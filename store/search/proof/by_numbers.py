@@ -66,9 +66,12 @@ class ByNumbers:
         low, high, (ceiling, floor) = int(root.low), int(root.high), root.reach
         if low == high:  # only a best move is still wanted
             return [(ATTACKER, low)]
-        return [(ATTACKER, low + 1)] * bool(low < ceiling) + [(DEFENDER, 1 - high)] * bool(
-            floor < high
-        )
+        questions = []
+        if low < ceiling:
+            questions.append((ATTACKER, low + 1))
+        if floor < high:
+            questions.append((DEFENDER, 1 - high))
+        return questions
 
     def _choose(self, role: int, threshold: int, optional: bool) -> tuple[Ids, int, bool]:
         """Leaves, the expansions that would pay for this round, and whether loops block it."""

@@ -156,10 +156,8 @@ class ByProbes:
             if graph.edge_visits(fan).min() >= TRUSTED_VISITS:
                 ranks = graph.visits(fan.children)[1] * np.where(fan.same_player, -1, 1)
             else:
-                keys, firsts = np.unique(
-                    prober.order(graph.states(graph.load(node))[0]), return_index=True
-                )
-                ranks = firsts[np.searchsorted(keys, graph.nodes(fan.children).key)]
+                [state] = graph.states(graph.load(node))
+                ranks = prober.ranks(state, graph.nodes(fan.children).key)
             if node == self.root and (claim := graph.evidence(np.array([node], "i8")).get(node)):
                 ranks = np.where(graph.nodes(fan.children).key == claim.best_key, -2, ranks)
             self._orders[node] = np.argsort(ranks)

@@ -17,16 +17,13 @@ from ...values import Array, Slots
 from ..job import Job
 from ..probes import Probed, Shortest
 from ..probes.null_window import NEVER
+from ..proof.by_probes import RISK_IF_ALL_ARE_NEEDED, RISK_IF_ONE_MAY_DO
 from ..workers.threads import Probe
 from .recording import Wins, question, record
 
 HOPELESS = NEVER - 1
 """The plies of a win that cannot be forced."""
 FIRST_GLANCES = 50
-
-# What it is likely to waste if a node's next move is tried before the one before it has failed.
-RISK_IF_ALL_ARE_NEEDED = 1
-RISK_IF_ONE_MAY_DO = 16
 
 
 class Aim(NamedTuple):
@@ -114,9 +111,7 @@ class Deepening:
             graph, slots = self._graph, self._slots([side])
             fan = graph.edges(slots)
             nodes = graph.nodes(fan.children)
-            order = self._job.workers.prober.order(graph.states(slots)[0])
-            keys, firsts = np.unique(order, return_index=True)
-            rows = np.argsort(firsts[np.searchsorted(keys, nodes.key)])
+            rows = np.argsort(self._job.workers.prober.ranks(graph.states(slots)[0], nodes.key))
             attacks = (fan.same_player == side.attacks)[rows].tolist()
             self._children[side] = list(map(Side, nodes.id[rows].tolist(), attacks))
             self._look_up(self._children[side])

@@ -26,6 +26,13 @@ class Policy(NamedTuple):
 
 
 @inline
+def _is_outdone(g: View, edge: int, low: int, extreme: int) -> bool:
+    """Whether a move is proven to be worse than its parent's `low`, or as bad as any can be."""
+    _, high = view.worth_of(g, edge)
+    return high < low or high == -extreme
+
+
+@inline
 def _by_puct(g: View, slot: int, exploration: float, extreme: int) -> int:
     """The edge with the best PUCT score. One whose child has no mean yet borrows its parent's.
 
@@ -37,12 +44,12 @@ def _by_puct(g: View, slot: int, exploration: float, extreme: int) -> int:
     first, end = view.edges_of(g, slot)
     best, best_score = first, -math.inf
     for edge in range(first, end):
-        least, most = view.worth_of(g, edge)
-        if most < low or most == -extreme:
+        if _is_outdone(g, edge, low, extreme):
             continue
         visits, in_flight, loops = view.edge_visits_of(g, edge)
         child = view.ends_of(g, edge)[1]
         if view.visits_of(g, child)[0] == 0:
+            least, most = view.worth_of(g, edge)
             mean = clamped(own, least, most, extreme)
         else:
             mean = view.mean_of(g, child, extreme) * (1 if view.keeps_turn(g, edge) else -1)
@@ -62,8 +69,7 @@ def _by_ucb(g: View, slot: int, exploration: float, extreme: int) -> int:
     first, end = view.edges_of(g, slot)
     best, best_score = first, -math.inf
     for edge in range(first, end):
-        _, high = view.worth_of(g, edge)
-        if high < low or high == -extreme:
+        if _is_outdone(g, edge, low, extreme):
             continue
         visits, in_flight, loops = view.edge_visits_of(g, edge)
         tries = visits + in_flight

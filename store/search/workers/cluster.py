@@ -23,7 +23,7 @@ from .threads import Pending, Probe, Timed, Workers, timed_offspring
 
 CONNECT_SECONDS = 10
 ALLOWANCE_FACTOR = 10
-CENSUS_SECONDS = 1.0
+ROLL_CALL_SECONDS = 1.0
 TABLE_SHARE = 0.5
 """Of a worker's memory limit."""
 
@@ -101,16 +101,16 @@ class Cluster(Workers):
             pass
         self._executor = self._client.get_executor(pure=False)
         self._threads_seen = 0
-        self._next_census = 0.0
+        self._next_roll_call = 0.0
 
     @property
     def width(self) -> int:
-        if time.monotonic() >= self._next_census:
+        if time.monotonic() >= self._next_roll_call:
             try:
                 self._threads_seen = sum(self._client.nthreads().values())
             except Exception as error:
                 raise self._lost(error) from None
-            self._next_census = time.monotonic() + CENSUS_SECONDS
+            self._next_roll_call = time.monotonic() + ROLL_CALL_SECONDS
             self._budget.note = (
                 None if self._threads_seen else f"waiting for workers to join {self._address}"
             )

@@ -12,9 +12,9 @@ from ....evidence import Evidence, Source
 from ....rules.interface import Rules
 from ....rules.kernels import branching
 from ....values import INFINITY, Array, Keys
-from ..growing import UNLIMITED, GrowingTable
+from ..growing import GrowingTable
 from ..lazy.prober import LazyProber
-from ..prober import Probed, Prober, Question, Steps
+from ..prober import Probed, Prober, Question, Steps, most_nodes
 from ..table import aligned
 from . import alphabeta, frames, recent
 from .alphabeta import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT
@@ -51,7 +51,7 @@ class EagerProber(Prober):
     ) -> Steps[Probed]:
         yield from ()
         states = self._game.fit(states)
-        each = UNLIMITED if allowance is None else min(allowance, UNLIMITED)
+        each = most_nodes(allowance)
         tasks = self._tasks(len(states), question.alpha, question.beta)
         stack = self._stack()
         done = 0
