@@ -98,7 +98,10 @@ class Kernels(NamedTuple):
     fit: Callable[[Array], Array]
     """Gives the rows for some states, in the same orientation."""
     stored: Callable[[Array], Array]
-    """The inverse of `fit`: gives states that the methods of `Rules` take."""
+    """The inverse of `fit`: gives states that the methods of `Rules` take.
+
+    As in a tablebase's index, its rows may lack zero words at their end.
+    """
     canonical: Kernel | None
     """`(params, row) -> None`: turn a row, in place, into its stored orientation."""
     estimate: Kernel | None

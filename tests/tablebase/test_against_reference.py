@@ -166,6 +166,30 @@ class Stones:
         return [piles[::-1]] if piles[0] == piles[-1] else []
 
 
+@negastore.compiled
+class Chase:
+    """The last word of its rows is 0 until a jump has burnt a cell."""
+
+    max_value = 1
+
+    def __init__(self, burns: bool):
+        self.burns = burns
+
+    def start(self):
+        return 0, 3, 0
+
+    def moves(self, position):
+        me, _, holes = position
+        return [step for step in (1, -1, 3) if not holes >> (me + step) % 7 & 1]
+
+    def play(self, position, step):
+        me, you, holes = position
+        return you, (me + step) % 7, holes | (1 << me if self.burns and step == 3 else 0)
+
+    def value(self, position):
+        return -1 if position[0] == position[1] or not self.moves(position) else None
+
+
 @pytest.mark.parametrize(
     ("game", "start"),
     [
@@ -175,6 +199,8 @@ class Stones:
         ("openspiel:game=tic_tac_toe", None),
         (f"{GAMES}/quixo.py:Quixo", None),
         (Stones(), "(11,)"),
+        (Chase(burns=True), None),
+        (Chase(burns=False), None),
     ],
 )
 def test_a_tablebase_agrees_with_a_full_solve(new_sqlite, game, start):

@@ -45,8 +45,9 @@ class Machine:
         return rows, (again == widen(states, again.shape[1])).all(axis=1)
 
     def states(self, rows: Array, words: int = 1) -> Array:
+        """Rows may lack zero words at their end."""
         items, glue = self._layout.items, self._layout.glue
-        rows = np.require(rows, np.uint64, ["C", "W"])
+        rows = np.require(widen(rows, self._layout.words), np.uint64, ["C", "W"])
         words = max(words, (drivers.packed_length(items, glue, rows) + 7) // 8)
         states = np.zeros((len(rows), words), np.uint64)
         drivers.pack(items, glue, rows, states.view(np.uint8))
