@@ -1,54 +1,102 @@
-"""Stores written by every released format still upgrade, verify and resume."""
-
-import gzip
-from pathlib import Path
+"""Stores written by every released format still upgrade, verify and resume, on both databases."""
 
 import pytest
 
 import negastore
 from negastore.db.schema import REVISION
+from tests.frozen import freeze
+from tests.frozen.thaw import FOLDER, thaw
 
-FORMATS = sorted(Path(__file__).parent.glob("[0-9]*"))
+FORMATS = sorted(folder.name for folder in FOLDER.glob("[0-9]*"))
+ONGOING = "SELECT count(*) AS positions FROM positions WHERE NOT terminal"
 
 
-@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
-def thaw(request, tmp_path, db):
-    def thawed(name):
-        path = tmp_path / f"{name}.db"
-        path.write_bytes(gzip.decompress((request.param / f"{name}.db.gz").read_bytes()))
-        assert negastore.upgrade(path) == (request.param.name, REVISION)
-        negastore.copy(path, db)
-        with negastore.open(db, readonly=True) as store:
-            assert store.verify(deep=True).problems == []
-        return negastore.open(db)
+def frozen(name):
+    """Runs a test on that `store` of each format that has one."""
+    held = [revision for revision in FORMATS if (FOLDER / revision / f"{name}.db.gz").exists()]
+    assert held
+    return pytest.mark.parametrize("store", [(r, name) for r in held], ids=held, indirect=True)
 
-    return thawed
+
+@pytest.fixture
+def store(request, tmp_path, db):
+    revision, name = request.param
+    thaw(revision, name, db, tmp_path)
+    assert negastore.upgrade(db) == (revision, REVISION)
+    with negastore.open(db) as store:
+        assert store.verify(deep=True).problems == []
+        yield store
 
 
 def test_the_current_format_is_frozen():
-    assert FORMATS[-1].name == REVISION
+    names = {file.name.removesuffix(".db.gz") for file in (FOLDER / REVISION).iterdir()}
+    assert names == {work.__name__ for work in freeze.STORES}
 
 
-def test_a_proof_and_uct_resume(thaw):
-    with thaw("connect4") as store:
-        assert (store.query().visits, store.query().final) == (300, False)
-        assert store.uct(playouts=400).visits == 400
-        assert store.solve().value == 0
-        assert store.verify().problems == []
+@frozen("connect4")
+def test_a_proof_and_uct_resume(store):
+    assert (store.query().visits, store.query().final) == (300, False)
+    assert store.uct(playouts=400).visits == 400
+    assert store.solve().value == 0
+    assert store.verify().problems == []
 
 
-def test_a_full_solve_with_loops_resumes(thaw):
-    with thaw("go") as store:
-        assert store.query("B1 A2 A1").final
-        root = store.solve(strategy="full")
-        assert (root.low, root.high, root.final) == (-6, 6, True)
-        assert store.verify().problems == []
+@frozen("go")
+def test_a_full_solve_with_loops_resumes(store):
+    assert store.query("B1 A2 A1").final
+    root = store.solve(strategy="full")
+    assert (root.low, root.high, root.final) == (-6, 6, True)
+    assert store.verify().problems == []
 
 
-def test_an_external_store_goes_on(thaw):
-    with thaw("external") as store:
-        assert (store.get(1).low, store.get(1).visits, store.frontier(1)) == (-2, 1, [3])
-        with store.batch() as batch:
-            batch.retract(3)
-            batch.terminal(3, 2)
-        assert (store.get(1).value, store.get(2**64 - 1).value) == (2, -2)
+@frozen("external")
+def test_an_external_store_goes_on(store):
+    assert (store.get(1).low, store.get(1).visits, store.frontier(1)) == (-2, 1, [3])
+    with store.batch() as batch:
+        batch.retract(3)
+        batch.terminal(3, 2)
+    assert (store.get(1).value, store.get(2**64 - 1).value) == (2, -2)
+
+
+def results(store, positions):
+    return [(found.value, found.distance) for found in store.query_many(positions)]
+
+
+@frozen("tablebases")
+def test_a_tablebase_is_read_and_another_resumes(store):
+    below, beside = ["22", "2213", "221344", "2221"], ["", "1", "1414", "14232"]
+    with negastore.open(":memory:", store.status().game) as plain:
+        plain.solve(strategy="full")
+        wanted, (count,) = results(plain, below + beside), plain.sql(ONGOING)
+    (whole,) = store.status().tablebases
+    (census,) = store.sql("SELECT sum(positions) AS positions FROM census")
+    assert (whole.position, whole.positions) == ("22", census["positions"])
+    assert results(store, below + beside[:1]) == [*wanted[:4], (None, None)]
+
+    begun = store.status().runs[-1].expanded
+    resumed = store.solve(strategy="tablebase").run.expanded
+    assert results(store, below + beside) == wanted
+    sizes = [tablebase.positions for tablebase in store.status().tablebases]
+    assert sum(sizes) == count["positions"]
+    assert resumed < sizes[1] <= begun + resumed
+    assert store.verify().problems == []
+
+
+@frozen("distances")
+def test_distances_are_read_and_a_search_for_one_resumes(store):
+    assert results(store, ["a1 b1 c3 b2", "b2 a2"]) == [(0, None), (1, 5)]
+    assert results(store, ["a1 b1 c3 b2 a2"]) == [(1, 1)]
+    assert [move.distance for move in store.line("b2 a2").moves] == [5, 4, 3, 2, 1]
+    assert store.query("a1 c1").distance is None
+    assert store.solve("a1 c1", shortest=True).distance == 5
+    assert store.verify(deep=True).problems == []
+
+
+@frozen("priors")
+def test_an_evaluators_search_resumes_and_no_others(store):
+    root = store.query()
+    assert (root.visits, [move.prior for move in root.moves]) == (50, [0.5, *[0.125] * 4])
+    with pytest.raises(negastore.InputError, match=r"freeze\.py:leftmost"):
+        store.uct(playouts=80)
+    assert store.uct(playouts=80, evaluator=freeze.leftmost).visits == 80
+    assert store.verify().problems == []

@@ -1,24 +1,17 @@
 """A store of the first format upgrades in place, on both databases, whatever cuts that short."""
 
-import gzip
 import signal
-import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
 
 import negastore
-from negastore.db import lifecycle, schema
-from negastore.db.location import Location
+from negastore.db import schema
 from tests.faults import stores
+from tests.frozen.thaw import thaw
 
-FROZEN = Path(__file__).parents[1] / "frozen" / "0001"
 VIEWS = ("positions", "moves", "evidence", "roots", "batches")
 
 KILLED_UPGRADE = """
@@ -37,27 +30,6 @@ negastore.upgrade(sys.argv[1])
 """
 
 
-def first_format(name, db, folder):
-    """Put a frozen store at `db`, as the first release would have written it there."""
-    file = Path(db if "://" not in db else folder / "frozen.db")
-    file.write_bytes(gzip.decompress((FROZEN / f"{name}.db.gz").read_bytes()))
-    if "://" not in db:
-        return
-    source = sa.create_engine("sqlite://", creator=lambda: sqlite3.connect(file))
-    tables = sa.MetaData()
-    tables.reflect(source, only=lambda name, _: name.startswith("ns_"))
-    with closing(Location(db).connect(write=True)) as database, source.connect() as old:
-        database.prepare()
-        config = Config(attributes={"connection": database.connection})
-        config.set_main_option("script_location", lifecycle.SCRIPTS)
-        command.upgrade(config, "0001")
-        for table in tables.sorted_tables:
-            if rows := [row._asdict() for row in old.execute(table.select())]:
-                new = sa.Table(table.name, sa.MetaData(), autoload_with=database.connection)
-                database.execute(new.insert(), rows)
-    source.dispose()
-
-
 def views(db):
     with closing(stores.connect(db)) as connection:
         cursors = [connection.execute(f"SELECT * FROM {view}") for view in VIEWS]
@@ -66,7 +38,7 @@ def views(db):
 
 @pytest.mark.parametrize("name", ["connect4", "go", "external"])
 def test_the_views_show_the_same_afterwards(db, tmp_path, name):
-    first_format(name, db, tmp_path)
+    thaw("0001", name, db, tmp_path)
     before = views(db)
     assert negastore.upgrade(db) == ("0001", schema.REVISION)
     assert views(db) == before
@@ -78,7 +50,7 @@ def test_the_views_show_the_same_afterwards(db, tmp_path, name):
 
 
 def test_a_killed_upgrade_leaves_the_old_store_and_then_it_resumes(db, tmp_path):
-    first_format("connect4", db, tmp_path)
+    thaw("0001", "connect4", db, tmp_path)
     before = views(db)
     assert before[VIEWS.index("evidence")][1]
     for step in (4, 16, 19):
@@ -93,7 +65,7 @@ def test_a_killed_upgrade_leaves_the_old_store_and_then_it_resumes(db, tmp_path)
 
 
 def test_a_users_own_view_survives(db, tmp_path):
-    first_format("external", db, tmp_path)
+    thaw("0001", "external", db, tmp_path)
     stores.execute(db, "CREATE VIEW mine AS SELECT source FROM evidence")
     negastore.upgrade(db)
     assert stores.execute(db, "SELECT * FROM mine") == [[("caller",)]]
