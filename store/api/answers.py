@@ -17,7 +17,7 @@ from ..rules.identity import Identity
 from ..rules.interface import Rules, Successor
 from ..tablebase import outcomes
 from ..tablebase.outcomes import NO_DISTANCE
-from ..tablebase.reading import Parts, Tablebases, tablebases_in
+from ..tablebase.reading import Tablebases
 from ..values import (
     INFINITY,
     ONGOING,
@@ -30,6 +30,7 @@ from ..values import (
 from . import display
 from .implied import with_its_moves
 from .results import Move, Position, bound
+from .shelving import Shelves
 
 KEY, LOW, HIGH, FINAL, VALUE, TERMINAL, EXPANDED, BEST_KEY, VISITS, MEAN = range(10)
 DISTANCE, STATE = 10, 11
@@ -51,10 +52,10 @@ class Answers:
     def __init__(self, identity: Identity, rules: Rules | None) -> None:
         self._identity = identity
         self._rules = rules
-        self._parts = Parts()
+        self._shelves = Shelves(rules)
 
     def by_position(self, database: Database, asked: list[Asked]) -> list[Position]:
-        answers, tablebases = [], tablebases_in(database, self._rules, self._parts)
+        answers, tablebases = [], self._shelves.tablebases(database)
         for start in range(0, len(asked), POSITIONS_A_LOOKUP):
             part = asked[start : start + POSITIONS_A_LOOKUP]
             families = [self._family(one) for one in part]
@@ -99,7 +100,7 @@ class Answers:
     def _tabled(self, database: Database, rows: dict[int, Row]) -> dict[int, Position]:
         """Answers for those that a tablebase holds, since their moves need the database."""
         rules = self._rules
-        if rules is None or not (tablebases := tablebases_in(database, rules, self._parts)):
+        if rules is None or not (tablebases := self._shelves.tablebases(database)):
             return {}
         states = states_from_bytes([row[STATE] for row in rows.values()])
         held = tablebases.find(states)["held"]
@@ -260,11 +261,12 @@ def _move(
     if not same_player:  # `seen_by_parent` multiplies, which infinities do not survive
         low, high, mean = -high, -low, None if mean is None else 0.0 - mean
     distance = None if facts["distance"] is None else facts["distance"] + 1
-    return Move(name, text, facts["key"], low, high, facts["final"], visits, mean, distance, prior)
+    return Move(
+        name, text, facts["key"], low, high, facts["final"], visits, mean, distance, prior,
+        bool(same_player),
+    )  # fmt: skip
 
 
 def state_of(database: Database, key: int) -> Array | None:
-    for row in lookup.positions(database, np.array([key], np.uint64), states=True).values():
-        state: Array = states_from_bytes([row[STATE]])[0]
-        return state
-    return None
+    rows = list(lookup.positions(database, np.array([key], np.uint64), states=True).values())
+    return states_from_bytes([rows[0][STATE]])[0] if rows else None

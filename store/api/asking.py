@@ -15,6 +15,8 @@ Given: TypeAlias = Any
 """A position's text, one of the game's own objects, or None for the start."""
 Positions: TypeAlias = Iterable[Given] | os.PathLike[str]
 
+LIST_SUFFIXES = (".txt", ".csv", ".epd", ".pgn")
+
 
 def one(rules: Rules, position: Given) -> Asked:
     if position is None:
@@ -24,7 +26,12 @@ def one(rules: Rules, position: Given) -> Asked:
         text = str(position)
     if text is None:
         raise InputError(f"A position of this game is written as text, and {position!r} is not.")
-    return Asked(text, rules.parse(text))
+    try:
+        return Asked(text, rules.parse(text))
+    except InputError as error:
+        if text.lower().endswith(LIST_SUFFIXES):
+            raise InputError(f"{error} For a file of positions, use --positions.") from None
+        raise
 
 
 def many(rules: Rules, positions: Positions) -> list[Asked]:

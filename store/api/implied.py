@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from ..graph.bounds import clamped
 from ..rules.identity import Identity
-from ..values import INFINITY
-from .results import Position
+from .results import Position, stored_bounds
 
 
 def with_its_moves(position: Position, identity: Identity) -> Position:
@@ -30,8 +29,7 @@ def with_its_moves(position: Position, identity: Identity) -> Position:
     elif final and position.best_by == "uct":
         position = replace(position, best_move=None, best_by=None)
     if position.mean is not None:
-        least, most = int(max(low, -INFINITY)), int(min(high, INFINITY))
-        mean = float(clamped(position.mean, least, most, identity.extreme))
+        mean = float(clamped(position.mean, *stored_bounds(low, high), identity.extreme))
         position = replace(position, mean=mean)
     if final:
         position = replace(position, final=True, value=int(low))

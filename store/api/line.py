@@ -34,7 +34,7 @@ def best_line(
         with suppress(StoppedError, EndlessError):
             if finder is not None and finder.loops:
                 if finder.threshold is not None or (position.low > 0 and not stored):
-                    move = None
+                    move = None  # if time runs out, one that makes no progress is worse than none
                     move = finder.forcing_move(position)
             elif (
                 finder is not None
@@ -53,8 +53,8 @@ def best_line(
         seen.add(move.key)
         child = follow(move)
         value = _exact(child)
-        if value is None and move.low == move.high and finder is not None:
-            value = int(move.low) if finder.keeps_turn(position, move) else -int(move.low)
+        if value is None and move.low == move.high:
+            value = int(move.low) if move.same_player else -int(move.low)
         position = child
     return Line(start.position, moves, "terminal")
 
@@ -93,9 +93,6 @@ class _Finder:
         successors = self._rules.successors(self._rules.parse(text), text)
         return list(zip(position.moves, successors, strict=True))
 
-    def keeps_turn(self, position: Position, move: Move) -> bool:
-        return next(s.same_player for m, s in self._successors(position) if m.move == move.move)
-
     def move(self, position: Position, value: int) -> Move | None:
         """Without loops, any that keeps the value."""
         for move in position.moves:
@@ -122,10 +119,8 @@ class _Finder:
 
     def forcing_move(self, position: Position) -> Move | None:
         """With loops: the winner's move on a shortest way to the end, or the loser's longest."""
-        rules, threshold = (
-            self._rules,
-            int(position.low) if self.threshold is None else self.threshold,
-        )
+        rules = self._rules
+        threshold = int(position.low) if self.threshold is None else self.threshold
         state, allowance = rules.parse(position.position or "")[None], self._prober.allowance
         while True:
             found, nodes, _ = self._probe(state, Question.at_least(threshold), allowance)

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ..db import lifecycle
@@ -16,7 +16,7 @@ from ..limits import memory_bytes, seconds, whole
 from ..rules import registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
-from ..tools.opening import stored_game
+from ..tools.opening import Opened, stored_game
 from ..values import Asked
 from . import asking, outcomes, overview
 from .answers import Answers, state_of
@@ -24,7 +24,16 @@ from .asking import Given, Positions
 from .display import drawable
 from .keys import Key, key_array, key_from_hex, unsigned_key
 from .line import best_line
-from .results import Line, LoggedBatch, Move, Position, ProgressCallback, Status, Verification
+from .results import (
+    Line,
+    LoggedBatch,
+    Move,
+    Position,
+    ProgressCallback,
+    Status,
+    Verification,
+    check_callback,
+)
 from .rows import Rows
 
 if TYPE_CHECKING:
@@ -32,12 +41,11 @@ if TYPE_CHECKING:
 
 
 def _patience(think: float | str | None, progress: ProgressCallback | None) -> float:
-    if not (progress is None or callable(progress)):
-        raise InputError(f"progress must be a function, not {progress!r}.")
+    check_callback(progress)
     return 0 if think is None else seconds(think)
 
 
-class Reader:
+class Reader(Opened):
     def __init__(self, location: Location, game: object, *, may_be_new: bool) -> None:
         self._location = location
         self._closed = False
@@ -59,10 +67,13 @@ class Reader:
         if "_thinker" in vars(self):
             self._thinker.close()
 
-    def __fspath__(self) -> str:
-        """So that an open store, even one in `:memory:`, can be given to `copy` and `merge`."""
+    def __repr__(self) -> str:
+        state = ", closed" if self._closed else ""
+        return f"<negastore.Store {self._location.label!r}: {self._identity}{state}>"
+
+    def _place(self) -> Location:
         self._check_readable()
-        return self._location.where
+        return self._location
 
     def get(self, key: Key) -> Position | None:
         return self.get_many([key])[0]
@@ -112,14 +123,10 @@ class Reader:
         return self._answer([Asked(self._rules.format(state), state)])[0]
 
     def query_many(
-        self,
-        positions: Positions,
-        *,
-        think: float | str | None = None,
-        progress: ProgressCallback | None = None,
+        self, positions: Positions, *, think: float | str | None = None
     ) -> list[Position]:
         """Query positions in one snapshot. A `Path` is a file that has one on each line."""
-        think_about = self._thinking(think, progress)
+        think_about = self._thinking(think, None)
         return list(map(think_about, self._answer(asking.many(self._rules, positions))))
 
     def line(
@@ -198,11 +205,13 @@ class Reader:
     def verify(self, *, deep: bool = False, memory: int | str | None = None) -> Verification:
         """Check every node against the rules and its children; `deep` repeats the probes too."""
         from ..tools.verify import Verifier
+        from .pad import distances_afresh
 
-        rules = self._rules if self._identity.has_rules else None
+        rules, room = self._rules if self._identity.has_rules else None, memory_bytes(memory)
         with self._snapshot(reusable=False) as database:
-            verifier = Verifier(database, self._identity, rules)
-            problems = verifier.problems(memory_bytes(memory), deep=deep)
+            afresh = partial(distances_afresh, database, room)
+            verifier = Verifier(database, self._identity, rules, afresh)
+            problems = verifier.problems(room, deep=deep)
         return Verification(not problems, verifier.nodes, verifier.edges, problems)
 
     def export(
@@ -245,7 +254,7 @@ class Reader:
     def _thinker(self) -> "Thinker":
         from .thinking import Thinker
 
-        return Thinker(self._rules)
+        return Thinker(self._rules, self._snapshots.snapshot)
 
     def _ask(self, position: Given) -> Asked:
         return asking.one(self._rules, position)

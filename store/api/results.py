@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from ..errors import InputError
 from ..values import INFINITY
 from . import display
 
@@ -17,6 +18,11 @@ Bound: TypeAlias = int | float
 def bound(value: int) -> Bound:
     """A stored bound as users see it."""
     return int(value) if abs(value) < INFINITY else math.copysign(math.inf, value)
+
+
+def stored_bounds(low: Bound, high: Bound) -> tuple[int, int]:
+    """The inverse of `bound`."""
+    return int(max(low, -INFINITY)), int(min(high, INFINITY))
 
 
 def _plain(name: str, value: Any) -> Any:
@@ -68,6 +74,8 @@ class Move(Result):
     """The plies to the end under best play, this move among them, where that is known exactly."""
     prior: float | None = None
     """An evaluator's, for this move together with those that mirror it."""
+    same_player: bool = False
+    """Whether the player who makes it then moves again."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +157,17 @@ class Progress(Result):
 
 
 ProgressCallback: TypeAlias = Callable[[Progress], object]
+
+
+def check_callback(progress: ProgressCallback | None) -> None:
+    if not (progress is None or callable(progress)):
+        raise InputError(f"progress must be a function, not {progress!r}.")
+
+
+def goes_on(progress: ProgressCallback | None, seen: Progress) -> bool:
+    """A callback that returns nothing has no objection."""
+    answer = None if progress is None else progress(seen)
+    return answer is None or bool(answer)
 
 
 @dataclass(frozen=True)

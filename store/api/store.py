@@ -21,7 +21,7 @@ from .batch import Batch
 from .display import drawable
 from .keys import Key, checked_key
 from .reader import Reader
-from .results import Position, Progress, ProgressCallback, Run, bound
+from .results import Position, Progress, ProgressCallback, Run, bound, check_callback, goes_on
 
 if TYPE_CHECKING:
     from ..graph.graph import Graph
@@ -159,21 +159,15 @@ class Store(Reader):
         self, strategy: "Strategy", asked: list[Asked], limits: Limits,
         progress: ProgressCallback | None,
     ) -> list[Position]:  # fmt: skip
-        if not (progress is None or callable(progress)):
-            raise InputError(f"progress must be a function, not {progress!r}.")
+        check_callback(progress)
 
         def watch(run: Budget) -> bool:
-            if progress is None:
-                return True
             text, (low, high) = asked[min(run.roots_done, len(asked) - 1)].text, run.bounds
-            answer = progress(
-                Progress(
-                    text, bound(low), bound(high), run.roots_done, len(asked), run.nodes,
-                    run.expanded, run.playouts, run.probed, run.batches, run.seconds, run.bytes,
-                    run.note,
-                )
+            seen = Progress(
+                text, bound(low), bound(high), run.roots_done, len(asked), run.nodes, run.expanded,
+                run.playouts, run.probed, run.batches, run.seconds, run.bytes, run.note,
             )  # fmt: skip
-            return answer is None or bool(answer)
+            return goes_on(progress, seen)
 
         budget = Budget(limits, self._identity.extreme, watch)
         with self._exclusively():

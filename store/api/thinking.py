@@ -1,6 +1,6 @@
-"""Working out what a store lacks, by ordinary solves in a small store of its own in `:memory:`.
+"""Working out what a store lacks, by ordinary solves on a pad.
 
-That *pad* lasts from question to question, and so does its probes' table.
+A pad lasts from question to question, and so does its probes' table.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,14 +9,12 @@ from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
 
-from ..db.location import Transient
 from ..graph.bounds import clamped, result
 from ..rules.interface import Rules
-from ..values import INFINITY
 from .implied import with_its_moves
 from .line import best_line
-from .results import Line, Move, Position, Progress, ProgressCallback
-from .store import Store
+from .pad import Lender, Pad
+from .results import Line, Move, Position, Progress, ProgressCallback, goes_on, stored_bounds
 
 MEMORY = 320 << 20
 PAD_BYTES, PAD_SOLVES = 64 << 20, 5000
@@ -28,9 +26,9 @@ WARMING_SECONDS = 60
 Known = TypeVar("Known", Position, Move)
 
 
-class _Pad:
-    def __init__(self, rules: Rules) -> None:
-        self.store = Store(Transient(), rules, readonly=False, lazy=True)
+class _TimedPad(Pad):
+    def __init__(self, rules: Rules, lender: Lender) -> None:
+        super().__init__(rules, lender)
         self.bytes = self.solves = 0
         self._workers = None if rules.compiled else 1
         self.progress: ProgressCallback | None = None
@@ -40,52 +38,55 @@ class _Pad:
     def warm(self, text: str) -> None:
         """Load the kernels, so that this is not taken from the time to think."""
         if not self.solves:
-            self.solve(text, WARMING_SECONDS, probe_nodes=10, batch_size=1, max_batches=1)
+            self.work(text, WARMING_SECONDS, probe_nodes=10, batch_size=1, max_batches=1)
 
-    def solve(self, text: str, seconds: float, **how: int) -> Position:
+    def work(self, text: str, seconds: float, **how: int) -> Position:
         if seconds <= 0 or self.stopped:
-            return self.store.query(text)
+            return self.query(text)
         self.solves += 1
-        return self.store.solve(
+        return self.solve(
             text, proof_nodes=0, max_time=seconds, memory=MEMORY, workers=self._workers,
             progress=self._watch, **how,  # type: ignore[arg-type]
         )  # fmt: skip
 
     def _watch(self, progress: Progress) -> bool:
         self.bytes = progress.bytes
-        answer = None if self.progress is None else self.progress(progress)
-        self.stopped |= not (answer is None or answer)
+        self.stopped |= not goes_on(self.progress, progress)
         return not self.stopped
 
 
 class Thinker:
     """Any number of threads may think at once, each on a pad of its own."""
 
-    def __init__(self, rules: Rules) -> None:
-        self._rules, self._identity = rules, rules.identity
-        self._idle: list[_Pad] = []
+    def __init__(self, rules: Rules, lender: Lender) -> None:
+        self._rules, self._identity, self._lender = rules, rules.identity, lender
+        self._idle: list[_TimedPad] = []
         self._closed = False
 
     def close(self) -> None:
         self._closed = True
         while self._idle:
-            self._idle.pop().store.close()
+            self._idle.pop().close()
 
     @contextmanager
-    def _pad(self, progress: ProgressCallback | None) -> Iterator[_Pad]:
+    def _pad(self, progress: ProgressCallback | None) -> Iterator[_TimedPad]:
         try:
             pad = self._idle.pop()
         except IndexError:
-            pad = _Pad(self._rules)
-        pad.progress, pad.stopped, kept = progress, False, False
+            pad = _TimedPad(self._rules, self._lender)
+        kept = False
         try:
+            if pad.is_outdated():
+                pad.close()
+                pad = _TimedPad(self._rules, self._lender)
+            pad.progress, pad.stopped = progress, False
             yield pad
             kept = not self._closed and pad.bytes < PAD_BYTES and pad.solves < PAD_SOLVES
         finally:
             if kept:
                 self._idle.append(pad)
             else:
-                pad.store.close()
+                pad.close()
 
     def position(
         self, known: Position, seconds: float, progress: ProgressCallback | None
@@ -99,13 +100,13 @@ class Thinker:
             end = monotonic() + seconds
             found = known if _solved(known) else self._merged(known, self._solve(pad, text, end))
             if self._lacks_distance(found):
-                thought = pad.solve(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
+                thought = pad.work(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
                 found = self._merged(found, thought)
             while (moves := _open(found)) and monotonic() < end and not pad.stopped:
                 for place, child in enumerate(moves):
                     if (left := end - monotonic()) > 0:
-                        pad.solve(child, max(left / (len(moves) - place), LEAST_SECONDS))
-                found = self._merged(found, pad.store.query(text))
+                        pad.work(child, max(left / (len(moves) - place), LEAST_SECONDS))
+                found = self._merged(found, pad.query(text))
             return found
 
     def line(
@@ -139,12 +140,12 @@ class Thinker:
             rest = best_line(thought(last), lambda move: thought(follow(move)), None, 0)
         return Line(start.position, first.moves + rest.moves, rest.end)
 
-    def _solve(self, pad: _Pad, text: str, end: float) -> Position:
-        found = pad.store.query(text)
+    def _solve(self, pad: _TimedPad, text: str, end: float) -> Position:
+        found = pad.query(text)
         if not _solved(found) and self._identity.loops and self._identity.max_value == 1:
             # Its probes count plies anyway, and get far more of the time this way.
-            found = pad.solve(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
-        return found if _solved(found) else pad.solve(text, end - monotonic())
+            found = pad.work(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
+        return found if _solved(found) else pad.work(text, end - monotonic())
 
     def _lacks_distance(self, position: Position) -> bool:
         return self._identity.max_value == 1 and bool(position.value) and position.distance is None
@@ -162,7 +163,7 @@ class Thinker:
         elif both.final and both.best_by == "uct":
             both = replace(both, best_move=None, best_by=None)
         if both.final:
-            both = replace(both, value=result(*_finite(both)))
+            both = replace(both, value=result(*stored_bounds(both.low, both.high)))
         return with_its_moves(both, self._identity)
 
     def _narrowed(self, known: Known, thought: Known) -> Known:
@@ -172,11 +173,8 @@ class Thinker:
         both = replace(known, low=low, high=high, final=final, distance=distance)
         if both.mean is None:
             return both
-        return replace(both, mean=float(clamped(both.mean, *_finite(both), self._identity.extreme)))
-
-
-def _finite(known: Position | Move) -> tuple[int, int]:
-    return int(max(known.low, -INFINITY)), int(min(known.high, INFINITY))
+        mean = clamped(both.mean, *stored_bounds(low, high), self._identity.extreme)
+        return replace(both, mean=float(mean))
 
 
 def _solved(position: Position) -> bool:

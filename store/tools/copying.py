@@ -1,7 +1,6 @@
 """Operations on whole stores: copying and upgrading."""
 
 import dataclasses
-import os
 from contextlib import closing
 
 from ..db import cloning, lifecycle
@@ -11,38 +10,30 @@ from ..errors import InputError
 from ..rules import registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
-from .opening import stored_game, vacant
+from .opening import Opened, Place, source_at, stored_game, vacant
 
 CACHE_BYTES = 256 << 20
 
 
 def copy(
-    source: str | os.PathLike[str],
-    target: str | os.PathLike[str],
-    *,
-    zobrist_seed: int | None = None,
-    game: object = None,
+    source: Place | Opened, target: Place, *, zobrist_seed: int | None = None, game: object = None
 ) -> None:
     """Copy a store as it stands after its last batch, even while it is being written.
 
     The target must not exist, and becomes a store only when the copy is whole. With a
     `zobrist_seed` every position gets a new key, which needs the `game` if it is a user's file.
     """
-    origin, destination = Location(source), Location(target)
-    record = lifecycle.peek(origin)
-    if record is None:
-        raise origin.missing()
-    identity = Identity.decode(record, origin.label)
+    destination, (origin, identity) = Location(target), source_at(source)
     rules = None
     if game is not None:
         game = stored_game(origin, identity, game).rules or game
     if zobrist_seed is not None:
         rules = _reseeded(identity, game, zobrist_seed)
-        record = dataclasses.replace(identity, seed=rules.identity.seed).encode()
+        identity = dataclasses.replace(identity, seed=rules.identity.seed)
     with (
         closing(Snapshots(origin)) as snapshots,
         vacant(destination) as new,
-        lifecycle.creating(new, record, identity.extreme),
+        lifecycle.creating(new, identity.encode(), identity.extreme),
         snapshots.snapshot() as old,  # ends first, since it may find itself torn
     ):
         new.set_cache(CACHE_BYTES)
@@ -65,7 +56,7 @@ def _reseeded(identity: Identity, game: object, seed: int) -> Rules:
     return registry.load(found.required_rules(), seed)
 
 
-def upgrade(db: str | os.PathLike[str], game: object = None) -> tuple[str, str]:
+def upgrade(db: Place, game: object = None) -> tuple[str, str]:
     """Bring a store to this release's format, all or nothing. Returns the old and new formats.
 
     A `game`, if given, must be the store's.
@@ -78,5 +69,5 @@ def upgrade(db: str | os.PathLike[str], game: object = None) -> tuple[str, str]:
 
     formats = lifecycle.upgrade(location, check)
     if game is not None:
-        stored_game(location, Identity.decode(lifecycle.peek(location) or "", location.label), game)
+        stored_game(*source_at(db), game)
     return formats

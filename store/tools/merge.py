@@ -1,7 +1,6 @@
 """Uniting stores of one game in a new one."""
 
 import logging
-import os
 import uuid
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
@@ -25,16 +24,14 @@ from ..rules.interface import Rules
 from ..search.budget import FOR_GRAPH, Memory
 from ..search.uct.authors import Author
 from ..values import Array, widen
-from .opening import stored_game, vacant
+from .opening import Opened, Place, source_at, stored_game, vacant
 
 if TYPE_CHECKING:
     from ..graph.graph import Contribution, Graph
 
-Place = str | os.PathLike[str]
-
 
 def merge(
-    sources: Iterable[Place], target: Place, *, game: object = None,
+    sources: Iterable[Place | Opened], target: Place, *, game: object = None,
     memory: int | str | None = None,
 ) -> None:  # fmt: skip
     """Unite stores of one game, as they stand after their last batches, in a new one.
@@ -44,9 +41,9 @@ def merge(
     """
     from ..graph.graph import Contribution, Graph
 
-    origins, destination = _origins(sources), Location(target)
+    destination, (origins, identities) = Location(target), _origins(sources)
     shares = Memory.divide(memory_bytes(memory), FOR_GRAPH)
-    identity, rules = _common_game(origins, game)
+    identity, rules = _common_game(origins, identities, game)
     with (
         vacant(destination) as new,
         lifecycle.creating(new, identity.encode(), identity.extreme),
@@ -73,23 +70,21 @@ def merge(
             records.add_root(new, int(part.ids(np.array([own]))[0]), number, text, swept=swept)
 
 
-def _origins(sources: Iterable[Place]) -> list[Location]:
-    origins = list(map(Location, listed(sources, "a list of the stores to merge")))
-    if not origins:
+def _origins(sources: Iterable[Place | Opened]) -> tuple[list[Location], list[Identity]]:
+    found = list(map(source_at, listed(sources, "a list of the stores to merge")))
+    if not found:
         raise InputError("Name at least one store to merge.")
+    origins = [origin for origin, _ in found]
     places = [origin.where for origin in origins]
     for origin in origins:
         if places.count(origin.where) > 1:
             raise InputError(f"{origin.label} is named twice, which would double its statistics.")
-    return origins
+    return origins, [identity for _, identity in found]
 
 
-def _common_game(origins: list[Location], game: object) -> tuple[Identity, Rules | None]:
-    identities = []
-    for origin in origins:
-        if (record := lifecycle.peek(origin)) is None:
-            raise origin.missing()
-        identities.append(Identity.decode(record, origin.label))
+def _common_game(
+    origins: list[Location], identities: list[Identity], game: object
+) -> tuple[Identity, Rules | None]:
     first = identities[0]
     rules = stored_game(origins[0], first, game).rules
     for origin, other in zip(origins[1:], identities[1:], strict=True):

@@ -1,5 +1,6 @@
 """The rules that go with a store, and the place for a new one."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -10,6 +11,24 @@ from ..db.snapshots import Snapshots
 from ..errors import InputError
 from ..rules import fingerprint, registry
 from ..rules.identity import Identity
+
+
+class Opened:
+    """An open store, which can be a source even if it is in `:memory:`."""
+
+    def _place(self) -> Location:
+        raise NotImplementedError
+
+
+Place = str | os.PathLike[str]
+
+
+def source_at(source: Place | Opened) -> tuple[Location, Identity]:
+    """Where an existing store is, and its game."""
+    location = source._place() if isinstance(source, Opened) else Location(source)
+    if (record := lifecycle.peek(location)) is None:
+        raise location.missing()
+    return location, Identity.decode(record, location.label)
 
 
 def stored_game(location: Location, identity: Identity, game: object) -> registry.Game:

@@ -2,11 +2,11 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache, partial
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,10 +20,10 @@ from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..search.agreement import rule_breaks
 from ..search.budget import FOR_GRAPH, FOR_PROBES, Memory
-from ..search.probes import Question, can_probe, prober_for
+from ..search.probes import Question, prober_for
 from ..search.shortest.recording import question
 from ..search.workers import local_workers
-from ..search.workers.threads import Probe, Workers
+from ..search.workers.threads import Workers
 from ..tablebase.reading import tablebases_in
 from ..values import Array, Slots
 from .checking_tablebases import entry_faults, node_faults
@@ -31,15 +31,20 @@ from .checking_tablebases import entry_faults, node_faults
 MAX_PROBLEMS = 20
 FIRST_REPORT_SECONDS, MAX_REPORT_SECONDS = 5.0, 300.0
 
+Afresh = Callable[[Rules, Array, Callable[[], None]], list[int | None]]
+"""Solves states again with the store's tablebases, calling a heartbeat, and gives distances."""
+
 
 class Verifier:
     """`rules` is None for a store whose caller has them."""
 
-    def __init__(self, database: Database, identity: Identity, rules: Rules | None) -> None:
+    def __init__(
+        self, database: Database, identity: Identity, rules: Rules | None, afresh: Afresh
+    ) -> None:
         outbox = Outbox(database)
         self._graph = Graph(lambda: outbox, identity.extreme)
         self._audit = self._graph.audit()
-        self._loops, self._rules = identity.loops, rules
+        self._loops, self._rules, self._afresh = identity.loops, rules, afresh
         self._tablebases = tablebases_in(database, rules)
         self.nodes, self.edges = len(self._graph), self._audit.edges
         self._doing, self._checked = "", 0
@@ -58,18 +63,13 @@ class Verifier:
                     problems += audit.ungrounded()
             if rules is not None:
                 problems += islice(self._tablebase_faults(rules, memory), MAX_PROBLEMS)
-            if rules is not None and audit.has_evidence:
-                counts_plies = self._loops and not rules.has_solver
-                if not can_probe(rules):  # evidence is taken on trust, so it must have a source
-                    problems.append("The store has evidence, but its game cannot be probed.")
-                elif counts_plies and (uncounted := list(self._uncounted())):
-                    problems += uncounted
-                elif deep and not problems:
+                if audit.has_evidence and self._loops and not rules.has_solver:
+                    problems += islice(self._uncounted(), MAX_PROBLEMS)
+                if deep and not problems and audit.has_evidence:
                     problems += islice(self._wrong_probes(rules, memory), MAX_PROBLEMS)
-            # Only --shortest leaves distances that rest on probes, which see no tablebase.
-            searchable = rules is not None and rules.identity.max_value == 1
-            if deep and not problems and rules and searchable and not self._tablebases:
-                problems += islice(self._wrong_distances(rules, memory), MAX_PROBLEMS)
+                # Only --shortest leaves distances that rest on probes.
+                if deep and not problems and rules.identity.max_value == 1:
+                    problems += islice(self._wrong_distances(rules, memory), MAX_PROBLEMS)
         except (DamageError, GameError) as error:
             problems.append(str(error))
         return problems
@@ -111,14 +111,29 @@ class Verifier:
             yield workers
 
     def _wrong_distances(self, rules: Rules, memory: int) -> Iterator[str]:
+        """Probes see no tablebase, and may never find a long win that runs into one. So in a store
+        that has one they get an allowance, and what they leave is solved again."""
         self._doing = "searching the shortest wins again"
+        graph, complaint = self._graph, "has a distance that a new search refutes"
+        doubtful: list[int] = []
         with self._probing(rules, Memory.divide(memory, FOR_PROBES)) as workers:
+            allowance = workers.prober.glance_nodes if self._tablebases else None
             for slots in filter(len, self._audit.probed_distances()):
-                nodes, states = self._graph.nodes(slots), self._graph.states(slots)
-                asked = question(nodes.low > 0, nodes.distance)
-                found = workers.glance(states, asked, None, self._heartbeat).evidence
-                wrong = slots[found.plies != nodes.distance]
-                yield from self._audit.faults(wrong, "has a distance that a new search refutes")
+                nodes, states = graph.nodes(slots), graph.states(slots)
+                entries = self._tablebases.find(states)
+                found, left = entries["distance"].copy(), entries["held"] == 0
+                if left.any():
+                    asked = question(nodes.low[left] > 0, nodes.distance[left])
+                    probed = workers.glance(states[left], asked, allowance, self._heartbeat)
+                    found[left] = probed.evidence.plies
+                left &= (found == 0) & bool(self._tablebases)
+                doubtful += nodes.id[left].tolist()
+                yield from self._audit.faults(slots[~left & (found != nodes.distance)], complaint)
+        for slots in graph.waves(np.array(doubtful, np.int64)):
+            distances = np.array(self._afresh(rules, graph.states(slots), self._heartbeat))
+            yield from self._audit.faults(
+                slots[distances != graph.nodes(slots).distance], complaint
+            )
 
     def _wrong_probes(self, rules: Rules, memory: int) -> Iterator[str]:
         """The newest nodes come first: their results shorten the searches above them."""
@@ -131,26 +146,42 @@ class Verifier:
                 )
 
     def _refuted(self, workers: Workers, slots: Slots, claimed: Evidence) -> Slots:
-        extreme, states = self._graph.extreme, self._graph.states(slots)
-        probes: list[tuple[int, Any, Any, tuple[Array, Question, None], Probe]] = []
-        claims = np.column_stack([claimed.low, claimed.high, claimed.plies]).tolist()
-        for row, (low, high, plies) in enumerate(claims):
-            for least, most, target in ((low, extreme, low), (-extreme, high, high + 1)):
-                if (least, most) != (-extreme, extreme):
-                    asked = states[row : row + 1], Question.at_least(target, plies), None
-                    probes.append((row, least, most, asked, workers.probe(*asked)))
-            for target in {low + 1, high} if plies == NO_END else ():
-                asked = states[row : row + 1], Question.at_least(target), None
-                probes.append((row, None, None, asked, workers.probe(*asked)))
+        states, claims = self._graph.states(slots), [claimed.low, claimed.high, claimed.plies]
+        probes = [
+            (row, trial, workers.probe(states[row : row + 1], trial.question, None))
+            for row, (low, high, plies) in enumerate(np.column_stack(claims).tolist())
+            for trial in _trials(low, high, plies, self._graph.extreme)
+        ]
         refuted = []
-        for row, least, most, asked, probe in probes:
+        for row, trial, probe in probes:
             while not probe.future.done():
                 workers.wait([probe])
                 self._heartbeat()
-            found = (probe.future.result() or workers.glance(*asked, self._heartbeat)).evidence
-            if least is None:  # neither player is to be able to force it
-                if not found.low[0] < asked[1].beta <= found.high[0]:
-                    refuted.append(row)
-            elif found.low[0] < least or found.high[0] > most:
+            again = states[row : row + 1], trial.question, None, self._heartbeat
+            found = (probe.future.result() or workers.glance(*again)).evidence
+            if trial.answer != _answer(found, trial.question):
                 refuted.append(row)
         return slots[refuted]
+
+
+class _Trial(NamedTuple):
+    """Is the value at least so much? The answer is None if neither player can force one."""
+
+    question: Question
+    answer: bool | None
+
+
+def _trials(low: int, high: int, plies: int, extreme: int) -> Iterator[_Trial]:
+    """All that a piece of evidence claims."""
+    if low > -extreme:
+        yield _Trial(Question.at_least(low, plies), True)
+    if high < extreme:
+        yield _Trial(Question.at_least(high + 1, plies), False)
+    if plies == NO_END:
+        yield from (_Trial(Question.at_least(target), None) for target in {low + 1, high})
+
+
+def _answer(found: Evidence, asked: Question) -> bool | None:
+    if found.low[0] >= asked.beta:
+        return True
+    return False if found.high[0] < asked.beta else None

@@ -90,3 +90,11 @@ def test_a_list_with_scores_solves_to_them(new_sqlite, tmp_path):
     (path := tmp_path / "list").write_text("33445 -18\n334451 18\n")
     with negastore.open(new_sqlite(), "connect4:score=exact") as store:
         assert [answer.value for answer in store.solve_many(path)] == [-18, 18]
+
+
+def test_a_file_in_place_of_a_position_is_told_where_it_goes():
+    with (
+        negastore.open(":memory:", "connect4", lazy=True) as store,
+        pytest.raises(negastore.InputError, match="use --positions"),
+    ):
+        store.solve("openings.txt")

@@ -22,6 +22,11 @@ def test_a_store_in_memory_lasts_until_it_is_closed(tmp_path, monkeypatch):
         with negastore.open(":memory:", "number") as other:
             assert other.status().nodes == 0
         negastore.copy(store, "kept.db")
+        negastore.merge([store, "kept.db"], "both.db")
+        with pytest.raises(negastore.InputError, match="must be a path"):
+            negastore.open(store)
+    assert repr(store).endswith("mnk:m=3,n=3,k=3,symmetry=on, closed>")
+    os.remove("both.db")
     assert os.listdir() == ["kept.db"]
     with pytest.raises(negastore.InputError, match="closed"):
         store.query()

@@ -8,7 +8,7 @@ import pytest
 import negastore
 from tests.commands import run, run_json
 from tests.faults import stores
-from tests.reference import long_model
+from tests.reference import Model, long_model
 
 AMPLE = "2m"
 
@@ -20,18 +20,23 @@ def test_thoughts_are_true_and_their_lines_end(new_sqlite, tmp_path, seed):
     with negastore.open(db := new_sqlite(), model.write(tmp_path / "graph.json")) as store:
         store.solve("n9", proof_nodes=0)
         store.uct("n2", playouts=20)
+        if seed % 4 < 2:
+            store.solve("n12", strategy="tablebase")
     with negastore.open(db, readonly=True) as store:
         for name in ("n5", "n2", "n0", "n9"):
             line, node, sign = store.line(name, think=AMPLE), name, 1
             for move in line.moves:
-                sign *= 1 if (move.position, True) in model.moves[node] else -1
+                assert (move.position, move.same_player) in model.moves[node]
+                sign *= 1 if move.same_player else -1
                 node = move.position
                 assert sign * values[node] == values[name]
             assert line.end == "terminal" or (line.end == "loop" and values[name] <= 0)
 
             found = store.query(name, think=AMPLE)
             assert (found.low, found.high, found.value) == (*bounds[name], values[name])
-            assert found.distance == (distances.get(name) if model.max_value == 1 else None)
+            assert found.distance == distances.get(name) or (
+                found.distance is None and model.max_value > 1
+            )
             assert found.best_by == "proof"
             for move in found.moves:
                 low, high = bounds[move.position]
@@ -40,6 +45,33 @@ def test_thoughts_are_true_and_their_lines_end(new_sqlite, tmp_path, seed):
                 if move.move == found.best_move:
                     assert move.final
                     assert max(move.low, min(0, move.high)) == found.value
+
+
+def test_it_uses_bounds_that_are_stored_further_down(db):
+    """No search could find this win, so it is forged. Each reply to the centre leads to one."""
+    with negastore.open(db, "connect4:width=9,height=7") as store:
+        store.solve_many([f"5{reply}" for reply in range(1, 6)], max_time=0)
+    stores.execute(db, "UPDATE ns_node SET low = 1")
+    with negastore.open(db, readonly=True) as store:
+        assert (store.status().nodes, store.query().low) == (5, -1)
+        found = store.query(think=AMPLE, progress=lambda seen: seen.probed == 0)
+        assert (found.value, found.best_move) == (1, "5")
+
+
+def test_it_uses_a_tablebase_that_lies_further_down(db, tmp_path):
+    ring = {f"r{n}": [(f"r{(n + 1) % 120}", False)] for n in range(120)}
+    way = {f"n{n}": [(f"n{n + 1}", False)] for n in range(5)} | {"n5": [("r7", False)]}
+    file = Model(way | ring, {}, max_value=1).write(tmp_path / "ring.json")
+    with negastore.open(db, file) as store:
+        store.solve("r0", strategy="tablebase")
+    with negastore.open(db, readonly=True) as store:
+        seen = []
+        found = store.query(think=AMPLE, progress=seen.append)
+        assert 0 < max(progress.nodes for progress in seen) < 10
+        assert (found.final, found.value, found.best_move) == (True, 0, "n1")
+        remove(db)
+        negastore.open(db, file).close()
+        assert store.query("r7", think=AMPLE).best_move == "r8"
 
 
 def test_it_writes_nothing_and_works_beside_a_writer(db):
@@ -98,6 +130,20 @@ def remove(db):
         stores.execute(db, f"DROP SCHEMA {db.rpartition('=')[2]} CASCADE")
     for file in [] if "://" in db else Path(db).parent.glob(f"{Path(db).name}*"):
         file.unlink()
+
+
+def test_a_reader_forgets_the_tablebase_of_a_store_that_is_made_again(db):
+    def make(position):
+        with negastore.open(db, "tictactoe") as store:
+            return store.solve(position, strategy="tablebase").moves[0].position
+
+    first = make("a1 b1")
+    with negastore.open(db, readonly=True) as reader:
+        assert reader.query(f"{first} c3").final
+        remove(db)
+        deeper = f"{make('b2 a1')} c3"
+        with negastore.open(db, readonly=True) as fresh:
+            assert reader.query(deeper) == fresh.query(deeper)
 
 
 def test_a_reader_follows_a_store_that_is_made_again_but_not_for_another_game(db):

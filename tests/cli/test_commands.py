@@ -15,18 +15,9 @@ def test_solve_then_ask(db):
     (solved,) = run_json("solve", db, "--game", "number")
     assert list(solved) == [*POSITION_FIELDS.split(), "run", "distance"]
     assert (solved["low"], solved["high"], solved["value"], solved["best_move"]) == (3, 5, 3, "17")
-    assert list(solved["moves"][0]) == [
-        "move",
-        "position",
-        "key",
-        "low",
-        "high",
-        "final",
-        "visits",
-        "mean",
-        "distance",
-        "prior",
-    ]
+    assert " ".join(solved["moves"][0]) == (
+        "move position key low high final visits mean distance prior same_player"
+    )
     assert solved.pop("run")["stopped"] == "done"
     assert run_json("query", db, "--key", solved["key"]) == [solved]
     assert "wins by at least 3; 5 if endless play favours the mover" in run("query", db).stdout

@@ -109,6 +109,27 @@ def test_only_a_deep_check_refutes_a_probed_bound(db):
     assert "a new search refutes" in " ".join(stores.problems(db, deep=True))
 
 
+@pytest.mark.parametrize("length", [2, 16])
+def test_a_deep_check_refutes_a_distance_above_a_tablebase(new_sqlite, tmp_path, length):
+    """The root's other move is left open, so its distance does not follow from its children's.
+    A short probe finds the first length, and only a solve with the tablebase the second."""
+    moves = {
+        f"c{n}.{way}": [(f"c{n - 1}.{on}", False) for on in range(40)]
+        for n in range(1, length + 1)
+        for way in range(40)
+    }
+    moves |= {"n0": [(f"c{length}.0", False), ("x", False)], "x": [("x", False)]}
+    model = Model(moves, {f"c0.{way}": -1 for way in range(40)}, max_value=1)
+    with negastore.open(db := new_sqlite(), model.write(tmp_path / "ladder.json")) as store:
+        store.solve(f"c{length}.0", strategy="tablebase")
+        assert store.solve(shortest=True, proof_nodes=0).distance == length + 1
+        assert store.verify(deep=True).problems == []
+    forgery = f"UPDATE ns_distance SET best = 0, distance = {length - 1} WHERE distance > {length}"
+    stores.execute(db, forgery)
+    assert stores.problems(db) == []
+    assert "distance that a new search refutes" in " ".join(stores.problems(db, deep=True))
+
+
 def test_a_forgery_is_found_in_a_store_larger_than_memory(new_sqlite):
     with negastore.open(db := new_sqlite(), "connect4:width=4,height=3,symmetry=off") as store:
         store.solve(strategy="full")

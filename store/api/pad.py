@@ -1,0 +1,120 @@
+"""A *pad*: a small store in `:memory:`, whose solves borrow what another store knows."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from itertools import count
+
+import numpy as np
+
+from ..db import lookup, schema
+from ..db.database import Database
+from ..db.location import Transient
+from ..evidence import Evidence, Source
+from ..limits import Limits
+from ..rules.interface import Rules
+from ..search.engine import Strategy
+from ..search.expansion import store_positions
+from ..search.job import Job
+from ..values import ONGOING, Array, Asked, Id, Keys, distinct
+from .results import Position, ProgressCallback
+from .shelving import Shelves
+from .store import Store
+
+Lender = Callable[[], AbstractContextManager[Database]]
+"""Gives a snapshot of the other store."""
+
+BLIND_PLIES = 2
+"""So far below a root, positions are looked up even if no stored edge leads to them."""
+MOST_EXPANDED = 200
+
+
+class Pad(Store):
+    def __init__(self, rules: Rules, lender: Lender, *, takes_bounds: bool = True) -> None:
+        super().__init__(Transient(), rules, readonly=False, lazy=True)
+        self._lender, self._shelves = lender, Shelves(rules)
+        # With loops, a stored win may go on through the very position that borrows it.
+        self._takes_bounds = takes_bounds and not rules.identity.loops
+        self._borrowed: list[lookup.Row] = []
+
+    def is_outdated(self) -> bool:
+        """Whether a tablebase that its nodes may rest on has gone, with the store that had it."""
+        if not self._borrowed:
+            return False
+        with self._lender() as database:
+            return lookup.tablebases(database)[: len(self._borrowed)] != self._borrowed
+
+    def _run(
+        self, strategy: Strategy, asked: list[Asked], limits: Limits,
+        progress: ProgressCallback | None,
+    ) -> list[Position]:  # fmt: skip
+        def search(job: Job, root: Id) -> None:
+            with self._lender() as database:
+                if tablebases := self._shelves.tablebases(database):
+                    job.tablebases, self._borrowed = tablebases, lookup.tablebases(database)
+                    job.consult_root(root)
+                if self._takes_bounds and not job.graph.node(root).solved:
+                    _borrow_bounds(job, root, database)
+                if tablebases:  # their blocks are read as they are needed
+                    return strategy.search(job, root)
+            return strategy.search(job, root)
+
+        return super()._run(strategy._replace(search=search), asked, limits, progress)
+
+
+def distances_afresh(
+    database: Database, memory: int, rules: Rules, states: Array, tick: Callable[[], None]
+) -> list[int | None]:
+    """What new solves find, with nothing but the store's tablebases to go on."""
+    with Pad(rules, lambda: nullcontext(database), takes_bounds=False) as pad:
+        texts = [rules.format(state) for state in states]
+        found = pad.solve_many(
+            texts, shortest=True, proof_nodes=0, memory=memory, progress=lambda _: tick()
+        )
+    return [position.distance for position in found]
+
+
+def _borrow_bounds(job: Job, root: Id, database: Database) -> None:
+    """Go breadth first through the open positions below a root, and take what is stored of them."""
+    graph, rules = job.graph, job.rules
+    keys, states = rules.identify(graph.states(graph.load(root)))
+    _take(job, _stored(database, keys))
+    seen = keys
+    for ply in count(1):
+        job.budget.check()
+        graph.make_room()
+        legal = rules.expand(states)
+        nodes = _stored(database, distinct(legal.keys))
+        parents = distinct(
+            np.repeat(np.arange(len(keys)), legal.counts)[np.isin(legal.keys, _take(job, nodes))]
+        )
+        if len(parents):
+            job.expand(store_positions(graph, rules, keys[parents], states[parents]), is_work=False)
+
+        keys, firsts = np.unique(legal.keys, return_index=True)
+        states = legal.states[firsts]
+        goes_on = np.isin(keys, nodes["key"][nodes["kind"] == schema.EXPANDED]) | (
+            ply < BLIND_PLIES
+        )
+        goes_on &= ~np.isin(keys, np.append(seen, nodes["key"][nodes["low"] == nodes["high"]]))
+        rows = np.flatnonzero(goes_on & (rules.values(states) == ONGOING))
+        if len(rows := rows[: MOST_EXPANDED - len(seen)]) == 0:
+            return
+        keys, states = keys[rows], states[rows]
+        seen = np.append(seen, keys)
+
+
+def _stored(database: Database, keys: Keys) -> dict[str, Array]:
+    return database.select(schema.node, "key", keys, "key", "state", "low", "high", "kind")
+
+
+def _take(job: Job, nodes: dict[str, Array]) -> Keys:
+    """Make evidence of the bounds that say anything, and return their keys."""
+    graph = job.graph
+    says = (nodes["low"] > -graph.extreme) | (nodes["high"] < graph.extreme)
+    keys, states, low, high = (nodes[name][says] for name in ("key", "state", "low", "high"))
+    if len(keys):
+        slots = store_positions(graph, job.rules, keys, states)
+        own = graph.nodes(slots)
+        news = (low > own.low) | (high < own.high)
+        graph.tighten(slots[news], Evidence(Source.PROBE, low[news], high[news]))
+    return keys
