@@ -6,6 +6,9 @@ import negastore
 
 from .output import cell, counted, print_json, print_table, say, time_text
 
+UNNAMED = "the player to move", "the other player"
+IN_ORDER = "the first player", "the second player"
+
 
 def interval(low: float, high: float) -> str:
     return f"[{low}, {high}]"
@@ -35,38 +38,45 @@ def _at_most(high: float, margins: bool) -> str:
 
 
 def _within(position: negastore.Position) -> str:
-    if position.distance is None:
+    if not position.distance:
         return ""
     return f" in {position.distance:,} {'ply' if position.distance == 1 else 'plies'}"
 
 
-def verdict(position: negastore.Position, max_value: int | None) -> str:
-    """What the bounds mean. Who wins is also said as first or second player, at the start."""
+def verdict(
+    position: negastore.Position, max_value: int | None, players: tuple[str, str] = UNNAMED
+) -> str:
+    """What the bounds mean. `players` name the one to move, and the other."""
+    words = _verdict(position, max_value, *players)
+    return words[0].upper() + words[1:]
+
+
+def _verdict(position: negastore.Position, max_value: int | None, mover: str, other: str) -> str:
     low, high, margins = position.low, position.high, max_value != 1
     extreme = math.inf if max_value is None else max_value
-    if position.terminal:
-        return f"The game is over: the player to move {_outcome(low, margins)}."
     if low == high:
-        winner = ", so the other player wins" * (low < 0)
-        return f"The player to move {_outcome(low, margins)}{_within(position)}{winner}."
+        winner = f", so {other} wins" * (low < 0)
+        words = f"{mover} {_outcome(low, margins)}{_within(position)}{winner}."
+        return f"the game is over: {words}" if position.terminal else words
     if not position.final:
         if low * high > 0 and extreme not in (high, -low):
             least, most = sorted((abs(low), abs(high)))
-            return f"So far, the player to move {_outcome(low, False)} by {least} to {most}."
+            return f"so far, {mover} {_outcome(low, False)} by {least} to {most}."
         known = [_at_least(low, margins)] * (low > -extreme)
         known += [_at_most(high, margins)] * (high < extreme)
         if not known:
-            return "Nothing is proven yet." if position.stored else "It is not in the store."
-        return f"So far, the player to move {' and '.join(known)}."
+            return "nothing is proven yet." if position.stored else "it is not in the store."
+        return f"so far, {mover} {' and '.join(known)}."
+    again = "the mover" if (mover, other) == UNNAMED else mover
     if low > 0:
         hope = "more" if high == math.inf else high
         sure = f"wins by at least {low}{_within(position)}"
-        return f"The player to move {sure}; {hope} if endless play favours the mover."
+        return f"{mover} {sure}; {hope} if endless play favours {again}."
     if high < 0:
         fear = "more" if low == -math.inf else -low
         sure = f"loses by at least {-high}{_within(position)}"
-        return f"The player to move {sure}; {fear} if the mover must end the game."
-    return "Neither player can force a win that ends the game: a draw, if endless play is one."
+        return f"{mover} {sure}; {fear} if {again} must end the game."
+    return "neither player can force a win that ends the game: a draw, if endless play is one."
 
 
 def advice(position: negastore.Position, max_value: int | None) -> str:
@@ -87,11 +97,7 @@ def _mean(mean: float | None) -> float | None:
 def show_position(store: negastore.Store, position: negastore.Position) -> None:
     if position.position is not None:
         say(store.draw(position.position) + "\n")
-    is_start = position.position == ""
-    words = verdict(position, store.max_value)
-    if is_start:
-        words = words.replace("The player to move", "The first player")
-        words = words.replace("the other player", "the second player")
+    words = verdict(position, store.max_value, IN_ORDER if position.position == "" else UNNAMED)
     for sentence in (*store.describe(position), words):
         say(sentence)
     facts = [

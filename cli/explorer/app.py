@@ -27,6 +27,7 @@ READS_AT_ONCE, READS_WAITING = 4, 64
 SEARCHES_AT_ONCE, SEARCHES_WAITING = 2, 8
 """A line may probe, and thinking does. Each takes the processor, and a large table."""
 MOST_SECONDS = 20
+TRUTHS = {"true": True, "false": False}
 
 Text = Annotated[str | None, Query(description="A position as text; by default the start.")]
 Key = Annotated[str | None, Query(description="Instead, a stored position's key in hex.")]
@@ -138,16 +139,18 @@ def _for_the_page(desk: Desk) -> APIRouter:
     async def docs() -> Response:
         return FileResponse(STATIC / "docs.html")
 
-    @router.get("/page/view", dependencies=THOUGHT)
+    @router.get("/page/view", dependencies=[Depends(only("position", "key", "think", "first"))])
     async def view(
-        request: Request, position: Text = None, key: Key = None, think: Think = None
-    ) -> Response:
+        request: Request, position: Text = None, key: Key = None, think: Think = None,
+        first: str = "",
+    ) -> Response:  # fmt: skip
+        began = TRUTHS.get(first)
         return await desk.answer(
-            request, think, lambda store, **how: views.view(store, position, key, **how)
+            request, think, lambda store, **how: views.view(store, position, key, began, **how)
         )
 
     @router.get("/page/graph", dependencies=[Depends(only("position", "key", "loops"))])
-    async def graph(position: Text = None, key: Key = None, loops: Key = None) -> Response:
+    async def graph(position: Text = None, key: Key = None, loops: str = "") -> Response:
         return await desk.read(
             lambda store: graph_around(store, store.query(position, key=key), loops=loops == "true")
         )

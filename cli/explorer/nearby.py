@@ -26,22 +26,25 @@ class Node(NamedTuple):
     """Moves from the centre, or -1 for one of its parents."""
     move: str | None
     """The move that it was first reached by."""
+    same_player: bool | None
+    """Whether the centre's mover is to move, after the moves that it was first reached by."""
 
 
 def graph_around(store: negastore.Store, centre: Position, *, loops: bool) -> dict[str, Any]:
     loop = _shortest_loop(store, centre.key) if loops and centre.stored else []
-    nodes = {centre.key: Node(centre, 0, None)}
+    nodes = {centre.key: Node(centre, 0, None, True)}
     for layer in range(1, LAYERS + 1):
-        for move in _next_layer(store, nodes, layer, loop):
-            nodes[move.key] = Node(_follow(store, move), layer, move.move)
+        for above, move in _next_layer(store, nodes, layer, loop):
+            same_player = above.same_player == move.same_player
+            nodes[move.key] = Node(_follow(store, move), layer, move.move, same_player)
     # A loop that is longer than the picture is deep comes back on the parents' side.
     returning = [key for key in loop + _parents(store, centre.key) if key not in nodes]
     for key in list(dict.fromkeys(returning))[:PARENTS]:
-        nodes[key] = Node(store.query(key=key), -1, None)
+        nodes[key] = Node(store.query(key=key), -1, None, None)
     if (text := previous(store, centre.position)[0]) is not None:
         parent = store.query(text)  # as the user wrote it, and not in the stored orientation
         if parent.key not in nodes or nodes[parent.key].layer < 0:
-            nodes[parent.key] = Node(parent, -1, None)
+            nodes[parent.key] = Node(parent, -1, None, None)
     return {
         "nodes": [_described(node, nodes) for node in nodes.values()],
         "edges": [*_edges(nodes, loop), *_way_round(nodes, loop)],
@@ -54,19 +57,19 @@ def _follow(store: negastore.Store, move: Move) -> Position:
 
 def _next_layer(
     store: negastore.Store, nodes: dict[int, Node], layer: int, loop: list[int]
-) -> list[Move]:
+) -> list[tuple[Node, Move]]:
     """The last layer's nodes take turns to add their best remaining stored child."""
     ranked = [
-        _ranked(store, node.position, loop, nodes)
+        [(node, move) for move in _ranked(store, node.position, loop, nodes)]
         for node in nodes.values()
         if node.layer == layer - 1
     ]
-    in_turn = [move for turn in zip_longest(*ranked) for move in turn if move is not None]
-    chosen: dict[int, Move] = {}
-    for move in sorted(in_turn, key=lambda move: move.key not in loop):
-        chosen.setdefault(move.key, move)
+    in_turn = [step for turn in zip_longest(*ranked) for step in turn if step is not None]
+    chosen: dict[int, tuple[Node, Move]] = {}
+    for node, move in sorted(in_turn, key=lambda step: step[1].key not in loop):
+        chosen.setdefault(move.key, (node, move))
     kept = list(islice(chosen.values(), LAYER_SIZE))
-    by_parent = [move for moves in ranked for move in moves]
+    by_parent = [step for steps in ranked for step in steps]
     return sorted(kept, key=by_parent.index)
 
 
@@ -86,7 +89,8 @@ def _ranked(
 def _described(node: Node, nodes: dict[int, Node]) -> dict[str, Any]:
     hidden = {move.key for move in node.position.moves} - nodes.keys()
     facts = replace(node.position, moves=[]).as_json()
-    return facts | {"layer": node.layer, "move": node.move, "hidden": len(hidden)}
+    way = {"layer": node.layer, "move": node.move, "same_player": node.same_player}
+    return facts | way | {"hidden": len(hidden)}
 
 
 def _edges(nodes: dict[int, Node], loop: list[int]) -> Iterator[dict[str, Any]]:

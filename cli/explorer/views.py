@@ -6,6 +6,7 @@ from typing import Any
 import negastore
 from negastore import Position, Status
 
+from ..describe import UNNAMED
 from . import words
 
 ROOTS_SHOWN = 50
@@ -13,26 +14,30 @@ BATCHES_PLOTTED = 200
 
 
 def view(
-    store: negastore.Store, text: str | None, key: str | None, **thinking: Any
+    store: negastore.Store, text: str | None, key: str | None, first: bool | None, **thinking: Any
 ) -> dict[str, Any]:
-    """`thinking` is passed on to `query`."""
+    """`first` says whether the player who began is to move, which a position need not tell: the
+    page knows it from the way that it came. `thinking` is passed on to `query`."""
     stored = _opening(store) if text is None and key is None else store.query(text, key=key)
-    text = stored.position
+    text, start = stored.position, _start(store)
+    if first is None and start is not None and text == start.position:
+        first = True
     position = store.query(text, **thinking) if thinking and text is not None else stored
     board, (before, last) = None if text is None else store.board(text), previous(store, text)
-    pairs = zip(stored.moves, position.moves, strict=True)
+    names, pairs = words.players(board, first), zip(stored.moves, position.moves, strict=True)
     return {
         "position": position.as_json(),
-        "verdict": words.verdict(position, board, store.max_value),
+        "verdict": words.verdict(position, board, store.max_value, names),
         "sentences": store.describe(position) if position.distance else [],
-        "mover": (words.players(board) or [None])[0],
+        "mover": None if names == UNNAMED else names[0],
+        "first": first,
         "fates": [words.fate(move, board) for move in position.moves],
         "worked_out": _claims(stored) != _claims(position),
         "moves_worked_out": [
             (a.low, a.high, a.final) != (b.low, b.high, b.final) for a, b in pairs
         ],
         "max_value": store.max_value,
-        "has_rules": text is not None or _start(store) is not None,
+        "has_rules": start is not None,
         "board": board,
         "drawing": None if text is None else store.draw(text),
         "previous": before,

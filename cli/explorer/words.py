@@ -4,6 +4,7 @@ from typing import Any
 
 from negastore import Move, Position
 
+from ..describe import IN_ORDER, UNNAMED
 from ..describe import verdict as plain_verdict
 from ..output import counted
 
@@ -24,13 +25,20 @@ FATES = {
 }
 
 
-def players(board: Board | None) -> tuple[str, str] | None:
-    """The names of the player to move, and of the other."""
+def _colours(board: Board | None) -> tuple[str, str] | None:
+    """The game's own names for the player to move, and for the other."""
     names = PLAYERS.get(board.get("kind", ""), {}) if board else {}
     if board is None or board.get("to_play") not in names:
         return None
     other = next(name for sign, name in names.items() if sign != board["to_play"])
     return names[board["to_play"]], other
+
+
+def players(board: Board | None, first: bool | None) -> tuple[str, str]:
+    """Without colours, they are told apart by whether the one who began is to move, if known."""
+    if first is None:
+        return _colours(board) or UNNAMED
+    return _colours(board) or (IN_ORDER if first else IN_ORDER[::-1])
 
 
 def fate(known: Position | Move, board: Board | None) -> str | None:
@@ -42,18 +50,15 @@ def fate(known: Position | Move, board: Board | None) -> str | None:
     return "loop" if low < 0 < high else board["fates"].get(max(low, min(0, high)))
 
 
-def verdict(position: Position, board: Board | None, max_value: int | None) -> str:
-    words = plain_verdict(position, max_value)
-    if board is None or (names := players(board)) is None:
-        return words.replace("move loses.", "move loses, and the other player wins.")
+def verdict(
+    position: Position, board: Board | None, max_value: int | None, names: tuple[str, str]
+) -> str:
     mover, other = names
-    if (end := fate(position, board)) is not None:
+    if board is not None and (end := fate(position, board)) is not None:
         sentence = FATES[end].format(mover if board["to_play"] == board["defender"] else other)
         return f"{sentence}{'' if position.terminal else ', with best play'}."
-    if position.low != position.high:
-        for role, name in (("player to move", mover), ("mover", mover), ("other player", other)):
-            words = words.replace(f"The {role}", name).replace(f"the {role}", name)
-        return words
+    if board is None or _colours(board) is None or position.low != position.high:
+        return plain_verdict(position, max_value, names)
     if position.low == 0:
         return "The game is drawn." if position.terminal else "It is a draw, with best play."
     winner = mover if position.low > 0 else other
@@ -65,8 +70,5 @@ def verdict(position: Position, board: Board | None, max_value: int | None) -> s
     moves = (position.distance + (position.low > 0)) // 2  # these games have no extra turns
     if board["kind"] == "chess":
         return f"{winner} mates in {moves}."
-    return (
-        f"{winner} wins{margin} in {counted(moves, 'move')}."
-        if moves
-        else f"{winner} wins{margin}."
-    )
+    length = f" in {counted(moves, 'move')}" if moves else ""
+    return f"{winner} wins{margin}{length}."

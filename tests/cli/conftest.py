@@ -35,8 +35,12 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
-    """Serves a store and opens its page, which must not fail, break its policy or ask elsewhere."""
+def visit(browser, monkeypatch):
+    """Serves a store and opens its page, which must not fail, break its policy or ask elsewhere.
+
+    A thought has all the time it needs, so that what the page shows is the same on a busy machine.
+    """
+    monkeypatch.setattr(app, "_seconds", lambda _: PATIENCE_MILLISECONDS / 1000)
     faults = []
 
     def note(message):
@@ -68,8 +72,8 @@ def visit(browser):
 
 @pytest.fixture
 def solved(new_sqlite):
-    def solve(game, position=None, **options):
-        with negastore.open(db := new_sqlite(), str(game)) as store:
+    def solve(game, position=None, *, db=None, **options):
+        with negastore.open(db := db or new_sqlite(), str(game)) as store:
             store.solve(position, **options)
         return db
 

@@ -174,6 +174,13 @@ def test_the_extra_is_named(number):
     assert "'serve' extra" in done.stderr
 
 
+def test_the_graph_goes_on_through_a_tablebase(db):
+    with negastore.open(solved(db, "tictactoe", strategy="tablebase"), readonly=True) as store:
+        graph = nearby.graph_around(store, store.query("a1 b2"), loops=False)
+    assert {node["layer"] for node in graph["nodes"]} == {-1, 0, 1, 2, 3}
+    assert all(node["stored"] or node["terminal"] for node in graph["nodes"])
+
+
 def test_a_wide_graph_is_cut_down_but_keeps_its_loop(db):
     ring = [1, 500, 2**64 - 1, 2**63, 502, 1]
     with negastore.open(db, "external") as store:

@@ -45,10 +45,12 @@ def test_a_win_at_once_that_is_not_stored_is_not_called_stored(visit, solved):
 
 
 def test_a_hard_position_shows_that_it_is_thinking_and_can_be_left(visit, solved):
-    page = visit(solved("mnk:m=7,n=7,k=5", max_batches=1, batch_size=1), "?position=d4")
+    page = visit(solved("mnk:m=7,n=7,k=5", max_batches=1, batch_size=1))
+    with page.expect_request(re.compile("position=d4.*think=")):
+        page.click("[data-move='d4']")
     expect(page.locator("#source")).to_have_text("Thinking…")
     page.keyboard.press("ArrowRight")
-    with page.expect_event("requestfailed", lambda request: "think=" in request.url):
+    with page.expect_event("requestfailed", lambda request: "position=d4" in request.url):
         page.keyboard.press("ArrowLeft")
     arrive(page, "")
 
@@ -67,10 +69,10 @@ def test_distances_the_last_move_and_the_winning_row(visit, solved):
     assert (ring.get_attribute("cx"), ring.get_attribute("cy")) == ("100", "20")
 
 
-def test_a_go_problem_is_told_as_dead_or_alive_along_any_line(visit, solved, tmp_path):
+def test_a_go_problem_is_told_as_dead_or_alive_along_any_line(visit, solved, db, tmp_path):
     stones = "AB[ac][bc][cc][dc][db][da]AW[ad][bd][cd][dd][ed][ec][eb][ea]"
     (file := tmp_path / "six.sgf").write_text(f"(;GM[1]SZ[19]PL[B]{stones})")
-    page = visit(solved(file))
+    page = visit(solved(file, db=db), **PHONE)
     expect(page.locator("#verdict")).to_have_text(
         "Black's marked stones are alive, with best play."
     )
@@ -86,6 +88,7 @@ def test_a_go_problem_is_told_as_dead_or_alive_along_any_line(visit, solved, tmp
         arrive(page, played := f"{played} {name}")
         expect(page.locator("#verdict")).to_contain_text("Black's marked stones")
     assert len(played.split()) > 2
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
     expect(page.locator("#best")).to_have_attribute("aria-disabled", "true")
 
 
@@ -106,6 +109,36 @@ def test_a_users_own_game_is_drawn_by_itself_and_thought_about(visit, solved, tm
     page = visit(solved(game := f"{file}:Countdown"), "?position=8", game)
     expect(page.locator("#board pre")).to_have_text("<||||||||>")
     expect(page.locator("#verdict")).to_have_text("The player to move wins in 5 plies.")
+
+
+def test_players_without_colours_are_named_by_the_way_from_the_start(visit, solved, db, tmp_path):
+    """Either player can come to move at `c`. All of this is done by keyboard, on a phone."""
+    moves = {"n0": [("a", True), ("c", False)], "a": [("b", False)], "b": [("c", False)]}
+    model = Model(moves | {"c": [("end", False)]}, {"end": -1}, max_value=1)
+    page = visit(solved(model.write(tmp_path / "turns.json"), db=db, strategy="tablebase"), **PHONE)
+    verdict, mover = page.locator("#verdict"), page.locator("#mover")
+    expect(verdict).to_have_text("The first player wins in 4 plies.")
+    expect(page.locator("#graph .node")).to_have_count(5)
+    for name, player in (("a", "first"), ("b", "second"), ("c", "first")):
+        page.keyboard.press("ArrowRight")
+        arrive(page, name)
+        expect(mover).to_contain_text(f"The {player} player to move")
+    page.reload()
+    expect(verdict).to_have_text("The first player wins in 1 ply.")
+    page.keyboard.press("ArrowLeft")
+    expect(verdict).to_have_text("The second player loses in 2 plies, so the first player wins.")
+    page.keyboard.press("s")
+    expect(page.locator("#text")).to_have_value("n0")
+    page.locator("#moves a", has_text="c").press("Enter")
+    expect(verdict).to_have_text("The second player wins in 1 ply.")
+    page.keyboard.press("l")
+    page.locator("#line a").press("Enter")
+    expect(verdict).to_have_text(re.compile("over: the first player loses, so the second"))
+    page.keyboard.press("s")
+    expect(page.locator("#graph .centre .name")).to_have_text("n0")
+    page.locator("#graph .node", has=page.get_by_text("b", exact=True)).press("Enter")
+    expect(mover).to_contain_text("The second player to move")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_bounds_are_explained_where_they_appear(visit, solved, tmp_path):
@@ -146,9 +179,9 @@ def test_priors_stand_beside_visits_and_playouts_are_plotted(visit, new_sqlite):
 
 
 @pytest.mark.parametrize("size", [8, 30])
-def test_a_ring_is_drawn_as_a_loop(visit, solved, tmp_path, size):
+def test_a_ring_is_drawn_as_a_loop(visit, solved, db, tmp_path, size):
     ring = {f"n{n}": [(f"n{(n + 1) % size}", False)] for n in range(size)}
-    page = visit(solved(Model(ring, {}).write(tmp_path / "ring.json"), strategy="full"))
+    page = visit(solved(Model(ring, {}).write(tmp_path / "ring.json"), db=db, strategy="full"))
     expect(page.locator("#graph .node")).to_have_count(8)
     expect(page.locator("#graph .edge.loop:not(.spare)")).to_have_count(8)
     expect(page.locator("#graph .edge.left-out")).to_have_count(int(size > 8))

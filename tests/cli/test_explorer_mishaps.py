@@ -116,7 +116,7 @@ def test_a_click_on_the_graph_survives_a_new_batch(visit, solved):
     page.mouse.down()
     with negastore.open(db) as store, page.expect_response("**/page/view*"):
         store.solve("101", batch_size=1, max_batches=1)
-    page.wait_for_timeout(500)
+    page.wait_for_event("response", lambda next_poll: "overview" in next_poll.url)
     page.mouse.up()
     arrive(page, "17")
 

@@ -169,7 +169,7 @@ def test_the_plots_follow_a_solve(visit, db):
     first, second = (len(points.split()) for points in shown.values())
     assert first < second
     expect(page.locator("#bounds-plot figcaption")).to_have_text("Bounds of 13: [3, 5]")
-    expect(page.locator("#verdict")).to_contain_text("wins by at least 3; 5 if")
+    expect(page.locator("#verdict")).to_contain_text("first player wins by at least 3; 5 if")
     expect(page.locator("#writer")).to_be_hidden()
 
 

@@ -9,7 +9,7 @@ const KINDS = new Map([["connect4", connectFour], ["mnk", mnkBoard], ["go", goBo
 /** `last` is the name of the move that led here, if that is known. */
 export function showBoard({ board, drawing, position, mover, fates }, last, play) {
   const draw = KINDS.get(board?.kind);
-  const turn = mover && !position.terminal && `${mover} to move`;
+  const turn = mover && !position.terminal && `${mover[0].toUpperCase()}${mover.slice(1)} to move`;
   byId("promotion").hidden = true;
   byId("mover").textContent = [last && `Last move ${last}`, turn].filter(Boolean).join(" · ");
   if (!draw) {

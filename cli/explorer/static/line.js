@@ -2,7 +2,7 @@
 // does not hold.
 
 import { byId, html, redraw } from "./dom.js";
-import { go, linkTo, noteMove, placeOf, query, read, trail } from "./places.js";
+import { go, linkTo, noteMove, placeOf, query, read, stopAfter, stopAt, trail } from "./places.js";
 
 const THINK_SECONDS = 20;
 const ENDINGS = {
@@ -11,12 +11,12 @@ const ENDINGS = {
   unknown: "After that, no best move is known.",
 };
 
-/** The line's moves and end, its `places` from the first, and the trail that led to that. */
+/** The line's moves and end, its `stops` from the first, and the trail that led to that. */
 let line = null;
 let wanted = null;
 
 const stepOf = (position) =>
-  line?.places.findIndex((place) => query(place) === query(placeOf(position))) ?? -1;
+  line?.stops.findIndex(({ place }) => query(place) === query(placeOf(position))) ?? -1;
 
 export const nextInLine = (position) => line?.moves[stepOf(position)];
 
@@ -24,13 +24,16 @@ export function forgetLine() {
   line = null;
 }
 
-export async function findLine({ position, has_rules }, signal) {
+export async function findLine(view, signal) {
+  const { position, has_rules } = view;
   const [place, way] = [placeOf(position), trail()];
   wanted = query(place);
   redraw(byId("line"), html("p", { class: "note" }, "Finding the best line…"));
   try {
     const found = await read("api/line", has_rules ? { ...place, think: THINK_SECONDS } : place, signal);
-    line = { ...found, way, places: [place, ...found.moves.map(placeOf)] };
+    const stops = [stopAt(view)];
+    for (const move of found.moves) stops.push(stopAfter(stops.at(-1), move));
+    line = { ...found, way, stops };
     found.moves.forEach(noteMove);
   } finally {
     if (wanted === query(place)) {
@@ -49,9 +52,9 @@ export function showLine(position) {
     redraw(byId("line"));
     return;
   }
-  const { moves, places, way, end } = line;
+  const { moves, stops, way, end } = line;
   const item = (move, i) => {
-    const link = linkTo(places[i + 1], () => go(places[i + 1], [...way, ...places.slice(0, i + 1)]));
+    const link = linkTo(stops[i + 1].place, () => go(stops[i + 1], [...way, ...stops.slice(0, i + 1)]));
     const here = i + 1 === step ? "step" : null;
     return html("li", {}, html("a", { ...link, "data-id": i, "aria-current": here }, move.move));
   };

@@ -6,7 +6,7 @@ import { showGraph } from "./graph.js";
 import { findLine, forgetLine, nextInLine, showLine } from "./line.js";
 import { showMoves, showVerdict } from "./moves.js";
 import { watch } from "./overview.js";
-import { current, go, moveInto, noteMove, placeOf, read, trail, Unreachable } from "./places.js";
+import { current, go, isFirst, moveInto, noteMove, placeOf, read, stopAfter, stopAt, trail, Unreachable } from "./places.js";
 import { isAnswered, isStored, showSource, think } from "./thinking.js";
 
 const MANY_MOVES = 12;
@@ -27,12 +27,12 @@ function complain(error) {
 function play(move) {
   if (!visit.arrived) return;
   noteMove(move);
-  go(placeOf(move), [...trail(), placeOf(view.position)]);
+  go(stopAfter(view, move), [...trail(), stopAt(view)]);
 }
 
 function before() {
   const written = visit.arrived ? view.previous : null;
-  return trail().at(-1) ?? (written === null ? null : { position: written });
+  return trail().at(-1) ?? (written === null ? null : { place: { position: written } });
 }
 
 const ownBest = (position) => position.moves.find((move) => move.move === position.best_move);
@@ -102,7 +102,7 @@ async function load(here) {
   const turn = ++here.loads;
   const isLatest = () => here === visit && turn === here.loads;
   try {
-    const fresh = await read("page/view", current(), here.signal);
+    const fresh = await read("page/view", { ...current(), first: isFirst() }, here.signal);
     await handsOff();
     if (!isLatest()) return;
     if (!(here.arrived && view.worked_out) || isStored(fresh.position)) show(fresh);
@@ -161,7 +161,7 @@ onClick("back", () => before() && go(before(), trail().slice(0, -1)));
 onClick("best", () => visit.arrived && playBest());
 onClick("show-line", () => visit.arrived && void findLine(view, visit.signal).catch(complain));
 for (const id of ["back", "best", "show-line"]) enable(id, false);
-byId("start").addEventListener("click", () => go({}));
+byId("start").addEventListener("click", () => go({ place: {} }));
 byId("think").addEventListener("click", () => startThinking(visit));
 byId("ranked").addEventListener("change", () => showMoves(view, play));
 
@@ -178,7 +178,7 @@ for (const id of ["board", "moves", "graph"]) {
 byId("ask").addEventListener("submit", (event) => {
   event.preventDefault();
   const place = { [byId("by").value]: byId("text").value.trim() };
-  read("api/position", place).then(() => go(place), complain); // a slip leaves the URL alone
+  read("api/position", place).then(() => go({ place }), complain); // a slip leaves the URL alone
 });
 
 addEventListener("keydown", (event) => {

@@ -1,5 +1,6 @@
 // A place is {position} or {key}, or {} for the opening view. The URL holds the current one, and
-// the browser's history entry holds the trail of places that led to it.
+// the browser's history entry holds the trail of stops that led to it. A stop is {place, first}:
+// `first` is whether the player who began the game is to move, or null if that is not known.
 
 const LONGEST_TRAIL = 500;
 /** Enough for a game's kernels to compile, and then for the longest search. */
@@ -24,16 +25,24 @@ const movesInto = new Map();
 export const noteMove = (move) => movesInto.set(query(placeOf(move)), move.move);
 export const moveInto = (position) => movesInto.get(query(placeOf(position)));
 
-export const trail = () => history.state ?? [];
+export const trail = () => history.state?.way ?? [];
+export const isFirst = () => history.state?.first ?? null;
 
-export function go(place, way = []) {
+export const stopAt = (view) => ({ place: placeOf(view.position), first: view.first });
+
+export function stopAfter({ first }, move) {
+  const known = first !== null && move.same_player !== null;
+  return { place: placeOf(move), first: known ? first === move.same_player : null };
+}
+
+export function go({ place, first = null }, way = []) {
   const url = Object.keys(place).length ? query(place) : location.pathname;
-  history.pushState(way.slice(-LONGEST_TRAIL), "", url);
+  history.pushState({ way: way.slice(-LONGEST_TRAIL), first }, "", url);
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
 /** The attributes of a link to a place. A click with a modifier key is left to the browser. */
-export function linkTo(place, follow = () => go(place)) {
+export function linkTo(place, follow = () => go({ place })) {
   const click = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();

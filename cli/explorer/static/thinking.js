@@ -5,7 +5,8 @@ import { Busy, placeOf, read } from "./places.js";
 
 /** The seconds of each try. The server keeps what it has found from one to the next. */
 const TRIES = [0.3, 2, 20, 20, 20, 20, 20, 20];
-const TRIES_FOR_MOVES = 2;
+/** Once there is an answer: for its distance, and the other moves. */
+const TRIES_FOR_MORE = 2;
 const RETRY_MILLISECONDS = 1000;
 
 export const isAnswered = (position) =>
@@ -29,9 +30,11 @@ async function patiently(place, signal) {
 export async function think(view, signal, take) {
   await take(null, "working");
   for (const [tried, seconds] of TRIES.entries()) {
-    const thought = await patiently({ ...placeOf(view.position), think: seconds }, signal);
+    const thought = await patiently({ ...placeOf(view.position), first: view.first, think: seconds }, signal);
     const { position } = thought;
-    const enough = tried + 1 >= TRIES_FOR_MOVES || position.moves.every((move) => move.final);
+    const lacksDistance = thought.max_value === 1 && position.value && position.distance === null;
+    const isWhole = !lacksDistance && position.moves.every((move) => move.final);
+    const enough = isWhole || tried + 1 >= TRIES_FOR_MORE;
     if (isAnswered(position) && enough) return take(thought, "done");
     await take(thought, tried + 1 < TRIES.length ? "working" : "failed");
   }
