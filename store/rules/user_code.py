@@ -8,7 +8,7 @@ import threading
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, TracebackType
 from typing import Any
 
 from ..errors import GameError, InputError
@@ -71,9 +71,19 @@ def file_name(code: Any) -> str:
 def own_traceback(error: BaseException) -> str:
     """An exception as Python prints it, without the frames that led to the user's code."""
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(f"{_OWN_PACKAGE}."):
+    while frames and _is_own(frames):
         frames = frames.tb_next
+    # A search that meets a fault has the rules meet it again, while it handles the first.
+    later = error
+    while (earlier := later.__context__) and not _is_own(earlier.__traceback__):
+        later = earlier
+    later.__context__ = None
     return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+
+
+def _is_own(frames: TracebackType | None) -> bool:
+    module = frames.tb_frame.f_globals.get("__name__", "") if frames else ""
+    return bool(module.startswith(f"{_OWN_PACKAGE}."))
 
 
 def failure(error: Exception, position: str) -> GameError:

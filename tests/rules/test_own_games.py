@@ -114,3 +114,24 @@ def minimax(name):
 
     start = pytest.importorskip("pyspiel").load_game(name).new_initial_state()
     return {str(action): value(start.child(action)) for action in start.legal_actions()}
+
+
+def solve_pile(tmp_path, source, **how):
+    (tmp_path / "pile.py").write_text(source)
+    with negastore.open(":memory:", f"{tmp_path}/pile.py:Pile") as store:
+        return store.solve(workers=1, **how)
+
+
+def test_an_error_that_a_probe_meets_is_shown_once_with_its_own_cause(tmp_path):
+    fault = "        try:\n            {}[pile]\n        except KeyError:\n            1 / 0\n"
+    with pytest.raises(negastore.GameError) as raised:
+        solve_pile(tmp_path, PILE.replace("        return pile - take\n", fault))
+    text = str(raised.value)
+    assert [text.count(line) for line in ("\nKeyError", "\nZeroDivisionError")] == [1, 1]
+    assert text.count('File "') == text.count('pile.py", line') == 2
+
+
+def test_false_symmetries_are_the_games_fault_and_not_the_stores(tmp_path):
+    source = PILE + "\n    def symmetries(self, pile):\n        return [pile, pile ^ 1]\n"
+    with pytest.raises(negastore.GameError, match=r"At position '\d+'.*must play alike"):
+        solve_pile(tmp_path, source.replace("(1, 2, 3)", "(1, 2)").replace("size=10", "size=7"))

@@ -108,9 +108,9 @@ class Prober(ABC):
         """The keys of all of a position's children, as a probe would try them."""
 
     def ranks(self, state: Array, keys: Keys) -> Array:
-        """The places in that order of some of its children."""
+        """The places in that order of some of its children. A faulty game's may not be in it."""
         listed, firsts = np.unique(self.order(state), return_index=True)
-        return firsts[np.searchsorted(listed, keys)]
+        return firsts.take(np.searchsorted(listed, keys), mode="clip")
 
 
 def most_nodes(allowance: int | None) -> int:

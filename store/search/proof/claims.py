@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...errors import Error, GameError
 from ...evidence import NO_KEY, UNCOUNTED, Evidence
+from ...rules import fingerprint
 from ...values import ONGOING, Array, Id, Keys
 from ..job import Job
 from ..probes import Question
@@ -49,11 +51,23 @@ def evidence_for(job: Job, states: Array, claims: Array, allowance: int | None) 
     """Probe claims that are known to be true."""
     question = Question.at_least(claims["threshold"], claims["within"])
     found = job.glance(states, question, allowance).evidence
-    if not _borne_out(claims, found).all():
+    if not (true := _borne_out(claims, found)).all():
         if allowance is not None:
             raise TooHardError
-        raise job.graph.damage("a new probe refutes a stored bound. Run `negastore verify --deep`")
+        raise contradiction(job, states[true.argmin()], "a new probe refutes a bound")
     return found
+
+
+def contradiction(job: Job, state: Array, what: str) -> Error:
+    """The error for a probe that disagrees with another, or with the graph."""
+    cure = "negastore verify --deep"
+    if not fingerprint.applies(job.rules):  # as it does to users' own games
+        return job.graph.damage(f"{what}. Run `{cure}`")
+    return GameError(
+        f"At position {job.rules.format(state)!r}, {what}. The game's methods must give the same "
+        "answers every time, and positions that are equal or symmetric must play alike. If that "
+        f"is so, run `{cure}`."
+    )
 
 
 def _borne_out(claims: Array, found: Evidence) -> Array:
@@ -86,8 +100,8 @@ def needed(
         hinted = (best[children.rows] == children.keys) | (best[children.rows] == NO_KEY)
         _choose(job, children, below, np.flatnonzero(asked[children.rows] & hinted & ~over), chosen)
 
-    if (chosen[claims["holds"]] < 0).any():
-        raise job.graph.damage("a probe's move is none of its node's. Run `negastore verify`")
+    if (lacking := claims["holds"] & (chosen < 0)).any():
+        raise contradiction(job, states[lacking.argmax()], "a probe's move is none of its node's")
     moves = np.concatenate(
         [chosen[claims["holds"]], np.flatnonzero(~claims["holds"][children.rows])]
     )

@@ -15,7 +15,7 @@ from ...values import ONGOING, Array, Id, Keys, Slots, stack_states
 from ..expansion import store_positions
 from ..job import Job
 from ..probes import Shortest
-from ..proof.claims import TooHardError
+from ..proof.claims import TooHardError, contradiction
 from ..proof.writing import SEARCH_A_NODE
 
 
@@ -99,7 +99,9 @@ def _probed(
     if len(wins) < len({win.key for win in tried}):
         if allowance is not None:
             raise TooHardError
-        raise job.graph.damage("a new probe refutes a distance. Run `negastore verify --deep`")
+        won = {win.key for win in wins}
+        state = next(win.state for win in tried if win.key not in won)
+        raise contradiction(job, state, "a new probe refutes a distance")
     return wins
 
 
