@@ -13,7 +13,7 @@ from ..rules import fingerprint
 from ..rules.interface import Rules
 from ..values import Asked, Id, stack_states
 from .agreement import check_sample
-from .budget import FOR_GRAPH, Budget, Memory, Shares, Stopped
+from .budget import FOR_GRAPH, FOR_TWO_TABLES, Budget, Memory, Shares, Stopped
 from .expansion import store_positions
 from .job import Job
 from .probes import Prober, prober_for
@@ -43,17 +43,19 @@ class Engine:
             check_text(one.text, "position")
         budget.roots = len(asked)
         memory = Memory.divide(budget.limits.memory, strategy.shares)
+        tables = 2 if strategy.shares == FOR_TWO_TABLES else 1
 
         def give_up() -> bool:
             budget.note = "reconnecting to the database"
             return budget.report()
 
-        with closing(self._workers(budget, memory.table)) as workers, budget.deferring_interrupts():
+        workers = self._workers(budget, memory.table, tables)
+        with closing(workers), budget.deferring_interrupts():
             job = Job(strategy.kind, self._session, self._graph, self._rules, budget, workers)
             attempt = partial(self._attempt, job, strategy, asked, memory)
             return self._session.persist(attempt, give_up)
 
-    def _workers(self, budget: Budget, table: int) -> Workers:
+    def _workers(self, budget: Budget, table: int, tables: int) -> Workers:
         def prober(size: int) -> Prober | None:
             if size not in self._probers:
                 self._probers.clear()
@@ -65,7 +67,7 @@ class Engine:
         require("distributed", "dask")
         from .workers.cluster import Cluster
 
-        return Cluster(self._rules, budget, table, partial(prober, table))
+        return Cluster(self._rules, budget, table, tables, partial(prober, table))
 
     def _attempt(self, job: Job, strategy: Strategy, asked: list[Asked], memory: Memory) -> Stopped:
         graph, budget = self._graph, job.budget

@@ -25,7 +25,7 @@ CONNECT_SECONDS = 10
 ALLOWANCE_FACTOR = 10
 ROLL_CALL_SECONDS = 1.0
 TABLE_SHARE = 0.5
-"""Of a worker's memory limit."""
+"""Of a worker's memory limit, for all its tables. Dask pauses one that gets near that limit."""
 
 
 class Kit:
@@ -38,6 +38,7 @@ class Kit:
         self.digest = hashlib.sha256(parcel).digest()
         self.rules = registry.from_parcel(parcel)
         self._prober: Prober | None = None
+        self._size = 0
 
     @classmethod
     def of(cls, parcel: bytes) -> "Kit":
@@ -46,20 +47,23 @@ class Kit:
                 cls._latest = cls(parcel)
             return cls._latest
 
-    def prober(self, most: int) -> Prober:
+    def prober(self, most: int, tables: int) -> Prober:
+        """For a run that has so many tables, each of at `most` so many bytes."""
+        limit = get_worker().memory_manager.memory_limit
+        share = int(limit * TABLE_SHARE) if limit else memory_bytes(None)
+        size = min(most, share // tables)
         with self._lock:
-            if self._prober is None:
-                limit = get_worker().memory_manager.memory_limit
-                share = int(limit * TABLE_SHARE) if limit else memory_bytes(None)
-                self._prober = prober_for(self.rules, min(most, share))
+            if self._prober is None or size != self._size:
+                self._prober, self._size = prober_for(self.rules, size), size
             assert self._prober is not None
             return self._prober
 
 
 def _probe(
-    parcel: bytes, table: int, states: Array, question: Question, allowance: int | None
+    parcel: bytes, table: int, tables: int, states: Array, question: Question, allowance: int | None
 ) -> Probed:
-    return Kit.of(parcel).prober(table).probe(states.copy(), question, allowance, np.zeros(1, "u1"))
+    prober = Kit.of(parcel).prober(table, tables)
+    return prober.probe(states.copy(), question, allowance, np.zeros(1, "u1"))
 
 
 def _playouts(parcel: bytes, states: Array, seeds: Array) -> Array:
@@ -78,10 +82,15 @@ def _greet() -> None:
 
 class Cluster(Workers):
     def __init__(
-        self, rules: Rules, budget: Budget, table: int, prober: Callable[[], Prober | None]
+        self,
+        rules: Rules,
+        budget: Budget,
+        table: int,
+        tables: int,
+        prober: Callable[[], Prober | None],
     ) -> None:
         super().__init__(rules, 1, prober)
-        self._table = table
+        self._table, self._tables = table, tables
         self._address = address = budget.limits.scheduler
         self._budget = budget
         self._parcel = registry.parcel(rules)
@@ -105,6 +114,10 @@ class Cluster(Workers):
 
     @property
     def width(self) -> int:
+        self._call_the_roll()
+        return max(1, self._threads_seen)
+
+    def _call_the_roll(self) -> None:
         if time.monotonic() >= self._next_roll_call:
             try:
                 self._threads_seen = sum(self._client.nthreads().values())
@@ -114,7 +127,6 @@ class Cluster(Workers):
             self._budget.note = (
                 None if self._threads_seen else f"waiting for workers to join {self._address}"
             )
-        return max(1, self._threads_seen)
 
     def _mismatch(self, error: ImportError) -> str:
         return f"On the cluster at {self._address}, {error}. Install the same on every machine."
@@ -156,7 +168,7 @@ class Cluster(Workers):
         return outer
 
     def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
-        return Probe(self._submit(_probe, self._table, states, question, allowance))
+        return Probe(self._submit(_probe, self._table, self._tables, states, question, allowance))
 
     def offspring(self, rows: Array) -> Pending[Timed]:
         return Pending(self._submit(_offspring, rows, read=pickle.loads))
@@ -167,8 +179,8 @@ class Cluster(Workers):
         while parts:
             futures = [self._submit(_playouts, states[part], seeds[part]) for part in parts]
             while wait(futures, 0.1).not_done:
-                if self.width:
-                    tick()
+                self._call_the_roll()
+                tick()
             answers = [future.result() for future in futures]
             for part, answer in zip(parts, answers, strict=True):
                 if answer is not None:

@@ -98,6 +98,27 @@ def test_shortest_wins_are_found_there(cluster, new_sqlite, monkeypatch, kind, l
     assert any(isinstance(question, Shortest) for question in asked)
 
 
+def test_a_workers_tables_keep_to_its_limit_and_to_each_runs(new_sqlite):
+    def table_bytes():
+        from negastore.search.workers.cluster import Kit
+
+        return Kit._latest._prober._memory
+
+    def after(**how):
+        with negastore.open(new_sqlite(), "connect4:width=4,height=4,symmetry=off") as store:
+            store.solve("2232", scheduler=cluster.scheduler_address, probe_nodes=2, **how)
+        return max(client.run(table_bytes).values())
+
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=1, memory_limit=2**31, **settings) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        assert after(memory="8GB") == 2**30
+        assert after(memory="8GB", shortest=True) == 2**29  # since plies are counted in a second
+        assert after(memory="64MB") < 2**26
+
+
 def test_an_unreachable_scheduler_is_bad_input(tmp_path, monkeypatch):
     monkeypatch.setattr("negastore.search.workers.cluster.CONNECT_SECONDS", 0.2)
     with (
