@@ -38,7 +38,7 @@ def proof_fits(
             searching = not todo
             position, key, threshold, holds, within = claim = (todo or unknown).pop()
             if not searching:
-                if (key, threshold) in seen or prober.is_terminal(position, key):
+                if (key, threshold) in seen or game.value(position) is not None:
                     continue
                 seen.add((key, threshold))
                 if len(seen) % NODES_A_STEP == 0:

@@ -82,12 +82,6 @@ class InterpretedProber(NullWindowProber):
     def proof_fits(self, states: Array, claims: Array, most: int, allowance: int) -> Steps[bool]:
         return counting.proof_fits(self, states, claims, most, allowance)
 
-    def is_terminal(self, position: Any, key: Any) -> bool:
-        """Without loops the table mostly knows, and `value` may cost as much as `moves`."""
-        if self.loops or (entry := self.entries.tables[0].get(key)) is None:
-            return self.game.value(position) is not None
-        return id(entry) in map(id, self._endings.values())
-
     def _load(self, states: Array) -> list[Any]:
         return self.game.load(states)
 
