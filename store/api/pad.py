@@ -50,8 +50,9 @@ class Pad(Store):
         def search(job: Job, root: Id) -> None:
             with self._lender() as database:
                 if tablebases := self._shelves.tablebases(database):
-                    job.tablebases, self._borrowed = tablebases, lookup.tablebases(database)
-                    job.consult_root(root)
+                    job.consultant.tablebases = tablebases
+                    self._borrowed = lookup.tablebases(database)
+                    job.consultant.solve(root)
                 if self._takes_bounds and not job.graph.node(root).solved:
                     _borrow_bounds(job, root, database)
                 if tablebases:  # their blocks are read as they are needed
