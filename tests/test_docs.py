@@ -1,5 +1,6 @@
 """The manual covers what there is, and its examples work."""
 
+import inspect
 import json
 import re
 import shutil
@@ -41,6 +42,22 @@ def test_every_public_name_is_documented():
     members = [name for kind in (negastore.Store, negastore.Batch) for name in dir(kind)]
     public = [name for name in [*negastore.__all__, *members] if not name.startswith("_")]
     assert [name for name in public if not re.search(rf"[`.]{name}\b", manual)] == []
+
+
+def test_the_manuals_signatures_are_the_real_ones():
+    limits = {"max_time", "max_batches", "batch_size", "memory", "workers", "scheduler", "progress"}
+    written = re.findall(r"`(?:negastore\.)?(\w+)\(([^`]*)\)`", page("docs/python.md"))
+    checked = 0
+    for name, arguments in written:
+        function = getattr(negastore.Store, name, None) or getattr(negastore, name, None)
+        if function is None or name in ("solve_many", "tsumego"):  # these refer to others
+            continue
+        real = [word for word in inspect.signature(function).parameters if word != "self"]
+        if arguments.endswith("..."):
+            real = [word for word in real if word not in limits]
+        assert re.findall(r"(?:^|, )(\w+)", arguments) == real, name
+        checked += 1
+    assert checked > 20
 
 
 def anchors(source):
@@ -85,9 +102,7 @@ def test_the_examples_of_bounds_and_json(new_sqlite, tmp_path):
         assert (root.low, root.high, root.value) == (-1, 2, 0)
     with negastore.open(new_sqlite(), "number") as store:
         store.solve()
-        real, shown = store.query().as_json(), json.loads(blocks("docs/commands.md", "json")[0])
-    for whole, part in zip([real, *real.pop("moves")], [shown, *shown.pop("moves")], strict=True):
-        assert part.items() <= whole.items()
+        assert store.query().as_json() == json.loads(blocks("docs/commands.md", "json")[0])
 
 
 def test_sql_recipes(db):
