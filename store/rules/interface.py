@@ -142,7 +142,8 @@ class Rules(ABC):
     padded with zero words; a `state` is one such row. Values are the mover's. Rules can be
     pickled, and `playouts` may run on several threads at once.
 
-    Abstract methods are required. All else is an ability, which a game lacks unless it says so.
+    Abstract methods are required. All else is an ability, which a game lacks unless it says so;
+    but for its probes, it has either `objects` or `kernels`.
     """
 
     fixed_keys = False

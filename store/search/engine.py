@@ -35,7 +35,7 @@ class Engine:
     def __init__(self, session: Session, graph: Graph, rules: Rules) -> None:
         self._session, self._graph, self._rules = session, graph, rules
         self._rules_checked = False
-        self._probers: dict[int, Prober | None] = {}
+        self._probers: dict[int, Prober] = {}
 
     def run(self, strategy: Strategy, asked: list[Asked], budget: Budget) -> Stopped:
         """Search from each position in turn."""
@@ -56,7 +56,7 @@ class Engine:
             return self._session.persist(attempt, give_up)
 
     def _workers(self, budget: Budget, table: int, tables: int) -> Workers:
-        def prober(size: int) -> Prober | None:
+        def prober(size: int) -> Prober:
             if size not in self._probers:
                 self._probers.clear()
                 self._probers[size] = prober_for(self._rules, size)

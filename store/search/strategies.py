@@ -14,7 +14,6 @@ from .engine import Strategy
 from .full import solve_fully
 from .job import Job
 from .nearby import solve_nearby
-from .probes import can_probe
 from .proof.search import Prover
 from .shortest.search import ShortestProver
 from .uct import DEFAULT_EXPLORATION
@@ -51,8 +50,7 @@ def solving(
         solve_nearby(job, root, depth, Prover(allowance, 0))
 
     shares = FOR_BOTH if rules.identity.loops and not rules.has_solver else FOR_PROBES
-    probing = allowance != 0 and can_probe(rules)
-    return Strategy("proof", search, shares if probing else FOR_GRAPH)
+    return Strategy("proof", search, FOR_GRAPH if allowance == 0 else shares)
 
 
 def _shortest(rules: Rules, allowance: int | None, proof_nodes: int, depth: int) -> Strategy:

@@ -9,14 +9,9 @@ __all__ = [
     "Prober",
     "Question",
     "Shortest",
-    "can_probe",
     "must_end",
     "prober_for",
 ]
-
-
-def can_probe(rules: Rules) -> bool:
-    return rules.objects is not None or rules.kernels is not None
 
 
 def must_end(rules: Rules) -> bool:
@@ -25,7 +20,7 @@ def must_end(rules: Rules) -> bool:
     return kernels is not None and kernels.max_plies is not None
 
 
-def prober_for(rules: Rules, memory: int) -> Prober | None:
+def prober_for(rules: Rules, memory: int) -> Prober:
     """The kind that suits a game's abilities, with a table of at most `memory` bytes."""
     if rules.has_solver:
         from .own import OwnProber
@@ -39,8 +34,6 @@ def prober_for(rules: Rules, memory: int) -> Prober | None:
         from .eager.prober import EagerProber
 
         return EagerProber(rules, memory)
-    if rules.kernels is not None:
-        from .lazy.prober import LazyProber
+    from .lazy.prober import LazyProber
 
-        return LazyProber(rules, memory)
-    return None
+    return LazyProber(rules, memory)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...values import Id, distinct
 from ..job import Job
-from ..probes import EndlessError, can_probe, must_end
+from ..probes import EndlessError, must_end
 from ..probes.prober import Steps, finished
 from . import writing
 from .by_deciding import decide
@@ -44,7 +44,7 @@ class Prover:
         if job.rules.has_solver and self._allowance != 0:
             decide(job, root, self._allowance)
         elif not job.graph.node(root).solved:
-            if self._allowance != 0 and can_probe(job.rules):
+            if self._allowance != 0:
                 with suppress(EndlessError):  # proof numbers cope with loops that were not declared
                     probing = self._with_loops if job.rules.identity.loops else self._without
                     yield from probing(job, root)

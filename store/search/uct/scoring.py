@@ -37,7 +37,11 @@ def find_evaluator(given: object) -> Evaluator:
         if name not in names:
             raise InputError(f"{file} has no evaluator {name!r}.")
         found = names[name]
-    if isinstance(found, type) or not callable(found):
+    if isinstance(found, type):
+        raise InputError(
+            f"The evaluator {found.__name__} is a class. Give an instance that can be called."
+        )
+    if not callable(found):
         raise InputError(
             f"The evaluator must be a function or an object that can be called, not {found!r:.60}."
         )
@@ -50,7 +54,7 @@ def score(evaluator: Evaluator, leaves: Leaves) -> Scores:
     except MemoryError:
         raise
     except Exception as error:
-        others = f", or one of the {len(leaves) - 1} with it" * (len(leaves) > 1)
+        others = f", or one of the {len(leaves) - 1} with it" if len(leaves) > 1 else ""
         cause = error if isinstance(error, Error) else own_traceback(error)
         raise EvaluatorError(
             f"The evaluator failed at position {_text(leaves, 0)}{others}:\n{cause}"

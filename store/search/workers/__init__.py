@@ -11,7 +11,7 @@ PROCESS_BYTES = 96 << 20
 
 
 def local_workers(
-    rules: Rules, count: int, memory: int, prober: Callable[[int], Prober | None]
+    rules: Rules, count: int, memory: int, prober: Callable[[int], Prober]
 ) -> Workers:
     """`prober` gives this process's, with a table of so many bytes out of the `memory` for all."""
     if rules.objects is None:

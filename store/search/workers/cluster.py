@@ -55,7 +55,6 @@ class Kit:
         with self._lock:
             if self._prober is None or size != self._size:
                 self._prober, self._size = prober_for(self.rules, size), size
-            assert self._prober is not None
             return self._prober
 
 
@@ -87,7 +86,7 @@ class Cluster(Workers):
         budget: Budget,
         table: int,
         tables: int,
-        prober: Callable[[], Prober | None],
+        prober: Callable[[], Prober],
     ) -> None:
         super().__init__(rules, 1, prober)
         self._table, self._tables = table, tables

@@ -26,7 +26,7 @@ START_SECONDS = 0.5
 class Processes(Workers):
     def __init__(
         self, rules: Rules, threads: int, children: int, table: int,
-        prober: Callable[[], Prober | None],
+        prober: Callable[[], Prober],
     ) -> None:  # fmt: skip
         super().__init__(rules, threads, prober)
         self._unstarted, self._table = children, table

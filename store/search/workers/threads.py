@@ -42,7 +42,7 @@ Probe = Pending[Probed]
 
 
 class Workers:
-    def __init__(self, rules: Rules, count: int, prober: Callable[[], Prober | None]) -> None:
+    def __init__(self, rules: Rules, count: int, prober: Callable[[], Prober]) -> None:
         self.rules = rules
         self._prober = prober
         self._count = count
@@ -52,10 +52,8 @@ class Workers:
 
     @property
     def prober(self) -> Prober:
-        """This process's, which is made at first use. The game must be one that has any."""
-        prober = self._prober()
-        assert prober is not None
-        return prober
+        """This process's, which is made at first use."""
+        return self._prober()
 
     @property
     def allowance(self) -> int:

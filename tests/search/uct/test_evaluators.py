@@ -332,7 +332,7 @@ def test_two_evaluators_are_never_mixed_unawares(db):
     ("evaluator", "message"),
     [("net", "FILE.py:NAME"), ("net.py", "FILE.py:NAME"), ("none.py:f", "Cannot read none.py"),
      ("net.py:other", "no evaluator 'other'"), ("net.py:time", "can be called"), (5, "not 5"),
-     (Learner, "can be called")],
+     (Learner, "Learner is a class. Give an instance")],
 )  # fmt: skip
 def test_a_bad_evaluator_leaves_nothing_behind(tmp_path, monkeypatch, evaluator, message):
     monkeypatch.chdir(tmp_path)
