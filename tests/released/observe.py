@@ -1,4 +1,8 @@
-"""What users can see of the installed negastore, as plain data. It must run on every release."""
+"""What users can see of the installed negastore, as plain data.
+
+Records were made with this, so it may come to observe more, at the end of each list, but never
+anything else.
+"""
 
 import dataclasses
 import hashlib
@@ -16,7 +20,7 @@ from negastore.cli.app import app
 from tests import commands
 
 OWN = Path(__file__).parent / "games"
-VIEWS = ("positions", "moves", "evidence", "roots", "batches")
+VIEWS = ("positions", "moves", "evidence", "roots", "batches", "distances", "priors", "census")
 MOST_PLIES = 24
 
 # A game, and the position that its walk starts from.
@@ -43,6 +47,8 @@ GAMES = {
     "openspiel merged": ("openspiel:game=hex,board_size=3", None),
     "openspiel with extra turns": ("openspiel:game=dots_and_boxes", None),
     "openspiel by history": ("openspiel:game=misere(game=mnk(m=3,n=3,k=3))", None),
+    "chess with symmetry": ("chess:symmetry=on", "8/8/8/3k4/8/8/1R6/6K1 w"),
+    "compiled class": (f"{OWN}/heaps.py:Heaps", None),
 }
 
 
@@ -126,7 +132,14 @@ def printed(folder):
         ["sql", "a.db", "SELECT * FROM positions WHERE visits > 100"],
         ["tsumego", "c.db", OWN / "corner.sgf"],
     ]
-    return {words[0]: shape(commands.run_json(*words, cwd=folder)[0]) for words in asked}
+    labelled = {words[0]: words for words in asked} | {
+        "merge": ["merge", "a.db", "b.db", "d.db"],
+        "solve a tablebase": ["solve", "d.db", "--strategy", "tablebase", "--position", "a1 b1"],
+        "status with a tablebase": ["status", "d.db"],
+    }
+    return {
+        label: shape(commands.run_json(*words, cwd=folder)[0]) for label, words in labelled.items()
+    }
 
 
 def views(db):
@@ -137,15 +150,31 @@ def views(db):
 def exports(folder):
     import pyarrow.parquet
 
-    with negastore.open(folder / "number.db", "number") as store:
-        store.solve()
-        store.export(folder / "all.csv")
-        store.export(folder / "all.parquet")
-    schema = pyarrow.parquet.read_schema(folder / "all.parquet")
-    return {
-        "csv": (folder / "all.csv").read_text("utf-8").splitlines()[0],
-        "parquet": [f"{field.name}: {field.type}" for field in schema],
-    }
+    found = {}
+    with negastore.open(folder / "exported.db", "tictactoe") as store:
+        store.uct(playouts=10)
+        store.solve(strategy="tablebase")
+        for of in ("positions", "tablebase", "visits"):
+            label = "" if of == "positions" else f" of {of}"
+            store.export(csv := folder / f"{of}.csv", of=of)
+            store.export(parquet := folder / f"{of}.parquet", of=of)
+            schema = pyarrow.parquet.read_schema(parquet)
+            found[f"csv{label}"] = csv.read_text("utf-8").splitlines()[0]
+            found[f"parquet{label}"] = [f"{field.name}: {field.type}" for field in schema]
+    return found
+
+
+def boards():
+    """What `board` gives, for each kind of board."""
+    found = {}
+    for name, position in {
+        "tictactoe": "a1 b1 a2 b2 a3", "connect4": "1212121", "go": None, "life and death": None,
+        "chess": None,
+    }.items():  # fmt: skip
+        game, start = GAMES[name]
+        with negastore.open(":memory:", game, lazy=True) as store:
+            found[name] = json.loads(json.dumps(store.board(position or start)))
+    return found
 
 
 def routes(folder):
@@ -167,6 +196,9 @@ def routes(folder):
         "GET /api/status?unknown=1",
         "GET /api/nothing",
         "POST /api/status",
+        "GET /api/position?position=21&think=20",
+        "GET /api/line?position=21&think=20",
+        "GET /api/position?think=21",
     )
     with commands.start("serve", folder / "served.db", "--port", 0, "--json") as server:
         try:

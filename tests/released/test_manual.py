@@ -1,4 +1,4 @@
-"""The examples of the first release's manual, as they stood, still work."""
+"""The examples of each release's manual, as they stood, still work."""
 
 import json
 import re
@@ -9,12 +9,15 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer.main
 
 import negastore
+from negastore.cli.app import app
 from tests import commands
 from tests.released.observe import OWN
+from tests.released.record import records
 
-MANUAL = Path(__file__).parent / "1.0.0"
+FIRST = Path(__file__).parent / "1.0.0"
 BRIEFLY = ["--max-batches", "1", "--batch-size", "200"]
 
 
@@ -23,8 +26,8 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def blocks(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (MANUAL / page).read_text("utf-8"), re.DOTALL)
+def blocks(page, language, manual=FIRST):
+    found = re.findall(rf"```{language}\n(.*?)```", (manual / page).read_text("utf-8"), re.DOTALL)
     assert found
     return found
 
@@ -38,11 +41,37 @@ def run(*examples, briefly=()):
     return outputs
 
 
+each_release = pytest.mark.parametrize("manual", records(), ids=lambda folder: folder.name)
+
+
+@each_release
 @pytest.mark.parametrize("page", ["README.md", "python.md", "own-engine.md"])
-def test_python(page):
-    for example in blocks(page, "python"):
-        assert "assert" in example
-        exec(example, {})
+def test_python(manual, page):
+    examples, names = blocks(page, "python", manual), {}
+    assert "assert" in "".join(examples)
+    for example in examples:
+        exec(example, names)
+
+
+@each_release
+def test_every_command_line_is_still_understood(manual):
+    text = "".join(page.read_text("utf-8") for page in manual.glob("*.md")).replace("\\\n", " ")
+    lines = re.findall(r"^negastore (.*?)(?: [|&>].*)?$", text, re.MULTILINE)
+    assert len(lines) > 20
+    known = typer.main.get_command(app).commands
+    for name, *words in (shlex.split(line, comments=True) for line in lines):
+        known[name].make_context(name, words)
+
+
+@each_release
+def test_every_sql_recipe_still_runs(manual, db):
+    with negastore.open(db, "tictactoe") as store:
+        store.solve("a1 b1 c3")
+        for recipe in blocks("sql.md", "sql", manual):
+            assert all(len(row) for row in store.sql(recipe))
+
+
+# The first release's examples, with what they must give.
 
 
 def test_the_readme_and_looking_after_its_store():
