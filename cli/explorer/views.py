@@ -33,6 +33,7 @@ def view(
         "first": first,
         "fates": [words.fate(move, board) for move in position.moves],
         "worked_out": _claims(stored) != _claims(position),
+        "was_solved": stored.stored and stored.final and stored.best_by == "proof",
         "moves_worked_out": [
             (a.low, a.high, a.final) != (b.low, b.high, b.final) for a, b in pairs
         ],

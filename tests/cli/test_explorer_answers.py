@@ -44,6 +44,17 @@ def test_a_win_at_once_that_is_not_stored_is_not_called_stored(visit, solved):
     expect(page.locator("#source")).to_contain_text("not stored")
 
 
+def test_the_moves_that_a_stored_proof_leaves_open_are_worked_out_on_request(visit, solved):
+    page = visit(solved("connect4:width=5,height=4", "2211", proof_nodes=0))
+    expect(page.locator("#source")).to_have_text("Stored")
+    expect(page.locator("#moves .state", has_text="open").first).to_be_visible()
+    page.get_by_role("button", name="Work out the open moves").press("Enter")
+    expect(page.locator("#moves tbody .state")).to_have_text(["final"] * 5)
+    expect(page.locator("#moves .fresh").first).to_be_visible()
+    expect(page.locator("#source")).to_contain_text("Stored")
+    expect(page.locator("#think")).to_be_hidden()
+
+
 def test_a_hard_position_shows_that_it_is_thinking_and_can_be_left(visit, solved):
     page = visit(solved("mnk:m=7,n=7,k=5", max_batches=1, batch_size=1))
     with page.expect_request(re.compile("position=d4.*think=")):

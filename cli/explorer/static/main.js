@@ -79,7 +79,7 @@ function show(fresh) {
 }
 
 /** Thinks until the position has an answer, or for a good while. */
-function startThinking(here) {
+function startThinking(here, asked = false) {
   here.answered = new Promise((answered) => {
     const take = async (thought, state) => {
       await handsOff();
@@ -88,7 +88,7 @@ function startThinking(here) {
       show(thought ?? view);
       if (isAnswered(view.position)) answered();
     };
-    think(view, here.signal, take)
+    think(view, here.signal, take, asked)
       .catch((error) => {
         complain(error);
         return take(null, "idle");
@@ -162,7 +162,7 @@ onClick("best", () => visit.arrived && playBest());
 onClick("show-line", () => visit.arrived && void findLine(view, visit.signal).catch(complain));
 for (const id of ["back", "best", "show-line"]) enable(id, false);
 byId("start").addEventListener("click", () => go({ place: {} }));
-byId("think").addEventListener("click", () => startThinking(visit));
+byId("think").addEventListener("click", () => startThinking(visit, true));
 byId("ranked").addEventListener("change", () => showMoves(view, play));
 
 // The second click of a double one would land on the next position's move.

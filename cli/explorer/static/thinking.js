@@ -15,6 +15,8 @@ export const isAnswered = (position) =>
 /** An answer may also follow from a position's moves alone, as a win at once does. */
 export const isStored = (position) => position.terminal || (position.stored && isAnswered(position));
 
+const hasOpenMoves = (position) => position.moves.some((move) => !move.final);
+
 async function patiently(place, signal) {
   for (;;) {
     try {
@@ -26,25 +28,32 @@ async function patiently(place, signal) {
   }
 }
 
-/** Awaits `take(view, state)` after each try. The state is "working", "done" or "failed". */
-export async function think(view, signal, take) {
+/**
+ * Awaits `take(view, state)` after each try. The state is "working", "done" or "failed". If the user
+ * has `asked`, the other moves may take all the tries.
+ */
+export async function think(view, signal, take, asked) {
+  const triesForMore = asked ? TRIES.length : TRIES_FOR_MORE;
   await take(null, "working");
   for (const [tried, seconds] of TRIES.entries()) {
     const thought = await patiently({ ...placeOf(view.position), first: view.first, think: seconds }, signal);
     const { position } = thought;
     const lacksDistance = thought.max_value === 1 && position.value && position.distance === null;
-    const isWhole = !lacksDistance && position.moves.every((move) => move.final);
-    const enough = isWhole || tried + 1 >= TRIES_FOR_MORE;
+    const wantsMore = hasOpenMoves(position) || (lacksDistance && tried + 1 < TRIES_FOR_MORE);
+    const enough = !wantsMore || tried + 1 >= triesForMore;
     if (isAnswered(position) && enough) return take(thought, "done");
     await take(thought, tried + 1 < TRIES.length ? "working" : "failed");
   }
 }
 
-export function showSource({ position, worked_out }, state) {
-  const origin = worked_out || !position.stored ? "✦ Worked out just now, not stored" : "Stored";
+export function showSource({ position, worked_out, was_solved }, state) {
+  const fresh = was_solved ? "Stored, but for its ✦ distance" : "✦ Worked out just now, not stored";
+  const origin = worked_out || !position.stored ? fresh : "Stored";
   const unanswered = { working: "Thinking…", failed: "No answer after two minutes of thought" };
   const words = isAnswered(position) ? !position.terminal && origin : unanswered[state];
   announce(byId("source"), words || null);
   byId("source").classList.toggle("busy", state === "working");
-  byId("think").hidden = state !== "failed" || isAnswered(position);
+  const canGoOn = isAnswered(position) ? hasOpenMoves(position) && position.position !== null : state === "failed";
+  const offer = isAnswered(position) ? "Work out the open moves" : "Think on";
+  announce(byId("think"), canGoOn && state !== "working" ? offer : null);
 }
