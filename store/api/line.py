@@ -75,9 +75,7 @@ class _Finder:
 
     @cached_property
     def _prober(self) -> Prober:
-        if (prober := prober_for(self._rules, TABLE_BYTES)) is None:
-            raise StoppedError
-        return prober
+        return prober_for(self._rules, TABLE_BYTES)
 
     def _tick(self) -> None:
         if time.monotonic() >= self._deadline:
