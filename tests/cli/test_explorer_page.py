@@ -118,6 +118,23 @@ def test_names_stay_text(visit, solved, tmp_path):
         arrive(page, root)
 
 
+def test_a_new_position_shows_all_of_its_text_and_the_top_of_its_moves(visit, solved, tmp_path):
+    ends, long = [f"end{n}" for n in range(60)], "position " * 12 + "z"
+    graph = {
+        "root": "a",
+        "moves": {"a": [*ends, long], long: ends},
+        "values": dict.fromkeys(ends, 1),
+    }
+    (file := tmp_path / "wide.json").write_text(json.dumps(graph))
+    page = visit(solved(file, strategy="full"))
+    expect(page.locator("#moves a")).to_have_count(61)
+    page.uncheck("#ranked")
+    page.get_by_title(long, exact=True).click()
+    arrive(page, long)
+    assert page.locator("#moves").evaluate("list => list.scrollTop") == 0
+    assert page.locator("#board pre").evaluate("text => text.scrollWidth <= text.clientWidth")
+
+
 def test_a_game_without_its_file_goes_by_keys(visit, solved, tmp_path):
     (file := tmp_path / "countdown.py").write_text(COUNTDOWN)
     db = solved(f"{file}:Countdown")

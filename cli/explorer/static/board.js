@@ -13,7 +13,8 @@ export function showBoard({ board, drawing, position, mover, fates }, last, play
   byId("promotion").hidden = true;
   byId("mover").textContent = [last && `Last move ${last}`, turn].filter(Boolean).join(" · ");
   if (!draw) {
-    byId("board").replaceChildren(html("pre", {}, drawing ?? `Key ${position.key}`));
+    const text = drawing ?? `Key ${position.key}`;
+    byId("board").replaceChildren(html("pre", { class: text.includes("\n") ? null : "one-line" }, text));
     return;
   }
   const moves = position.moves.map((move, i) => ({ ...move, fate: fates[i] }));

@@ -63,6 +63,7 @@ function show(fresh) {
   const halfPlayed = visit.arrived && document.querySelector("#board .held");
   if (!visit.arrived) {
     announce(byId("problem"), null);
+    byId("moves").scrollTop = 0;
     byId("by").disabled = !fresh.has_rules;
     showBox(position.position === null ? "key" : "position", position.position ?? position.key);
   }

@@ -68,7 +68,7 @@ export function showMoves({ position, max_value, fates, moves_worked_out }, play
   const row = (move) => {
     const [fate, fresh] = [fates, moves_worked_out].map((list) => list[places.get(move)]);
     const best = move.move === position.best_move;
-    const link = { ...linkTo(placeOf(move), () => play(move)), "data-id": move.move, class: "mono" };
+    const link = { ...linkTo(placeOf(move), () => play(move)), "data-id": move.move, title: move.move, class: "mono" };
     return html(
       "tr",
       { class: classes({ best, fresh }) },
