@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.types import unliteral
 from numba.extending import register_jitable
 
 from .cache import keep_on_disk
@@ -25,7 +26,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if ours and dispatcher.stats.cache_path and not self.announced:
             self.announced = True
             logging.getLogger(__name__).info(
-                "Compiling kernels. This happens once, and takes up to half a minute."
+                "Compiling kernels. This happens once, and takes up to a minute."
             )
 
     def on_end(self, ended: Any) -> None:
@@ -38,6 +39,9 @@ event.register("numba:compile", _Announcer())
 def _jitted(function: Callable[..., Any], **options: bool) -> Any:
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     keep_on_disk(dispatcher)
+    template = dispatcher.get_call_template
+    # Numba would compile a kernel once more for each constant that another kernel passes to it.
+    dispatcher.get_call_template = lambda args, kws: template(tuple(map(unliteral, args)), kws)
     return dispatcher
 
 
