@@ -13,7 +13,7 @@ from .bench import Bench, Figure
 from .processes import measure
 
 SECONDS, SLOW_SECONDS, PATIENCE = 10, 5, 20
-RACES = 26, 36, 116, 118, 132, 147, 150, 197
+RACES = 26, 36, 150
 FLAWED = 67, 71, 73, 90, 130, 143, 164, 167, 173, 198
 """The rows of `tsumego.tsv`, from 1, that `docs/go.md` lists. They are left out of the rates."""
 

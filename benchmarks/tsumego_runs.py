@@ -2,7 +2,7 @@
 
     python -m benchmarks.tsumego_runs SECONDS FILE.sgf...
 
-Times and their limit are the processor's, with one worker. They cover framing and making the store.
+Times are by the clock, with the default workers. They cover framing and making the store.
 """
 
 import json
@@ -18,18 +18,18 @@ WARMING = "(;SZ[9]PL[B]AW[da][ab][bb][cb][db]AB[ea][eb][ac][bc][cc][dc][ec])"
 
 def solved(file: str | Path, seconds: float) -> dict:
     with tempfile.TemporaryDirectory() as folder:
-        began, start = time.process_time(), []
+        began, start = time.perf_counter(), []
 
         def goes_on(progress: negastore.Progress) -> bool:
             if progress.roots_done and not start:
-                start.append(time.process_time() - began)
-            return time.process_time() - began < seconds
+                start.append(time.perf_counter() - began)
+            return time.perf_counter() - began < seconds
 
         try:
-            solution = negastore.tsumego(Path(folder, "a.db"), file, workers=1, progress=goes_on)
+            solution = negastore.tsumego(Path(folder, "a.db"), file, progress=goes_on)
         except negastore.InputError:
             return {"stopped": "refused", "seconds": 0, "moves": []}
-        took = time.process_time() - began
+        took = time.perf_counter() - began
     return {
         "stopped": solution.run.stopped if took < seconds else "limit",
         "seconds": took,

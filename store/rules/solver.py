@@ -17,8 +17,11 @@ class Solver(Protocol):
     """It proves only what a player can force while ending the game, so its bounds hold with loops.
 
     It counts no plies, and its moves need not make progress. Its table lasts from call to call, and
-    one thread may use it at a time. Positions are not terminal.
+    it takes one call at a time. Positions are not terminal.
     """
+
+    threads: int
+    """How many it may search on. At first, one."""
 
     def decide(self, state: Array, threshold: int, allowance: int, stop: Array) -> Decided:
         """Whether the mover can force at least `threshold`, or the opponent less.

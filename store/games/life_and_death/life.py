@@ -5,9 +5,6 @@ from ..go.points import Points, first, join, only, size
 from ..go.stones import beside, flood
 from .fight import Fight, arena, rescued, vital_chain
 
-MOST_TO_KILL = 9
-"""One stone seldom does for an eye space larger than this."""
-
 
 @kernel
 def living(fight: Fight) -> Points:
@@ -49,11 +46,11 @@ def eye_space(fight: Fight) -> Points:
     a defending one. A connected set of such points that touches only one other point would be in
     atari there, so that point is a false eye and must be filled as well.
     """
-    return _space(fight, arena(fight), fight.safe, vital_chain(fight))
+    return space_within(fight, arena(fight), fight.safe, vital_chain(fight))
 
 
 @kernel
-def _space(fight: Fight, room: Points, safe: Points, vital: Points) -> Points:
+def space_within(fight: Fight, room: Points, safe: Points, vital: Points) -> Points:
     grid = fight.grid
     if room & fight.haven:  # it may yet connect, so every point counts
         return room
@@ -72,38 +69,11 @@ def _space(fight: Fight, room: Points, safe: Points, vital: Points) -> Points:
 @kernel
 def is_dead(fight: Fight) -> bool:
     """Whether the target is taken, or has room for only one small eye, too little even for seki."""
-    return _is_too_small(fight, eye_space(fight))
+    return is_too_small(fight, eye_space(fight))
 
 
 @kernel
-def _is_too_small(fight: Fight, space: Points) -> bool:
+def is_too_small(fight: Fight, space: Points) -> bool:
     if size(space) == 2 and not space & fight.haven:
         return bool(beside(fight.grid, space) & space)
     return size(space) < 2
-
-
-@kernel
-def killers(fight: Fight, wanted: int) -> Points:
-    """So many points beside the wall, each with the chains that it connects, or else nothing.
-
-    An attacking stone on any one of them makes `is_dead` true, even after a defending stone
-    anywhere else: that cannot stop it, and it makes no more room, unless it is itself at stake.
-    """
-    grid, safe, found = fight.grid, fight.safe, join(0, 0)
-    seeds = fight.stake & (fight.defending | fight.empty)
-    vital = found if fight.stake & fight.empty else vital_chain(fight)
-    room = flood(grid, seeds, ~safe)
-    space = _space(fight, room, safe, vital)
-    near = beside(grid, space)
-    waiting = fight.empty & room & beside(grid, safe) & (near | beside(grid, near))
-    while waiting and size(space) <= MOST_TO_KILL:
-        stone = only(first(waiting))
-        waiting ^= stone
-        joined = flood(grid, stone, stone | fight.attacking & ~safe)
-        left = flood(grid, seeds, room & ~joined)
-        if _is_too_small(fight, _space(fight, left, safe | joined, vital)):
-            found |= joined
-            wanted -= 1
-            if not wanted:
-                return found
-    return join(0, 0)

@@ -45,9 +45,9 @@ class ProblemRules(CompiledRules):
         rules.notes = self.notes
         return rules
 
-    def widened(self, memory: int) -> "ProblemRules":
+    def widened(self, memory: int, threads: int = 1) -> "ProblemRules":
         """The same problem in a frame whose edge makes no difference, with a solver kept."""
-        solver = widened(self.game.frame, memory)
+        solver = widened(self.game.frame, memory, threads)
         frame = solver.game.frame
         rules = ProblemRules(frame, self.identity.options, self.identity.seed)
         rules.kept, rules.notes = solver, self.notes

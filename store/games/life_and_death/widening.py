@@ -5,12 +5,17 @@ the attacker achieves is tried again in larger frames. If the defender does bett
 points that its proof needs join the fight. Where the attacker achieves nothing, it gets the same
 chance.
 
-Every search here has an allowance of nodes, so a diagram always gets the same frame.
+Every search here has one thread and an allowance of nodes, so a diagram always gets the same
+frame.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 
+from ...values import Array
 from ..go.points import only
 from .board import OPPONENT, Point
 from .framing import Frame, fits
@@ -26,9 +31,9 @@ TRIAL_NODES, OWN_NODES, ALL_NODES = 30_000, 300_000, 1_500_000
 SPARE_MEMORY = 64 << 20
 
 
-def widened(frame: Frame, memory: int) -> FightSolver:
+def widened(frame: Frame, memory: int, threads: int) -> FightSolver:
     """A solver of the final frame, which knows what has been found in that so far."""
-    trials = _Trials(min(memory, SPARE_MEMORY))
+    trials = _Trials(min(memory // STEPS_IF_FUTILE, SPARE_MEMORY), threads)
     while True:
         solver = FightSolver(LifeAndDeath(frame), memory)
         more = trials.missing_points(solver) if solver.game.rim else set()
@@ -38,13 +43,11 @@ def widened(frame: Frame, memory: int) -> FightSolver:
 
 
 class _Trials:
-    def __init__(self, memory: int) -> None:
-        self._memory, self._left = memory, ALL_NODES
+    def __init__(self, memory: int, threads: int) -> None:
+        self._memory, self._threads, self._left = memory, threads, ALL_NODES
 
     def _contest(self, solver: FightSolver, move: Point | None, odds: int, most: int) -> Outcome:
-        game = solver.game
-        state = game.first if move is None else game.played(game.first, game.numbers[move])
-        outcome = solver.contest(state, odds, min(most, self._left))
+        outcome = solver.contest(_after(solver.game, move), odds, min(most, self._left))
         self._left -= outcome.nodes
         return outcome
 
@@ -70,16 +73,33 @@ class _Trials:
                 ]
             firsts = list(tried)
         futile = verdict == LIVES or (defending and odds == ALL)
-        for _, wider in zip(
-            range(STEPS_IF_FUTILE if futile else STEPS), _wider(frame), strict=False
-        ):
-            other = FightSolver(LifeAndDeath(wider), self._memory)
-            for first in firsts:
-                found = self._contest(other, first, odds, OWN_NODES if futile else TRIAL_NODES)
-                if found.verdict not in (OPEN, verdict):
-                    needed = {p for p, n in other.game.numbers.items() if found.zone & only(n)}
-                    return _attached(frame, needed & wider.region) or wider.region - frame.region
+        frames = list(islice(_wider(frame), STEPS_IF_FUTILE if futile else STEPS))
+        share = self._left // max(len(frames) * len(firsts), 1)
+        most = min(OWN_NODES if futile else TRIAL_NODES, share)
+        with ThreadPoolExecutor(self._threads, "negastore-framing") as pool:
+            trials = list(pool.map(partial(self._trial, firsts, odds, verdict, most), frames))
+        self._left -= sum(nodes for _, nodes in trials)
+        for wider, (needed, _) in zip(frames, trials, strict=True):
+            if needed is not None:
+                return _attached(frame, needed) or wider.region - frame.region
         return set()
+
+    def _trial(
+        self, firsts: list[Point | None], odds: int, verdict: int, most: int, frame: Frame
+    ) -> tuple[set[Point] | None, int]:
+        """The points that a proof of the other verdict needs, if one is found; and the nodes."""
+        game, spent = LifeAndDeath(frame), 0
+        solver = FightSolver(game, self._memory)
+        for first in firsts:
+            found = solver.contest(_after(game, first), odds, most)
+            spent += found.nodes
+            if found.verdict not in (OPEN, verdict):
+                return {p for p in frame.region if found.zone & only(game.numbers[p])}, spent
+        return None, spent
+
+
+def _after(game: LifeAndDeath, move: Point | None) -> Array:
+    return game.first if move is None else game.played(game.first, game.numbers[move])
 
 
 def _attached(frame: Frame, points: set[Point]) -> set[Point]:

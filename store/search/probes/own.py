@@ -8,9 +8,7 @@ from ...evidence import NO_KEY, Evidence, Source
 from ...rules.interface import Rules
 from ...rules.solver import Decided
 from ...values import Array, Keys
-from .prober import Probed, Prober, Question, Steps
-
-UNLIMITED = 2**62
+from .prober import Probed, Prober, Question, Steps, most_nodes
 
 
 class OwnProber(Prober):
@@ -31,7 +29,7 @@ class OwnProber(Prober):
     ) -> Steps[Probed]:
         yield from ()
         thresholds = np.full(len(states), question.beta).tolist()
-        most = UNLIMITED if allowance is None else min(allowance, UNLIMITED)
+        most = most_nodes(allowance)
         found: dict[int, Decided] = {}
         with self._lock:
             # What the table has goes first, since it may settle the others.

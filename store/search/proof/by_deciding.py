@@ -42,6 +42,7 @@ class ByDeciding:
         prober = job.workers.prober
         assert isinstance(prober, OwnProber)
         self._job, self._root, self._solver = job, root, prober.solver
+        self._solver.threads = job.budget.limits.workers
         self._least = allowance or prober.allowance
         self._spent = 0
         self._endless: set[int] = set()

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import negastore
-from benchmarks.intuition import random_games
+from benchmarks.random_problems import random_games
 from negastore.games.life_and_death import ProblemRules
+from negastore.games.life_and_death.solver import FightSolver, crew
+from negastore.games.life_and_death.solver.nodes import ALL, OPEN
 from tests.games.life_and_death.diagrams import rules, sgf
 
 NEVER = np.zeros(1, np.uint8)
@@ -19,6 +21,7 @@ DIAGRAMS = {
     "seki": ".xx..ox oooooox xxxxxxx",
     "double ko": ".x.xo.ox xxxoooox oxooxxxx .ooxx... ooxx.... xxx.....",
     "open edge": "...... oooox. xxxxx.",
+    "stones that link in two ways": "..x... o.o.x. ooo.x. xxxxx.",
     "outside liberties": "...o.x ...o.x ooooxx xxxxx.",
 }
 
@@ -39,10 +42,11 @@ def by_the_graph(game, expansions):
         }
 
 
-def check(game, samples, memory=1 << 24, expansions=4000):
+def check(game, samples, memory=1 << 24, expansions=4000, threads=1):
     """One table serves all the questions, so each answer also tests what the others left there."""
     known = by_the_graph(game, expansions)
     solver, chance, endless = game.solver(memory), random.Random(0), 0
+    solver.threads = threads
     asked = [packed for packed, (low, high, final) in known.items() if final or high - low < 4]
     for packed in chance.sample(asked, min(samples, len(asked))):
         state, (low, high, final) = np.frombuffer(packed, np.uint64), known[packed]
@@ -77,6 +81,24 @@ def test_it_finds_that_neither_side_can_force_an_end():
 
 def test_a_table_that_is_far_too_small_only_costs_time():
     check(rules(sgf(DIAGRAMS["outside liberties"])), 300, memory=40_000)
+
+
+@pytest.mark.parametrize("memory", [40_000, 1 << 24])
+@pytest.mark.parametrize("name", ["ko", "outside liberties"])
+def test_threads_that_share_a_table_prove_the_same(monkeypatch, name, memory):
+    monkeypatch.setattr(crew, "ALONE", 1)
+    check(rules(sgf(DIAGRAMS[name])), 300, memory, threads=3)
+
+
+def test_threads_agree_with_one_thread_on_larger_problems():
+    compared = 0
+    for game in itertools.islice(random_games(random.Random(3)), 60):
+        alone, together = FightSolver(game, 1 << 24), FightSolver(game, 1 << 22)
+        together.threads, found = 4, alone.contest(game.first, ALL, 10_000)
+        if found.verdict != OPEN and found.nodes > crew.ALONE:
+            assert together.contest(game.first, ALL, PLENTY).verdict == found.verdict
+            compared += 1
+    assert compared >= 5
 
 
 def small_games(seed, most):

@@ -9,15 +9,20 @@ from ....native.atomics import prefetch
 from ....native.jit import inline, lean_kernel
 from ....native.pointers import advance, pointer_to
 from ....values import Array
-from ...go.points import Points, first, join, only
+from ...go.points import Points, first, join, low_word, only
 from ...go.stones import NO_KO, Grid, flood, read, read_grid, write
+from ..choices import relevant
 from ..fight import ATTACKING, DEFENDING, HAVEN, REGION, RIM, STAKE, Fight, legal, place
 from ..kernels import MAX_DELAYS, PASS, Turn, after_pass, after_stone, pack_turn, unpack_turn
 from . import zones
-from .intuition import Mind, guess, observe
+from .intuition import Mind, guess
 from .nodes import ALL, DIES, LIVES, NODE, OPEN, STRICT, Table, bucket_of, hash_of, look_up
 
 MAX_DEPTH = 1024
+GUESS_STEP, DOUBT_STEP, DOUBT_BITS = 0.125, 0.6, 4
+MOST_DOUBT = (1 << DOUBT_BITS) - 1
+"""An open node keeps the network's logs in such steps: its own, and the odds against each move."""
+BUSY_PLACES = 1 << 14
 FRAME = np.dtype(
     [
         ("node", "i8"),  # its place among the nodes, where its children lie from `start` to `stop`
@@ -36,26 +41,31 @@ EDGE = np.dtype([("hash", "i8"), ("move", "i4"), ("odds", "i2"), ("idle", "i2")]
 
 
 class Tuning(NamedTuple):
-    """How the network's log odds become a new child's numbers. Found on random problems."""
+    """How the network's logs become a new child's numbers. Found on random problems."""
 
     hope: float = 0.25
     """The weight of the odds that the mover wins."""
-    doubt_in_proof: float = 0.8
+    cost: float = 0.7
+    """The weight of the work that it expects."""
+    doubt_in_proof: float = 0.45
     """The weight of the odds against a move, for winning by it."""
-    doubt_in_disproof: float = 0.3
+    doubt_in_disproof: float = 0.15
     """The same for refuting it, which they make easier."""
-    disproof_share: float = 0.7
-    most_hope: float = 5.0
-    most_doubt: float = 8.0
-    others: float = 0.6
-    """The weight of all refutations but the hardest, since they share positions."""
+    disproof_share: float = 0.5
+    most_hope: float = 8.0
+    floor: float = 0.5
+    """What is left of a proof's work, however sure the network is."""
     patience: float = 1.5
     """A move is pursued until it looks so many times as hard as the next."""
+    crowding: float = 3.0
+    """A move looks so many times as hard while another thread is searching it."""
 
 
 class Search(NamedTuple):
     params: Array
     table: Table
+    busy: Array
+    """By a few bits of its hash, whether a position is on some thread's path."""
     mind: Mind
     frames: Array
     nodes: Array
@@ -64,7 +74,7 @@ class Search(NamedTuple):
 
 
 def new_path() -> tuple[Array, Array, Array]:
-    room = MAX_DEPTH * (PASS + 1) + 1
+    room = MAX_DEPTH * (PASS + 1) + 2
     return np.empty(MAX_DEPTH, FRAME), np.empty(room, NODE), np.empty(room, EDGE)
 
 
@@ -98,19 +108,17 @@ def _add_child(search: Search, at: int, fight: Fight, turn: Turn, move: int, odd
 @lean_kernel
 def expand(search: Search, depth: int, fight: Fight, this_round: int) -> None:
     """List a frame's children, the pass first, each as the table has it or else as guessed."""
-    frame, mind, tuning = search.frames[depth], search.mind, search.tuning
-    turn, odds = unpack_turn(search.nodes[frame.node].turn), search.edges[frame.node].odds
+    frame, tuning = search.frames[depth], search.tuning
+    node, odds = search.nodes[frame.node], search.edges[frame.node].odds
+    turn = unpack_turn(node.turn)
     mover = turn.attacker_moves
-    points = legal(fight, mover, fight.empty)
+    points = legal(fight, mover, relevant(fight, mover))
     has_threat = odds < 0 if mover else odds > 0
     frame.refused = False
     if turn.ko != NO_KO and not (has_threat and not turn.quiet and turn.mover_delays < MAX_DELAYS):
         frame.refused = bool(points & only(turn.ko))
         points &= ~only(turn.ko)
-    observe(mind.kinds, mind.counts, fight, turn)
-    hope = guess(mind, mover, fight.empty)
-
-    at, best = frame.start, mind.liking[PASS]
+    at = frame.start
     _add_child(search, at, fight, after_pass(turn), PASS, odds)
     search.edges[at].idle = not turn.passes
     while points:
@@ -121,21 +129,39 @@ def expand(search: Search, depth: int, fight: Fight, this_round: int) -> None:
         at += 1
         _add_child(search, at, after, after_stone(turn, point, ko), point, odds - spent)
         search.edges[at].idle = not after.empty & ~fight.empty and not turn.other_delays
-        best = max(best, mind.liking[point])
     frame.stop = at + 1
 
-    hope = math.exp(tuning.hope * min(max(hope, -tuning.most_hope), tuning.most_hope))
-    proof, disproof = 1 + 1 / hope, tuning.disproof_share * (1 + hope)
+    if not node.work:
+        _keep_guess(search, frame, *guess(search.mind, fight, turn, has_threat))
+    hope = min(max(node.hope * GUESS_STEP, -tuning.most_hope), tuning.most_hope)
+    hope = math.exp(np.float32(tuning.hope * hope))
+    cost = math.exp(np.float32(tuning.cost * node.cost * GUESS_STEP))
+    proof = cost * (tuning.floor + 1 / hope)
+    disproof = cost * (tuning.floor + hope) * tuning.disproof_share
+    doubts = read(node.zone, 0)
     for at in range(frame.start, frame.stop):
         child, edge = search.nodes[at], search.edges[at]
-        index = look_up(search.table, child, edge.hash, edge.odds, this_round)
-        if index:
-            search.nodes[at] = search.table.entries[index]
-        else:
+        if not look_up(search.table, search.nodes, at, edge.hash, edge.odds, this_round):
             child.verdict, child.odds, child.round, child.work = OPEN, edge.odds, 0, 0
-            doubt = min(best - mind.liking[edge.move], tuning.most_doubt)
+            doubt = DOUBT_STEP * (low_word(doubts) & np.uint64(MOST_DOUBT))
             child.proof = disproof * math.exp(np.float32(-tuning.doubt_in_disproof * doubt))
             child.disproof = proof * math.exp(np.float32(tuning.doubt_in_proof * doubt))
+        doubts = doubts >> DOUBT_BITS
+
+
+@inline
+def _keep_guess(search: Search, frame: Any, hope: float, cost: float) -> None:
+    """There is room for 32 doubts, and any further moves get none."""
+    node, liking, best = search.nodes[frame.node], search.mind.liking, -np.inf
+    for at in range(frame.start, frame.stop):
+        best = max(best, liking[search.edges[at].move])
+    doubts = join(0, 0)
+    for at in range(frame.stop - 1, frame.start - 1, -1):
+        steps = (best - liking[search.edges[at].move]) / DOUBT_STEP
+        doubts = doubts << DOUBT_BITS | join(int(min(steps + 0.5, MOST_DOUBT)), 0)
+    write(node.zone, 0, doubts)
+    node.cost = min(max(cost / GUESS_STEP, 0), 127)
+    node.hope = min(max(hope / GUESS_STEP, -127), 127)
 
 
 @inline
@@ -237,7 +263,10 @@ def lose(search: Search, depth: int) -> None:
             zone = ~join(0, 0)
         elif not turn.quiet:
             odds = max(odds, 0) if mover else min(odds, 0)
-    barred &= fight.region
+    left_out = barred & ~relevant(fight, mover)
+    if mover and left_out and ~zone:
+        zone |= zones.of_alike(fight, left_out)
+    barred &= fight.region & ~left_out
     while barred and ~zone:
         stone = only(first(barred))
         barred ^= stone

@@ -1,7 +1,8 @@
 """A small network that guesses who wins, and how. It orders the search, and decides nothing.
 
-Each empty point looks at the `SIGHT` around it. The sum of what they see, with a few counts of eye
-space, gives an overview; and that gives the odds of a win, and says what kind of point is wanted.
+Each empty point looks at the `SIGHT` around it. Then the points of each *group* compare notes: the
+liberties of a chain, the points of an eye, and all points together. Their sum is an overview, which
+gives the odds of a win and the work of proving it, and says what kind of point is wanted.
 `benchmarks/intuition.py` fits the weights, on random problems.
 """
 
@@ -16,26 +17,33 @@ from ....native.jit import inline, lean_kernel
 from ....native.vectors import WIDTH, add, dot, load, positive, store, times
 from ....values import Array
 from ...go.points import MAX_POINTS, Points, first, only, size
-from ...go.stones import NO_KO, beside, flood
+from ...go.stones import NO_KO, beside, flood, read, write
 from ..board import Board, Point
 from ..fight import Fight
 from ..kernels import PASS, Turn
 from ..life import eye_space
-from ..outlook import count_parts, squeezed
+from ..outlook import squeezed
+from .killing import linked
 
 SIGHT = [step for step in itertools.product(range(-2, 3), repeat=2) if abs(step[0] * step[1]) < 4]
 SEEN = len(SIGHT)
-OFF_BOARD, SAFE, RIM, KO, NO_EYE, EYE, SURE_EYE, DEFENDING = range(8)
+OFF_BOARD, SAFE, RIM, KO, NO_EYE, EYE, SURE_EYE, LINKED, DEFENDING = range(9)
 ATTACKING, KINDS = DEFENDING + 4, DEFENDING + 7
 """What a point is. A stone's kind also tells its chain's liberties, up to 4 or 3."""
 
-# The rows of each mover's weights.
-COUNTS = SEEN * KINDS
-COUNTED = 4
-TO_OVERVIEW = COUNTS + COUNTED * 8
-TO_WANTED = TO_OVERVIEW + WIDTH
-WANTED, WIN, PASSING, ROWS = range(TO_WANTED + WIDTH, TO_WANTED + WIDTH + 4)
-POOLING = 0.125
+WHOLE, AT_STAKE, FRIEND, LINK, INTRUDER, SPACE, SURE_SPACE, SORTS = range(8)
+"""What a group is. Each sort has `MEASURES` rows of weights for each of two measures."""
+MEASURES, MAX_GROUPS, TURNS = 8, 24, 2
+GROUP = np.dtype([("points", "u8", 2), ("rows", "i8", 2)])
+
+# The rows of each mover's weights: first for a turn of comparing notes, and then in all.
+TO_GROUP, FROM_GROUP, OWN, MEASURED = range(0, 4 * WIDTH, WIDTH)
+TURN_ROWS = MEASURED + SORTS * 2 * MEASURES
+FIRST_TURN = SEEN * KINDS
+FROM_POINTS = FIRST_TURN + TURNS * TURN_ROWS
+FROM_GROUPS, TO_WANTED, OVERVIEW = range(FROM_POINTS + WIDTH, FROM_POINTS + 4 * WIDTH, WIDTH)
+WANTED, WIN, PASSING, COST, ROWS = range(OVERVIEW + 1, OVERVIEW + 6)
+POOLING = 0.25
 FILE = Path(__file__).with_name("intuition.npy")
 
 
@@ -45,9 +53,9 @@ class Mind(NamedTuple):
     """For each point, where in `kinds` those in its sight are."""
     kinds: Array
     """Of each point, then of all that is off the board, and of the rest of the board."""
-    counts: Array
+    groups: Array
     layers: Array
-    """What each point sees, and then room for a sum."""
+    """What each point knows, then what each is told, and then room for one more."""
     liking: Array
     """For each move: its log odds of winning, but for a constant."""
 
@@ -64,9 +72,8 @@ def new_mind(board: Board, numbers: dict[Point, int]) -> Mind:
         near = [(x + dx, y + dy) for dx, dy in SIGHT]
         around[number] = [numbers.get(point, MAX_POINTS + (point in board)) for point in near]
     kinds = np.array([SAFE] * MAX_POINTS + [OFF_BOARD, SAFE], np.uint8)
-    layers = np.zeros((MAX_POINTS + 1, WIDTH), np.float32)
-    counts, liking = np.zeros(COUNTED, np.int64), np.zeros(PASS + 1, np.float32)
-    return Mind(weights(), around, kinds, counts, layers, liking)
+    layers, liking = np.zeros((2 * MAX_POINTS + 1, WIDTH), "f4"), np.zeros(PASS + 1, "f4")
+    return Mind(weights(), around, kinds, np.zeros(MAX_GROUPS, GROUP), layers, liking)
 
 
 @inline
@@ -78,66 +85,132 @@ def _mark(kinds: Array, points: Points, kind: int) -> None:
 
 
 @inline
-def _mark_chains(kinds: Array, fight: Fight, stones: Points, kind: int, most: int) -> None:
-    while stones:
-        chain = flood(fight.grid, only(first(stones)), stones)
-        stones ^= chain
-        liberties = size(beside(fight.grid, chain) & fight.empty)
-        _mark(kinds, chain, kind + max(min(liberties, most) - 1, 0))
+def _add_group(groups: Array, count: int, points: Points, sort: int, one: int, other: int) -> int:
+    if count == MAX_GROUPS:
+        return count
+    write(groups[count].points, 0, points)
+    groups[count].rows[0] = 2 * sort * MEASURES + min(one, MEASURES - 1)
+    groups[count].rows[1] = (2 * sort + 1) * MEASURES + min(other, MEASURES - 1)
+    return count + 1
 
 
 @lean_kernel
-def observe(kinds: Array, counts: Array, fight: Fight, turn: Turn) -> None:
+def observe(kinds: Array, groups: Array, fight: Fight, turn: Turn, has_threats: bool) -> int:
+    """Say what each point is, and list the groups. The first has every point that can be played."""
+    grid, exposed = fight.grid, fight.attacking & ~fight.safe
     space, sure = eye_space(fight) & ~fight.defending, eye_space(squeezed(fight)) & ~fight.defending
-    inside = fight.empty & fight.region
+    inside, links = fight.empty & fight.region, linked(fight, exposed)[0]
     _mark(kinds, fight.attacking & fight.safe, SAFE)
     _mark(kinds, fight.empty ^ inside, RIM)
     _mark(kinds, inside & ~space, NO_EYE)
     _mark(kinds, inside & space & ~sure, EYE)
     _mark(kinds, inside & space & sure, SURE_EYE)
-    _mark_chains(kinds, fight, fight.defending, DEFENDING, 4)
-    _mark_chains(kinds, fight, fight.attacking & ~fight.safe, ATTACKING, 3)
     if turn.ko != NO_KO:
         kinds[turn.ko] = KO
-    counts[0] = min(count_parts(fight.grid, space), 3) + 4 * turn.passes
-    counts[1] = min(count_parts(fight.grid, sure), 3) + 4 * turn.quiet
-    counts[2] = min(size(sure), 7)
-    counts[3] = min(size(space) // 2, 7)
+
+    playable = inside | fight.empty & beside(grid, fight.defending)
+    state = turn.passes + 2 * turn.quiet + 4 * has_threats
+    count = _add_group(groups, 0, playable, WHOLE, state, size(space) // 2)
+    waiting = fight.defending | exposed
+    while waiting:
+        stone = only(first(waiting))
+        chain = flood(grid, stone, exposed if stone & exposed else fight.defending)
+        waiting ^= chain
+        liberties = beside(grid, chain) & fight.empty
+        breath = max(size(liberties) - 1, 0)
+        if not stone & exposed:
+            kind, sort = DEFENDING + min(breath, 3), AT_STAKE if chain & fight.stake else FRIEND
+        elif stone & links:
+            kind, sort = LINKED, LINK
+        else:
+            kind, sort = ATTACKING + min(breath, 2), INTRUDER
+        _mark(kinds, chain, kind)
+        count = _add_group(groups, count, liberties, sort, breath, size(chain) - 1)
+    for sort in (SPACE, SURE_SPACE):
+        waiting = space if sort == SPACE else sure
+        while waiting:
+            eye = flood(grid, only(first(waiting)), waiting)
+            waiting ^= eye
+            count = _add_group(
+                groups, count, eye & inside, sort, size(eye) - 1, size(eye & exposed)
+            )
+    return count
 
 
 @inline
-def _layer(mind: Mind, start: int, total: Any, below: Any) -> Any:
-    store(mind.layers, MAX_POINTS, below)
-    for unit in range(WIDTH):
-        total = add(total, times(load(mind.weights, start + unit), mind.layers[MAX_POINTS, unit]))
+def _through(mind: Mind, start: int, vector: Any, total: Any) -> Any:
+    """The total, plus a vector times the matrix that starts at a row."""
+    spare = 2 * MAX_POINTS
+    store(mind.layers, spare, vector)
+    other = times(total, 0.0)  # two sums, so that neither waits for each addition
+    for unit in range(0, WIDTH, 2):
+        total = add(total, times(load(mind.weights, start + unit), mind.layers[spare, unit]))
+        other = add(
+            other, times(load(mind.weights, start + unit + 1), mind.layers[spare, unit + 1])
+        )
+    return add(total, other)
+
+
+@inline
+def _pooled(mind: Mind, points: Points, total: Any) -> Any:
+    while points:
+        point = first(points)
+        points ^= only(point)
+        total = add(total, load(mind.layers, point))
+    return times(total, POOLING)
+
+
+@inline
+def _compare_notes(mind: Mind, base: int, groups: int, nothing: Any) -> Any:
+    """Update what each point knows, and give the sum of what the groups do."""
+    table, layers, total = mind.weights, mind.layers, nothing
+    for row in range(groups):
+        group = mind.groups[row]
+        points, start = read(group.points, 0), base + MEASURED
+        known = add(load(table, start + group.rows[0]), load(table, start + group.rows[1]))
+        known = positive(_through(mind, base + TO_GROUP, _pooled(mind, points, nothing), known))
+        total, told = add(total, known), _through(mind, base + FROM_GROUP, known, nothing)
+        while points:
+            point = first(points)
+            points ^= only(point)
+            before = load(layers, MAX_POINTS + point if row else point)
+            store(layers, MAX_POINTS + point, add(before, told))
+    points = read(mind.groups[0].points, 0)
+    while points:
+        point = first(points)
+        points ^= only(point)
+        known = _through(mind, base + OWN, load(layers, point), load(layers, MAX_POINTS + point))
+        store(layers, point, positive(known))
     return total
 
 
 @lean_kernel
-def guess(mind: Mind, attacker_moves: int, points: Points) -> float:
-    """The log odds that the mover wins what was observed. It rates a pass and the points too."""
-    table, base = mind.weights, attacker_moves * ROWS
-    nothing = pooled = times(load(table, 0), 0.0)
-    waiting = points
+def guess(mind: Mind, fight: Fight, turn: Turn, has_threats: bool) -> tuple[float, float]:
+    """The log odds that the mover wins, and the log of the nodes that it takes to find out.
+
+    It also rates a pass, and the points that can be played.
+    """
+    groups = observe(mind.kinds, mind.groups, fight, turn, has_threats)
+    table, base = mind.weights, turn.attacker_moves * ROWS
+    nothing = of_groups = times(load(table, 0), 0.0)
+    points = waiting = read(mind.groups[0].points, 0)
     while waiting:
         point = first(waiting)
         waiting ^= only(point)
         seen = nothing
         for step in range(SEEN):
-            seen = add(
-                seen, load(table, base + step * KINDS + mind.kinds[mind.around[point, step]])
-            )
-        seen = positive(seen)
-        store(mind.layers, point, seen)
-        pooled = add(pooled, seen)
-    overview = nothing
-    for count in range(COUNTED):
-        overview = add(overview, load(table, base + COUNTS + 8 * count + mind.counts[count]))
-    overview = positive(_layer(mind, base + TO_OVERVIEW, overview, times(pooled, POOLING)))
-    wanted = _layer(mind, base + TO_WANTED, load(table, base + WANTED), overview)
+            kind = mind.kinds[mind.around[point, step]]
+            seen = add(seen, load(table, base + step * KINDS + kind))
+        store(mind.layers, point, positive(seen))
+    for count in range(TURNS):
+        of_groups = _compare_notes(mind, base + FIRST_TURN + count * TURN_ROWS, groups, nothing)
+    overview = load(table, base + OVERVIEW)
+    overview = _through(mind, base + FROM_POINTS, _pooled(mind, points, nothing), overview)
+    overview = positive(_through(mind, base + FROM_GROUPS, times(of_groups, POOLING), overview))
+    wanted = _through(mind, base + TO_WANTED, overview, load(table, base + WANTED))
     while points:
         point = first(points)
         points ^= only(point)
         mind.liking[point] = dot(wanted, load(mind.layers, point))
     mind.liking[PASS] = dot(overview, load(table, base + PASSING))
-    return float(dot(overview, load(table, base + WIN)))
+    return dot(overview, load(table, base + WIN)), dot(overview, load(table, base + COST))

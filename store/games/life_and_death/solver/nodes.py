@@ -14,7 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ....native import atomics
 from ....native.jit import inline, lean_kernel
+from ....native.pointers import advance, pointer_to
 from ....values import Array
 
 ALL = 15
@@ -26,14 +28,17 @@ NODE = np.dtype(
     [
         ("stones", "u8", 4),
         ("turn", "i8"),
-        ("zone", "u8", 2),
+        ("zone", "u8", 2),  # or, while it is open, the network's doubts about its moves
         ("proof", "f4"),  # the estimated work of showing that the mover wins
         ("disproof", "f4"),
         ("work", "f4"),  # the positions that have been expanded for it
         ("round", "i4"),  # 0, or else the verdict rests on a repetition, and lasts only that round
+        ("writes", "i4"),  # counts up before and after each write, so it is odd during one
         ("verdict", "i1"),
         ("odds", "i1"),
         ("move", "u1"),  # that wins
+        ("hope", "i1"),  # the network's guesses, once it has been expanded
+        ("cost", "i1"),
     ],
     align=True,
 )
@@ -48,7 +53,8 @@ class Outcome(NamedTuple):
 
 
 BUCKET, FIRST_BUCKETS, MAX_BUCKETS, GROWTH = 8, 1 << 10, 1 << 25, 4
-ENTRIES, BUCKETS = range(2)
+ENTRIES, BUCKETS, LOCK, COUNTS = 0, 8, 16, 24
+"""Places in `Table.counts`, each on a cache line of its own."""
 BYTES_AN_ENTRY = NODE.itemsize + 8
 _INDEX = (1 << 32) - 1
 _WORTH_SHIFT, _TAG_SHIFT = 32, 40
@@ -56,20 +62,25 @@ _WORTH_SHIFT, _TAG_SHIFT = 32, 40
 
 
 class Table(NamedTuple):
-    """It compares whole positions. It starts small, so that memory is touched only as it fills."""
+    """It compares whole positions. It starts small, so that memory is touched only as it fills.
+
+    Threads share it. Writers take turns. A reader copies an entry, and takes one that was written
+    meanwhile to be missing.
+    """
 
     slots: Array
     entries: Array
     counts: Array
-    """Of the entries and of the buckets that are in use."""
+    """Of the entries and of the buckets that are in use, and the writers' lock."""
 
 
 def new_table(memory: int) -> Table:
     buckets, growth = min(max(memory // BYTES_AN_ENTRY // BUCKET, 16), MAX_BUCKETS), 1
     while buckets >= GROWTH * FIRST_BUCKETS:
         buckets, growth = buckets // GROWTH, growth * GROWTH
-    size = buckets * growth * BUCKET
-    return Table(np.zeros(size, np.int64), np.empty(size + 1, NODE), np.array([0, buckets]))
+    size, counts = buckets * growth * BUCKET, np.zeros(COUNTS, np.int64)
+    counts[BUCKETS] = buckets
+    return Table(np.zeros(size, np.int64), np.zeros(size + 1, NODE), counts)
 
 
 @inline
@@ -94,20 +105,32 @@ def is_same(a: Any, b: Any) -> bool:
 
 
 @inline
-def look_up(table: Table, node: Any, hashed: int, odds: int, this_round: int) -> int:
-    """The index of the entry that says most about a position at some odds, or 0."""
-    start, found = bucket_of(table, hashed), 0
-    for at in range(start, start + BUCKET):
-        slot = table.slots[at]
+def look_up(table: Table, nodes: Array, at: int, hashed: int, odds: int, this_round: int) -> bool:
+    """Replace a node with the entry that says most about it at some odds, if there is one.
+
+    The last of the nodes is spare.
+    """
+    start, found, copy = bucket_of(table, hashed), False, nodes[len(nodes) - 1]
+    for place in range(start, start + BUCKET):
+        slot = atomics.load(pointer_to(table.slots), place)
         if not slot:
             break
-        if not (slot ^ hashed) >> _TAG_SHIFT and is_same(table.entries[slot & _INDEX], node):
-            entry = table.entries[slot & _INDEX]
-            if entry.verdict == OPEN or entry.round:
-                if entry.odds == odds and (entry.verdict == OPEN or entry.round == this_round):
-                    found = slot & _INDEX
-            elif entry.odds <= odds if entry.verdict == LIVES else entry.odds >= odds:
-                return int(slot & _INDEX)
+        if (slot ^ hashed) >> _TAG_SHIFT:
+            continue
+        writes = table.entries[slot & _INDEX].writes
+        atomics.acquire_fence()
+        nodes[len(nodes) - 1] = table.entries[slot & _INDEX]
+        atomics.acquire_fence()
+        if writes & 1 or writes != table.entries[slot & _INDEX].writes:
+            continue
+        if not writes or not is_same(copy, nodes[at]):
+            continue
+        if copy.verdict == OPEN or copy.round:
+            if copy.odds == odds and (copy.verdict == OPEN or copy.round == this_round):
+                nodes[at], found = copy, True
+        elif copy.odds <= odds if copy.verdict == LIVES else copy.odds >= odds:
+            nodes[at] = copy
+            return True
     return found
 
 
@@ -135,6 +158,9 @@ def _grow(table: Table) -> None:
 @lean_kernel
 def remember(table: Table, node: Any, hashed: int, odds: int) -> None:
     """In place of what was open at the same odds, or else of the entry that took least work."""
+    counts = pointer_to(table.counts)
+    while not atomics.replace(advance(counts, LOCK), 0, 1):
+        pass
     start = chosen = bucket_of(table, hashed)
     least = 256
     for at in range(start, start + BUCKET):
@@ -155,7 +181,15 @@ def remember(table: Table, node: Any, hashed: int, odds: int) -> None:
         if slot >> _WORTH_SHIFT & 255 < least:
             chosen, least = at, slot >> _WORTH_SHIFT & 255
     index = table.slots[chosen] & _INDEX
-    table.slots[chosen], table.entries[index] = _slot(node, hashed, index), node
+    node.writes = table.entries[index].writes + 1
+    table.entries[index].writes = node.writes
+    atomics.release_fence()
+    table.entries[index] = node
+    atomics.release_fence()
+    table.entries[index].writes = node.writes + 1
+    table.slots[chosen] = _slot(node, hashed, index)
     size = table.counts[BUCKETS] * BUCKET
     if 2 * table.counts[ENTRIES] > size and size < len(table.slots):
         _grow(table)
+    atomics.release_fence()
+    atomics.store(counts, LOCK, 0)

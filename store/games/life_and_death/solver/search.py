@@ -20,10 +20,11 @@ from ...go.points import join, only
 from ...go.stones import write
 from ..fight import Fight
 from ..kernels import ENDED, PASS, unpack_turn
-from ..life import is_dead, killers, living
+from ..life import is_dead, living
 from . import zones
-from .frames import MAX_DEPTH, Search, expand, fight_at, lose, must_play, win, win_for
-from .intuition import guess, observe
+from .frames import BUSY_PLACES, MAX_DEPTH, Search, expand, fight_at, lose, must_play, win, win_for
+from .intuition import guess
+from .killing import sure_kill
 from .nodes import ALL, DIES, LIVES, NO_MOVE, OPEN, STRICT, hash_of, is_same, look_up, remember
 
 HUGE = 1e30
@@ -46,8 +47,8 @@ def _is_over(node: Any, fight: Fight, odds: int) -> bool:
         node.verdict, node.odds = (DIES, STRICT) if odds == STRICT else (LIVES, -ALL)
         zone = ~zone
     else:
-        if turn.attacker_moves or not turn.passes:  # the defender can take only one of two
-            zone = killers(fight, 2 - turn.attacker_moves)
+        if turn.attacker_moves or not turn.passes:  # or else a pass may end the game first
+            zone = sure_kill(fight, turn.attacker_moves)
         if not zone:
             return False
         node.verdict, node.odds, zone = DIES, ALL, zones.of_death(fight, zone)
@@ -83,7 +84,7 @@ def _choose(search: Search, depth: int, insist: bool) -> bool:
     won = win_for(node.turn & 1)
     needed = must_play(search, frame, LIVES + DIES - won)
     pruned = bool(~needed)
-    best, least, second, total, most, fallback = -1, UNLIMITED, UNLIMITED, 0.0, 0.0, -1
+    best, fallback, least, second, proof, disproof = -1, -1, UNLIMITED, UNLIMITED, UNLIMITED, 0.0
     for at in range(frame.start, frame.stop):
         child, move = nodes[at], edges[at].move
         if child.verdict == won:
@@ -96,8 +97,9 @@ def _choose(search: Search, depth: int, insist: bool) -> bool:
         elif child.verdict == OPEN and (
             not (pruned and edges[at].idle != 0) if move == PASS else bool(needed & only(move))
         ):
-            cost = child.disproof
-            total, most = total + child.proof, max(most, child.proof)
+            crowded = search.busy[edges[at].hash % BUSY_PLACES]
+            cost = child.disproof * (tuning.crowding if crowded else 1.0)
+            proof, disproof = min(proof, child.disproof), disproof + child.proof
             if cost < least:
                 best, least, second = at, cost, least
             elif cost < second:
@@ -108,8 +110,8 @@ def _choose(search: Search, depth: int, insist: bool) -> bool:
     if best < 0:
         lose(search, depth)
         return False
-    disproof = most + tuning.others * (total - most) + PASS_WINS * (fallback >= 0)
-    node.proof, node.disproof = min(least, HUGE), min(disproof, HUGE)
+    disproof += PASS_WINS * (fallback >= 0)
+    node.proof, node.disproof = min(proof, HUGE), min(disproof, HUGE)
     if not insist and (node.proof >= frame.proof or node.disproof >= frame.disproof):
         return False
 
@@ -122,8 +124,9 @@ def _choose(search: Search, depth: int, insist: bool) -> bool:
 
 @lean_kernel
 def run(
-    search: Search, prover: int, this_round: int, strict: bool, allowance: int, stop: Array
-) -> tuple[int, bool]:
+    search: Search, prover: int, this_round: int, strict: bool, allowance: int, stop: Array,
+    shared: bool,
+) -> tuple[int, bool]:  # fmt: skip
     """Search the first node, at its edge's odds. Gives the expansions, and whether it is spoilt."""
     frames, nodes, edges, table = search.frames, search.nodes, search.edges, search.table
     root = frames[0]
@@ -135,9 +138,7 @@ def run(
         insist = False
         if entering:
             entering = False
-            index = look_up(table, node, edge.hash, edge.odds, this_round)
-            if index:
-                nodes[frame.node] = table.entries[index]
+            look_up(table, nodes, frame.node, edge.hash, edge.odds, this_round)
             if node.verdict != OPEN or count >= allowance:
                 depth -= 1
                 continue
@@ -157,6 +158,7 @@ def run(
                 continue
             frame.began, frame.repeated = count, False
             count += 1
+            search.busy[edge.hash % BUSY_PLACES] = shared
             expand(search, depth, fight, this_round)
             # Numbers can feed each other round a loop, so every return must reach something new.
             insist = node.work > 0
@@ -164,6 +166,7 @@ def run(
             depth, entering = depth + 1, True
         else:
             node.work += count - frame.began
+            search.busy[edge.hash % BUSY_PLACES] = False
             remember(table, node, edge.hash, edge.odds)
             spoilt |= frame.repeated and node.verdict != win_for(1 - prover)
             depth -= 1
@@ -178,9 +181,7 @@ def recall(search: Search, stones: Array, turn: int, odds: int) -> None:
         node.stones[word] = stones[word]
     node.turn, node.verdict, node.odds, node.round, node.work = turn, OPEN, odds, 0, 0
     edge.hash, edge.odds = hash_of(node), odds
-    index = look_up(search.table, node, edge.hash, odds, 0)
-    if index:
-        search.nodes[0] = search.table.entries[index]
+    look_up(search.table, search.nodes, 0, edge.hash, odds, 0)
 
 
 @lean_kernel
@@ -190,7 +191,5 @@ def record(search: Search) -> None:
 
 @lean_kernel
 def rate_moves(search: Search) -> None:
-    node, mind = search.nodes[0], search.mind
-    fight, turn = fight_at(search.params, node), unpack_turn(node.turn)
-    observe(mind.kinds, mind.counts, fight, turn)
-    guess(mind, turn.attacker_moves, fight.empty)
+    node = search.nodes[0]
+    guess(search.mind, fight_at(search.params, node), unpack_turn(node.turn), False)

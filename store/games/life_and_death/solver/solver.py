@@ -1,5 +1,6 @@
 """The game's questions about values, put to the search as contests."""
 
+import itertools
 from collections import deque
 from typing import Any, NamedTuple
 
@@ -24,10 +25,9 @@ from ..kernels import (
     Turn,
     read_turn,
 )
-from .frames import Search, Tuning, new_path
-from .intuition import new_mind
-from .nodes import ALL, DIES, LIVES, NO_MOVE, OPEN, STRICT, Outcome, new_table
-from .search import rate_moves, recall, record, run
+from .crew import Crew, Round
+from .nodes import ALL, DIES, LIVES, NO_MOVE, OPEN, STRICT, Outcome
+from .search import rate_moves, recall, record
 
 ODDS = {KO: ALL, SEKI: -ALL, ALIVE: STRICT}
 """The defender gets at least a value by winning at these odds."""
@@ -56,9 +56,10 @@ class _Rounds:
 
 class FightSolver:
     def __init__(self, game: LifeAndDeath, memory: int) -> None:
-        self.game, mind = game, new_mind(game.frame.board, game.numbers)
-        self.search = Search(game.params, new_table(memory), mind, *new_path(), Tuning())
-        self._last_round = 0
+        self.game, self.threads = game, 1
+        self._new_round = itertools.count(1).__next__
+        self._crew = Crew(game, memory, self._new_round)
+        self.search = self._crew.search
         self._unfinished: dict[tuple[bytes, int], _Rounds] = {}
         self._patterns: deque[_Pattern] = deque(maxlen=PATTERNS)
 
@@ -132,7 +133,8 @@ class FightSolver:
         rounds = self._unfinished.pop(name, None) or _Rounds(self._new_round())
         while node["verdict"] == OPEN and rounds.provers and spent < allowance and not stop[0]:
             prover, strict = rounds.provers[0], rounds.count > 1
-            count, spoilt = run(self.search, prover, rounds.number, strict, allowance - spent, stop)
+            this = Round(prover, rounds.number, strict)
+            count, spoilt = self._crew.run(this, allowance - spent, stop, self.threads)
             spent, rounds.spoilt = spent + count, rounds.spoilt or spoilt
             if node["round"]:
                 rounds.provers = rounds.provers[1:] + [prover] * rounds.spoilt
@@ -162,10 +164,6 @@ class FightSolver:
             spent = outcome.nodes
         outcome = self.contest(state, odds, allowance - spent, stop)
         return outcome._replace(nodes=outcome.nodes + spent)
-
-    def _new_round(self) -> int:
-        self._last_round += 1
-        return self._last_round
 
     def _recall(self, state: Array, odds: int) -> Any:
         """Make a position the first node, with all that the table says of it."""

@@ -58,6 +58,14 @@ def before(fight: Fight, after: Fight, stone: Points, zone: Points, takes_ko: bo
 
 
 @kernel
+def of_alike(fight: Fight, liberties: Points) -> Points:
+    """All the outside liberties of the chains that have these, since one has stood for the rest."""
+    grid = fight.grid
+    chains = flood(grid, beside(grid, liberties), fight.defending)
+    return beside(grid, chains) & fight.empty & (fight.safe | beside(grid, fight.safe))
+
+
+@kernel
 def of_suicide(fight: Fight, by_attacker: int, stone: Points, zone: Points) -> Points:
     """The zone, with what keeps a stone from being played. It is not closed."""
     grid, exposed = fight.grid, fight.attacking & ~fight.safe
