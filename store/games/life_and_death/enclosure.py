@@ -88,6 +88,7 @@ class Siege:
         # Under a wall that stops on the third line, the group can slide one point further.
         region |= board.liberties((reach & region) - core - board.beside(self.wall))
         region |= self._crawl(group, region)
+        region |= exits | board.liberties(exits) if len(exits) == 1 else set()
         wall = set(self.wall)
         while more := self._weak_stones(core, region, wall) or self._pockets(region, wall):
             region |= more

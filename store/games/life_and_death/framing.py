@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...errors import InputError
 from ..go.points import MAX_POINTS
@@ -129,6 +129,7 @@ def _only_fight(board: Board, marked: set[Point]) -> Enclosure:
     fights = _fights(board)
     inside = [fight for fight in fights if _is_inside(board, fight)]
     inside = [fight for fight in inside if fight.group & marked] or _without_strays(inside, fights)
+    inside = inside or _without_loners(board)
     if not inside:
         raise InputError(
             "No group in it is enclosed, so it is not a life-and-death problem as it stands. "
@@ -140,6 +141,24 @@ def _only_fight(board: Board, marked: set[Point]) -> Enclosure:
             f"{len(inside)} groups could be the one at stake: {groups}. Choose with --target POINT."
         )
     return _checked(board, inside[0])
+
+
+def _without_loners(board: Board) -> list[Enclosure]:
+    """Groups that are enclosed but for one friend beyond the wall, which they may yet join."""
+    found = []
+    for stone, colour in sorted(board.stones.items()):
+        if not board.beside([stone]) & board.stones.keys():
+            rest = replace(board, stones={p: c for p, c in board.stones.items() if p != stone})
+            fights = _fights(rest)
+            inside = _without_strays([f for f in fights if _is_inside(rest, f)], fights)
+            found += [
+                fight._replace(region=fight.region - {stone})
+                for fight in inside
+                if fight.defender == colour
+                and not fight.exits
+                and rest.beside(fight.region) & rest.of(colour) <= fight.region
+            ]
+    return found
 
 
 def _without_strays(inside: list[Enclosure], fights: list[Enclosure]) -> list[Enclosure]:
@@ -170,7 +189,7 @@ def _checked(board: Board, fight: Enclosure) -> Enclosure:
     room = len(board.empty(fight.region))
     if not fight.wall or (room > OPEN_EMPTY and not _is_inside(board, fight)):
         cause = "is not enclosed"
-    elif fight.exits:
+    elif len(fight.exits) > 1:
         cause = f"is not enclosed: it can run out at {board.names(fight.exits)[0]}"
     elif room > MAX_EMPTY:
         cause = f"has {room} empty points to fight over, and more than {MAX_EMPTY} take too long"

@@ -38,6 +38,17 @@ def test_a_gap_towards_the_centre_is_noted():
     assert not rules(sgf(OPEN_EDGE)).notes
 
 
+def test_a_single_way_out_is_part_of_the_problem():
+    defender, _, room = framed(sgf("....... .oo.o.. ooxxox. xxxxxx."))
+    assert (defender, names("F18 G18 H18") <= room) == ("W", True)
+
+
+def test_a_lone_friend_beyond_a_gap_can_be_joined():
+    game = rules(sgf("..o..o.. .xo..ox. .xo..ox. .xxx.xx. ....o...", "W"))
+    assert game.game.frame.defender == "W"
+    assert "E15 count as alive" in game.notes[0]
+
+
 def test_an_open_second_line_leaves_room_for_two_pushes():
     assert names("F18 G18 G19 H19") <= framed(sgf("......... .oooo.... xxxxxxxxx"))[2]
 
@@ -96,7 +107,7 @@ def test_a_region_confines_an_open_fight():
         ("x.o", {}, "No group in it is enclosed"),
         ("...ox oooox xx.o. ...o.", {}, "enclosed"),
         ("...ox oooox xx.o. ...o.", {"target": "A18"}, "A18, is not enclosed"),
-        ("....x.. .ooox.. .o.o... .ooo... xxxx.x. ....x..", {}, "enclosed"),
+        ("....x.. .ooox.. .o.o... .ooo... xxxx... ......x", {}, "enclosed"),
         ("........ .xoooxo. .xxxxxo. oooooxxo ......o.", {"target": "C18"}, "enclosed|race"),
         (CLOSED, {"region": "A18-C19", "target": "A18"}, "D18 touches the fight"),
         (CLOSED, {"region": "A18-D19", "target": "A17"}, "outside --region"),
