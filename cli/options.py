@@ -57,6 +57,9 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 
 MaxTime = Annotated[str | None, text("--max-time", "TIME", "Stop after so long: 90s, 10m, 2d.")]
 MaxBatches = Annotated[int | None, count("--max-batches", 1, "Stop after so many batches.")]
+ProofNodes = Annotated[
+    int | None, count("--proof-nodes", 0, "Store the whole proof if it has at most so many nodes.")
+]
 BatchSize = Annotated[
     int | None,
     count("--batch-size", 1, "Expansions, or playouts, in a batch; by default about 2 s of them."),

@@ -29,10 +29,7 @@ def solve(
         int | None,
         options.count("--probe-nodes", 0, "Positions that one probe may search; 0 for no probes."),
     ] = None,
-    proof_nodes: Annotated[
-        int | None,
-        options.count("--proof-nodes", 0, "Store the whole proof if it has at most so many nodes."),
-    ] = None,
+    proof_nodes: options.ProofNodes = None,
     shortest: Annotated[
         bool, Option("--shortest", help="Also prove how many plies best play lasts.")
     ] = False,

@@ -31,6 +31,7 @@ def tsumego(
     out: Annotated[
         str | None, options.text("--out", "FILE.sgf", "Write the solution, with refutations.")
     ] = None,
+    proof_nodes: options.ProofNodes = None,
     max_time: options.MaxTime = None,
     max_batches: options.MaxBatches = None,
     batch_size: options.BatchSize = None,
@@ -56,7 +57,7 @@ def tsumego(
         solution = negastore.tsumego(
             db, file, problem=problem, to_play=to_play, target=target, region=region, out=out,
             max_time=max_time, max_batches=max_batches, batch_size=batch_size, memory=memory,
-            workers=workers, progress=progress, framed=framed,
+            proof_nodes=proof_nodes, workers=workers, progress=progress, framed=framed,
         )  # fmt: skip
     if json:
         print_json(solution.as_json())

@@ -10,6 +10,7 @@ from sgfmill import sgf as sgfmill
 from sgfmill import sgf_moves
 
 import negastore
+from negastore.api.tsumego import solving
 from negastore.api.tsumego.solution import fate
 from negastore.games.life_and_death import ProblemRules
 from tests import commands
@@ -206,7 +207,7 @@ def test_no_move_is_correct_where_none_makes_a_difference(
 
 
 def test_a_deep_check_proves_the_evidence_again(solve, new_sqlite):
-    solve(sgf(SENDING_TWO, "W"), path := new_sqlite())
+    solve(sgf(SENDING_TWO, "W"), path := new_sqlite(), proof_nodes=0)
     with negastore.open(path) as store:
         assert store.verify(deep=True).ok
     with closing(sqlite3.connect(path)) as sql, sql:
@@ -232,22 +233,44 @@ def test_short_runs_add_up_to_a_proof_that_none_could_finish(solve, new_sqlite, 
     assert (answer.value, runs > 1) == (-2, True)
 
 
-def test_solve_stores_the_whole_proof_with_moves_that_end_the_game(solve, new_sqlite):
-    solve(sgf(SHAPES["rabbity six"][0]), path := new_sqlite())
+def is_whole(store, start):
+    """Whether the winner's best moves end the fight, against every reply that has an edge."""
+    waiting, seen = [store.query(start)], set()
+    for position in waiting:
+        signed = position.key - (position.key >> 63 << 64)
+        edges = store.sql("SELECT child_key FROM moves WHERE parent_key = :key", {"key": signed})
+        keys = {edge["child_key"] % 2**64 for edge in edges}
+        if position.low > 0:
+            keys = {m.key for m in position.moves if m.move == position.best_move}
+        if not (position.final and (keys or position.terminal)):
+            return False
+        waiting += store.get_many(keys - seen)
+        seen |= keys
+    return True
+
+
+def test_a_small_problem_has_its_whole_proofs_stored_as_in_the_first_release(solve, new_sqlite):
+    solution = solve(sgf(SHAPES["bulky five"][0]), path := new_sqlite())
     with negastore.open(path) as store:
-        waiting, ends = [store.solve()], 0
-        seen = set()
-        for position in waiting:
-            after = store.query(
-                key=next(m.key for m in position.moves if m.move == position.best_move)
-            )
-            replies = {move.key for move in after.moves if move.final} - seen
-            seen |= replies
-            found = [after] if after.terminal else list(filter(None, store.get_many(replies)))
-            ends += sum(one.terminal for one in found)
-            waiting += [one for one in found if not one.terminal]
-        assert ends > 3
+        assert all(is_whole(store, first.move) for first in solution.moves)
         assert store.verify(deep=True).ok
+
+
+def test_proof_nodes_says_how_much_of_a_larger_proof_is_stored(solve, new_sqlite, monkeypatch):
+    monkeypatch.setattr(solving, "SMALL", 3)
+    text, path = sgf(SHAPES["square four"][0]), new_sqlite()
+    for most, wanted in ((0, (False, False)), (None, (True, False)), (9999, (True, True))):
+        firsts = [first.move for first in solve(text, path, proof_nodes=most).moves]
+        with negastore.open(path) as store:
+            assert (is_whole(store, ""), all(is_whole(store, move) for move in firsts)) == wanted
+
+
+def test_the_loser_resists_with_stones(solve, new_sqlite):
+    solution = solve(sgf(SHAPES["rabbity six"][0]), path := new_sqlite(), proof_nodes=0)
+    with negastore.open(path) as store:
+        replies = [store.query(move).best_move for move in solution.correct_moves]
+    assert replies
+    assert not {None, "pass"} & set(replies)
 
 
 @pytest.mark.parametrize(

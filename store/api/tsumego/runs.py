@@ -17,7 +17,9 @@ class Runs:
     def seconds(self) -> float:
         return monotonic() - self._began
 
-    def solve(self, store: Store, positions: list[str], proof_nodes: int = 0) -> list[Position]:
+    def solve(
+        self, store: Store, positions: list[str], proof_nodes: int | None = 0
+    ) -> list[Position]:
         """Once a run has stopped, this only looks the positions up."""
         limits, total = self._limits, self.total
         seconds = limits.max_time - self.seconds

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ...db import lifecycle
 from ...db.location import MEMORY, Location
 from ...errors import InputError
-from ...limits import Limits, path_text
+from ...limits import Limits, path_text, whole
 from ...rules.identity import Identity
 from ...search.budget import FOR_PROBES, Memory
 from ..results import ProgressCallback, Run
@@ -21,6 +21,8 @@ from .solution import FATES, Fate, FirstMove, Framing, Solution, fate
 if TYPE_CHECKING:
     from ...games.life_and_death import ProblemRules
 
+SMALL, START_PROOF_NODES = 9, 2000
+"""Unless asked, a problem with more empty points gets only its start's proof whole, if so small."""
 NO_DIFFERENCE = (
     "No first move in the region makes a difference. If the problem has an answer, it may use a "
     "weakness of the wall: try a wider --region, or check --to-play."
@@ -36,6 +38,7 @@ def tsumego(
     target: str | None = None,
     region: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    proof_nodes: int | None = None,
     max_time: float | str | None = None,
     max_batches: int | None = None,
     batch_size: int | None = None,
@@ -47,7 +50,7 @@ def tsumego(
     """Solve a problem from an SGF file in the store `db`, creating or resuming it.
 
     `out` names an SGF file for the solution. `framed` is told how the problem was understood,
-    before the search starts. The limits and `progress` are as for `Store.solve`.
+    before the search starts. `proof_nodes`, the limits and `progress` are as for `Store.solve`.
     """
     from ...games.life_and_death import load  # these import Numba
     from .record import write_record
@@ -56,6 +59,7 @@ def tsumego(
     db, file = path_text(db, "db"), path_text(file, "file")
     if not (framed is None or callable(framed)):
         raise InputError(f"framed must be a function, not {framed!r}.")
+    proof_nodes = None if proof_nodes is None else whole(proof_nodes, "proof_nodes", 0)
     given = {"problem": problem, "to_play": to_play, "target": target, "region": region}
     rules = load(file, {k: str(v) for k, v in given.items() if v is not None}, 0)
     if out is not None:
@@ -65,7 +69,7 @@ def tsumego(
     if db != MEMORY and (record := lifecycle.peek(location := Location(db))) is not None:
         rules = rules.read_as(Identity.decode(record, location.label))
     elif region is None:
-        rules = rules.widened(table)
+        rules = rules.widened(table, limits.workers)
     rules.kept = rules.solver(table)
     framing = _framing(rules)
     firsts = [move.position for move in rules.successors(rules.parse(""), "")]
@@ -78,6 +82,7 @@ def tsumego(
             name: fate(child, not defending) for name, child in zip(firsts, after, strict=True)
         }
         threats = _ko_threats(store, rules, runs, [m for m in firsts if fates[m] == "ko"])
+        _store_proofs(store, rules, runs, firsts, proof_nodes)
         moves = [FirstMove(name, fates[name], threats.get(name)) for name in firsts]
         solution = _solution(framing, fate(start, defending), moves, runs.total)
         if rules.game.rim and len(solution.best_moves) == len(solution.moves):
@@ -125,6 +130,17 @@ def _ko_threats(store: Store, rules: "ProblemRules", runs: Runs, kos: list[str])
             else:
                 leads[move] = lead - 1 if wins else lead + 1
     return found
+
+
+def _store_proofs(
+    store: Store, rules: "ProblemRules", runs: Runs, firsts: list[str], most: int | None
+) -> None:
+    """Storing a large problem's proofs takes many times as long as finding them."""
+    frame = rules.game.frame
+    if most is None and len(frame.board.empty(frame.region)) > SMALL:
+        runs.solve(store, [""], START_PROOF_NODES)
+    elif most != 0:
+        runs.solve(store, ["", *firsts], most)
 
 
 def _solution(framing: Framing, status: Fate | None, moves: list[FirstMove], run: Run) -> Solution:

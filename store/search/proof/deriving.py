@@ -11,6 +11,9 @@ from ...graph.graph import NO_NODE, Graph
 from ...values import Id, Ids, seen_by_parent
 from ..job import Job
 
+MOST_RESISTING = 64
+"""Only so many nodes from the top of a proof are worth the time to choose a loser's move."""
+
 
 def derive(job: Job, ids: Ids) -> None:
     graph = job.graph
@@ -27,6 +30,19 @@ def derive(job: Job, ids: Ids) -> None:
                 if not _rests_on(graph, children.id[row], bool(fan.same_player[row]), node):
                     graph.ground(graph.load(known.id), np.array([known.low]), children.id[[row]])
                     break
+
+
+def resist(job: Job, ids: Ids) -> None:
+    """Where every move loses alike, choose the one that the prober finds hardest to refute."""
+    graph = job.graph
+    for node in ids[:MOST_RESISTING].tolist():
+        graph.make_room()
+        known = graph.node(node)
+        if known.expanded and known.high == -graph.extreme:
+            children = graph.nodes(graph.edges(slots := graph.load(known.id)).children)
+            keys = job.workers.prober.order(graph.states(slots)[0])
+            if len(keys := keys[np.isin(keys, children.key)]):
+                graph.choose(slots, children.id[children.key == keys[0]][:1])
 
 
 def _rests_on(graph: Graph, start: int, ours: bool, node: int) -> bool:

@@ -18,7 +18,7 @@ from ..job import Job
 from ..probes import EndlessError
 from ..probes.prober import finished
 from .claims import CLAIM, Children, TooHardError, evidence_for, needed
-from .deriving import derive
+from .deriving import derive, resist
 
 SEARCH_A_NODE = 50
 """For each node that a proof may have, so many may be searched to find it again."""
@@ -182,7 +182,9 @@ def _write(job: Job, todo: Array, *, whole: bool) -> None:
         job.settle()
     proof = np.array([(*name, child) for name, (_, child) in written.items()], np.int64)
     if job.rules.has_solver:
-        derive(job, np.array([node for node, _ in written], np.int64))
+        ids = np.array([node for node, _ in written], "i8")
+        derive(job, ids)
+        resist(job, ids)
         return
     for start in range(0, len(proof), wave := graph.wave):
         graph.make_room()
