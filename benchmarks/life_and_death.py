@@ -14,15 +14,23 @@ from .processes import measure
 
 SECONDS, SLOW_SECONDS, PATIENCE = 10, 5, 20
 RACES = 26, 36, 150
-FLAWED = 67, 71, 73, 90, 130, 143, 164, 167, 173, 198
+FLAWED = 67, 71, 73, 90, 130, 132, 143, 164, 167, 173, 198
 """The rows of `tsumego.tsv`, from 1, that `docs/go.md` lists. They are left out of the rates."""
 
-ENCLOSED = {
-    22: "........x .x.o...ox .x.o....x .o.ooo.ox xxxxxxxxx",
-    26: "......x ....o.x .....ox ...ox.x ...xoxx ..o.oox xxxxxxx",
-    30: ".......x .o.....x ....o.ox ...xxxox ....o..x ...oooox xxxxxxxx",
-}
-"""By empty points: of some hundreds of random boards, the one that looked most evenly balanced."""
+ENCLOSED = (
+    (22, "B", ".x..... .....ox ....o.x .o.ooxx x.xxxxx"),
+    (22, "B", ".........o.... ....x..o....ox ......o..ooxxx ....x.x.xxx..."),
+    (22, "B", "........x xx.....ox ....oooox ...oxxxxx oo.ox.... .xxx....."),
+    (22, "W", ".o....x .....xx ..o.oox ..x..x. .xx...."),
+    (26, "B", "......... .......ox ...ooo.ox ....xxxxx .oxox.... .xxxx...."),
+    (26, "W", "...o.. ....o. x...ox ...... ox.o.x xxxxx."),
+    (26, "W", "........x .......ox ...o.oo.x ...xxxxxx ...xx.... ooox..... xxx......"),
+    (26, "B", "......o. x....oo. .o..oxxx ....o.x. .oooox.. xxxxx..."),
+    (30, "W", ".......o. .......ox ...ooo.ox ...xxxxxx ....x.... ooox..... x.xx....."),
+    (30, "B", "....... .....ox ....ox. ....ox. ..o.ox. xx..x.."),
+)
+"""Empty points, mover and diagram: the first walled boards of `random_problems` with that many
+points, less one that 20,000 positions settled."""
 
 
 def _books(bench: Bench) -> dict[int, tuple[Path, set[str]]]:
@@ -87,8 +95,11 @@ def slow_problems(bench: Bench) -> Iterator[Figure]:
 
 def enclosed(bench: Bench) -> Iterator[Figure]:
     """The group's fate and a best move. The other first moves may take longer."""
-    for empty, diagram in ENCLOSED.items():
-        (file := bench.folder / f"enclosed{empty}.sgf").write_text(sgf(diagram, "W"))
-        [run] = _solve(bench, 60, [file])
-        work = f"{empty} empty points: {run.get('status') or 'not solved'}"
-        yield Figure(work, run.get("start") or run["seconds"], "a minute", 60)
+    for number, (empty, to_play, diagram) in enumerate(ENCLOSED):
+        (file := bench.folder / f"enclosed{number}.sgf").write_text(sgf(diagram, to_play))
+        if not number:
+            bench.warm(str(file), "solve")
+        limits = "--max-time", "60s", "--proof-nodes", 0
+        run = bench.negastore("solve", bench.new(), "--game", file, *limits)
+        found = f"[{run.json['low']}, {run.json['high']}]" + ", final" * run.json["final"]
+        yield Figure(f"{empty} empty points: {found}", run.seconds, "a minute", 60)

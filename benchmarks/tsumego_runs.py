@@ -18,11 +18,9 @@ WARMING = "(;SZ[9]PL[B]AW[da][ab][bb][cb][db]AB[ea][eb][ac][bc][cc][dc][ec])"
 
 def solved(file: str | Path, seconds: float) -> dict:
     with tempfile.TemporaryDirectory() as folder:
-        began, start = time.perf_counter(), []
+        began = time.perf_counter()
 
-        def goes_on(progress: negastore.Progress) -> bool:
-            if progress.roots_done and not start:
-                start.append(time.perf_counter() - began)
+        def goes_on(_: negastore.Progress) -> bool:
             return time.perf_counter() - began < seconds
 
         try:
@@ -33,7 +31,6 @@ def solved(file: str | Path, seconds: float) -> dict:
     return {
         "stopped": solution.run.stopped if took < seconds else "limit",
         "seconds": took,
-        "start": [*start, took][0] if solution.status else None,
         "status": solution.status,
         "moves": getattr(solution, "correct_moves", solution.best_moves),
     }
