@@ -75,7 +75,8 @@ class Budget:
 
     def report(self) -> bool:
         """Show the figures as they are, and say whether the run has been told to stop."""
-        self.signalled |= not self._watcher(self)
+        if not self._watcher(self):  # `|=` would undo a Ctrl-C that came during the call
+            self.signalled = True
         self._next_report = monotonic() + PROGRESS_SECONDS
         return self.signalled
 

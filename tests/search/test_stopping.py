@@ -78,6 +78,19 @@ def test_a_run_stops_commits_and_resumes(new_sqlite, game, name, monkeypatch):
             assert (resumed.low, resumed.high, resumed.final) == (unbroken.low, unbroken.high, True)
 
 
+def test_ctrl_c_during_a_report_stops_the_run(new_sqlite):
+    def pressing(_):
+        if signal.getsignal(signal.SIGINT) is not signal.default_int_handler and not pressed:
+            pressed.append(signal.raise_signal(signal.SIGINT))
+
+    pressed, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    with ExitStack() as stack, negastore.open(new_sqlite(), "connect4:width=4,height=4") as store:
+        stack.callback(signal.signal, signal.SIGINT, before)
+        with pytest.raises(KeyboardInterrupt):
+            store.solve(strategy="full", batch_size=500, progress=pressing)
+        assert store.status().runs[0].stopped == "signal"
+
+
 @pytest.mark.parametrize("fresh", [True, False], ids=["new processes", "one process"])
 @pytest.mark.parametrize("cramped", [True, False])
 def test_a_long_pass_stops_at_limits_and_resumes(db, tmp_path, monkeypatch, fresh, cramped):
