@@ -6,8 +6,8 @@ import pytest
 import negastore
 from negastore.search.pace import Pace
 from tests.faults import stores
+from tests.frozen.thaw import thaw
 from tests.graph.test_properties import forgetful  # noqa: F401
-from tests.migrations.test_first_format import first_format
 from tests.reference import Model, assert_distances, long_model
 
 
@@ -90,7 +90,7 @@ def test_a_store_that_was_swept_without_distances_gets_them(db, tmp_path):
 
 
 def test_a_sweep_that_the_first_release_began_ends_with_the_same(new_sqlite, tmp_path):
-    first_format("go", old := new_sqlite(), tmp_path)
+    thaw("0001", "go", old := new_sqlite(), tmp_path)
     negastore.upgrade(old)
     found = []
     for db in (old, new_sqlite()):
