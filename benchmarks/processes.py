@@ -5,8 +5,9 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from typing import Any, NamedTuple
+
+from . import launcher
 
 
 class Measured(NamedTuple):
@@ -24,22 +25,14 @@ class Measured(NamedTuple):
 def measure(command: list[Any], **environment: str) -> Measured:
     # pip compiles an installed release to bytecode, so a checkout must be able to keep its own.
     environment |= {"PYTHONDONTWRITEBYTECODE": ""}
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        began = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=errors, env=os.environ | environment
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            raise RuntimeError(f"{command} failed:\n{output.read()}{errors.read()}")
-        unit = 1 if sys.platform == "darwin" else 1024
-        return Measured(
-            seconds, usage.ru_maxrss * unit / 2**20, output.read(), usage.ru_utime + usage.ru_stime
-        )
+    with tempfile.NamedTemporaryFile("w+") as report:
+        run = subprocess.run(
+            [sys.executable, "-I", launcher.__file__, report.name, *map(str, command)],
+            capture_output=True, text=True, env=os.environ | environment, check=False,
+        )  # fmt: skip
+        if run.returncode:
+            raise RuntimeError(f"{command} failed:\n{run.stdout}{run.stderr}")
+        return Measured(output=run.stdout, **json.load(report))
 
 
 def peer(name: str, *arguments: Any) -> Measured:
