@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 Table: TypeAlias = sa.Table
 
-REVISION = "0002"
+REVISION = "0003"
 """The newest Alembic revision. Naming it here spares readers the import of Alembic."""
 
 # What a node is.
@@ -38,6 +38,7 @@ store = sa.Table(
     *_required(sa.BigInteger, "nodes", "edges", "batches"),
     sa.Column("fingerprint", sa.Text),  # of the game's rules, as JSON
     sa.Column("evaluator", sa.Text),  # whose statistics it holds
+    sa.Column("rules", sa.Text),  # digests of the code and data that its rules use, as JSON
 )
 
 node = sa.Table(
