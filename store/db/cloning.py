@@ -15,7 +15,9 @@ WORK_BLOCKS_A_PAGE = 4
 
 def clone(source: Database, target: Database, skipped: Collection[sa.Table] = ()) -> None:
     counters, store = records.counters(source), schema.store
-    kept = source.fetch(sa.select(store.c.fingerprint, store.c.evaluator))[0]._asdict()
+    kept = source.fetch(sa.select(store.c.fingerprint, store.c.rules, store.c.evaluator))[
+        0
+    ]._asdict()
     target.execute(store.update().values(**counters._asdict(), **kept))
     for table in schema.metadata.sorted_tables:
         if table is schema.store or table in skipped or not records.has_rows(source, table):
