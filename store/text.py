@@ -1,12 +1,13 @@
 """Text files as people save them: any common encoding, any line ending."""
 
+import io
 import os
 import sys
 
 from .errors import InputError
 
 MAX_BYTES = 64 * 2**20
-WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read_text(
@@ -25,25 +26,21 @@ def read_text(
         raise InputError(f"Cannot read {name}: {reason}.") from error
     if len(data) > limit:
         raise InputError(f"{name} is larger than {limit >> 20} MB, which is the limit.")
-    return decode(data.removesuffix(b"\x1a"), name, encodings)  # DOS ends a file with Ctrl-Z
+    return decode(data, name, encodings)
 
 
 def decode(data: bytes, name: str, encodings: tuple[str, ...] = WESTERN) -> str:
-    """The text in a file's bytes, without byte order marks and with lines ending in LF."""
+    """The text in a file's bytes, in whichever of the encodings chardet finds. Lines end in LF."""
     import chardet
 
     encoding = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=encodings)["encoding"]
+    if encoding is None:
+        raise InputError(f"{name} is not a text file, or has control characters. Save it as UTF-8.")
     try:
-        text = data.decode(encoding) if encoding else None
+        return io.TextIOWrapper(io.BytesIO(data), encoding).read()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{name}, line {line}: the text is damaged or in an encoding that cannot be told. "
             "Save it as UTF-8."
         ) from error
-    if text is None or "\0" in text:
-        raise InputError(
-            f"{name} is not a text file, or is UTF-16 without a byte order mark. Save it as UTF-8."
-        )
-    # Joining files leaves a mark at the start of a line.
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").lstrip("\ufeff")

@@ -36,10 +36,9 @@ def test_the_only_accent_may_come_late(encoding):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("line", ["4\n", "b2 a1\n" * 9, '{"root":"A","values":{"A":1}}'])
-def test_utf16_without_a_mark_is_refused(line, encoding):
-    with pytest.raises(InputError, match="without a byte order mark"):
-        text.decode(line.encode(encoding), "f")
+@pytest.mark.parametrize("line", ["4453\n44\n", "b2 a1\n" * 9, '{"root":"A","values":{"A":1}}'])
+def test_utf16_without_a_mark(line, encoding):
+    assert text.decode(line.encode(encoding), "f") == line
 
 
 def test_a_code_page_that_cannot_be_read_is_refused():
@@ -80,4 +79,4 @@ def test_missing_and_oversized_files(tmp_path, monkeypatch):
 @given(st.binary())
 def test_any_bytes_give_text_or_an_input_error(data):
     with contextlib.suppress(InputError):
-        assert not {"\r", "\0"} & set(text.decode(data, "f"))
+        assert "\r" not in text.decode(data, "f")

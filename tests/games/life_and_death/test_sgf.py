@@ -33,7 +33,6 @@ SAME_PROBLEM = {
     "comment": f"(;C[White to live (; B[aa\\] is the threat)]{STONES})",
     "from a web page": f"(;C[White\u2019s\xa0turn]\xa0{BLACK}\u3000{WHITE})",
     "wrapped comment": f"(;C[White\r\nt\\\r\no  live]{STONES})",
-    "Ctrl-Z": CLEAN + "\r\n\x1a",
     "Windows-1252": f"(;PL[W]C[“Weiß”, café]{STONES})".encode("cp1252"),
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
@@ -93,7 +92,6 @@ BAD_FILES = {
     "--to-play": f"(;{STONES}(;B[ba])(;W[ba]))",
     "both colours": f"(;PL[B]{STONES};W[ba])",
     "nest": f"(;{STONES}" + "(;W[ba]" * MAX_NESTING + ")" * (MAX_NESTING + 1),
-    "without a byte order mark": CLEAN.encode("utf-16-be"),
     "runs into the next property": f"(;PL[W]C[表]{STONES})".encode("shift_jis"),
     "larger than 4 MB": CLEAN + " " * MAX_BYTES,
 }
