@@ -1,6 +1,5 @@
 """The progress line of a run, on standard error."""
 
-import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -28,7 +27,8 @@ class ProgressLine:
         self._announced: dict[str | None, float] = {}
 
     def __call__(self, progress: negastore.Progress) -> bool:
-        phase = progress.note and re.sub(r"\d+", "", progress.note.partition(": ")[0])
+        signals.defer(True)
+        phase = progress.phase
         if self.live:
             width = shutil.get_terminal_size().columns - 1
             sys.stderr.write(CLEAR_LINE + harmless(self._text(progress))[:width])
@@ -68,12 +68,15 @@ class ProgressLine:
 
 @contextmanager
 def watching() -> Iterator[ProgressLine]:
-    """Surrounds a run: gives its progress callback, and defers signals to that."""
+    """Surrounds a run: gives its progress callback, and defers signals to that from its first call.
+
+    Until then there is nothing to commit, and reading the input may take long.
+    """
     line = ProgressLine()
     try:
-        with signals.deferred():
-            yield line
+        yield line
     finally:
+        signals.defer(False)
         if line.live:
             sys.stderr.write(CLEAR_LINE)
             sys.stderr.flush()

@@ -39,15 +39,10 @@ def install() -> None:
     signal.signal(signal.SIGTERM, _handle)
 
 
-@contextmanager
-def deferred() -> Iterator[None]:
-    """Only note a signal, for the block to ask about."""
+def defer(patient: bool) -> None:
+    """While so, a signal is only noted, for a run to ask about."""
     global _patient
-    _patient = True
-    try:
-        yield
-    finally:
-        _patient = False
+    _patient = patient
 
 
 @contextmanager

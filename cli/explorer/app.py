@@ -45,6 +45,8 @@ class Desk:
         self._served = served
         self._reads = Gate(READS_AT_ONCE, READS_WAITING)
         self._searches = Gate(SEARCHES_AT_ONCE, SEARCHES_WAITING)
+        self.compiling: set[Wanted] = set()
+        """The searches that are held up by that."""
 
     def read(self, question: Callable[[negastore.Store], Any]) -> Awaitable[Response]:
         return self._reads.answer(lambda: self._served.ask(question))
@@ -56,8 +58,16 @@ class Desk:
         seconds = None if think is None else _seconds(think)
 
         def work(wanted: Wanted) -> Any:
-            thinking = {} if seconds is None else {"think": seconds, "progress": wanted}
-            return self._served.ask(lambda store: question(store, **thinking))
+            def watch(progress: negastore.Progress) -> bool:
+                compiling = progress.phase == "compiling"
+                (self.compiling.add if compiling else self.compiling.discard)(wanted)
+                return wanted()
+
+            thinking = {} if seconds is None else {"think": seconds, "progress": watch}
+            try:
+                return self._served.ask(lambda store: question(store, **thinking))
+            finally:
+                self.compiling.discard(wanted)
 
         return self._searches.answer_if_wanted(request, work)
 
@@ -157,7 +167,8 @@ def _for_the_page(desk: Desk) -> APIRouter:
 
     @router.get("/page/overview", dependencies=NOTHING)
     async def overview() -> Response:
-        return await desk.read(views.overview)
+        compiling = {"compiling": bool(desk.compiling)}
+        return await desk.read(lambda store: views.overview(store) | compiling)
 
     @router.get("/page/census", dependencies=NOTHING)
     async def census() -> Response:

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_PARAMETER_LENGTH = 10_000
 
-Wanted = Callable[[object], bool]
+Wanted = Callable[[], bool]
 
 SAFETY_HEADERS = {
     "Content-Security-Policy": (
@@ -108,7 +108,7 @@ class Gate:
             self._room += 1
 
     async def answer_if_wanted(self, request: Request, work: Callable[[Wanted], Any]) -> Response:
-        """`work` gets a progress callback, which stops it once its client has gone."""
+        """`work` gets a function that says whether its client is still there."""
 
         async def hang_up() -> None:
             while (await request.receive())["type"] != "http.disconnect":
@@ -116,6 +116,6 @@ class Gate:
 
         gone = asyncio.create_task(hang_up())
         try:
-            return await self.answer(lambda: gone.done() or work(lambda _: not gone.done()))
+            return await self.answer(lambda: gone.done() or work(lambda: not gone.done()))
         finally:
             gone.cancel()

@@ -102,6 +102,7 @@ def overview(store: negastore.Store) -> dict[str, Any]:
         "game": status.game,
         "max_value": status.max_value,
         "loops": status.loops,
+        "has_rules": not status.game.startswith("external"),
         "nodes": status.nodes,
         "edges": status.edges,
         "batches": status.batches,

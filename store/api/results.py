@@ -153,7 +153,9 @@ class Progress(Result):
     bytes: int
     """The store's size."""
     note: str | None
-    """What the run is waiting for or held up by, if anything."""
+    """For people: what the run is doing or waiting for, if that is not plain searching."""
+    phase: str | None = None
+    """For programs: the same in a few fixed words, such as `compiling`."""
 
 
 ProgressCallback: TypeAlias = Callable[[Progress], object]
@@ -204,6 +206,7 @@ class LoggedRun(Result):
     roots: int = 0
     playouts: int = 0
     probed: int = 0
+    phase: str | None = None
 
 
 @dataclass(frozen=True)

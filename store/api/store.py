@@ -163,9 +163,10 @@ class Store(Reader):
 
         def watch(run: Budget) -> bool:
             text, (low, high) = asked[min(run.roots_done, len(asked) - 1)].text, run.bounds
+            phase, note = run.shown
             seen = Progress(
                 text, bound(low), bound(high), run.roots_done, len(asked), run.nodes, run.expanded,
-                run.playouts, run.probed, run.batches, run.seconds, run.bytes, run.note,
+                run.playouts, run.probed, run.batches, run.seconds, run.bytes, note, phase,
             )  # fmt: skip
             return goes_on(progress, seen)
 

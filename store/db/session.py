@@ -108,6 +108,16 @@ class Session:
         """It lands with the next commit."""
         self.outbox().add(partial(records.log_run, run=run))
 
+    def log_progress(self, token: str, progress: str) -> bool:
+        """Commit this alone to a run's entry, unless the next batch is partly sent. Says if so."""
+        if self._outbox is None or (database := self._outbox.database).in_transaction:
+            return False
+        with database.transaction(write=True):
+            if (logged := self.logged_run(token)) and logged.stopped is None:
+                records.log_run(database, logged._replace(progress=progress))
+            database.check_lock()
+        return True
+
     def commit(self) -> None:
         """Commit what is no batch, such as a run's entry in the log."""
         self.outbox().commit()

@@ -56,13 +56,29 @@ class Memory(NamedTuple):
         return f"--memory {int(min(usable * 6 / 5, usable + RESERVE)) // 2**20 + 2}MB"
 
 
+class Activity(NamedTuple):
+    """What a run is doing, if that is not plain searching."""
+
+    phase: str | None = None
+    """A few fixed words, for programs."""
+    note: str | None = None
+    """The same for people, with how far it has got."""
+
+
+COMPILING = Activity("compiling", "compiling, which can take a minute")
+
+
 class Budget:
     def __init__(self, limits: Limits, extreme: int, watcher: Watcher) -> None:
         self.limits = limits
         self.expanded = self.playouts = self.probed = self.batches = self.roots_done = 0
         self.roots = self.nodes = self.bytes = 0
         self.bounds = (-extreme, extreme)
-        self.note: str | None = None
+        self.activity = Activity()
+        self.compiling = False
+        self.log_activity: Callable[[], None] = lambda: None
+        """Shows it to the store's readers, for whom no batch will come for a while."""
+        self._deferred: Exception | None = None
         self.refresh: Callable[[], None] = lambda: None
         """Brings the figures up to date, before they are shown."""
         self.signalled = False
@@ -73,12 +89,35 @@ class Budget:
     def seconds(self) -> float:
         return monotonic() - self._began
 
+    def doing(self, phase: str | None, note: str | None = None) -> None:
+        self.activity = Activity(phase, phase and (note or phase))
+
+    @property
+    def shown(self) -> Activity:
+        return COMPILING if self.compiling else self.activity
+
     def report(self) -> bool:
         """Show the figures as they are, and say whether the run has been told to stop."""
+        self.raise_deferred()
+        if self.compiling:
+            self.log_activity()
         if not self._watcher(self):  # `|=` would undo a Ctrl-C that came during the call
             self.signalled = True
         self._next_report = monotonic() + PROGRESS_SECONDS
         return self.signalled
+
+    def report_aside(self) -> None:
+        """Report from inside a library, which would take an error for one of its own."""
+        try:
+            self.report()
+        except Exception as error:
+            self._deferred = error
+            self.report_soon()
+
+    def raise_deferred(self) -> None:
+        error, self._deferred = self._deferred, None
+        if error is not None:
+            raise error
 
     def report_soon(self) -> None:
         self._next_report = monotonic()

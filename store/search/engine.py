@@ -14,6 +14,7 @@ from ..rules.interface import Rules
 from ..values import Asked, Id, stack_states
 from .agreement import check_sample
 from .budget import FOR_GRAPH, FOR_TWO_TABLES, Budget, Memory, Shares, Stopped
+from .compiling import reporting_compilation
 from .expansion import store_positions
 from .job import Job
 from .probes import Prober, prober_for
@@ -46,14 +47,15 @@ class Engine:
         tables = 2 if strategy.shares == FOR_TWO_TABLES else 1
 
         def give_up() -> bool:
-            budget.note = "reconnecting to the database"
+            budget.doing("reconnecting", "reconnecting to the database")
             return budget.report()
 
         workers = self._workers(budget, memory.table, tables)
         with closing(workers), budget.deferring_interrupts():
             job = Job(strategy.kind, self._session, self._graph, self._rules, budget, workers)
             attempt = partial(self._attempt, job, strategy, asked, memory)
-            return self._session.persist(attempt, give_up)
+            with reporting_compilation(budget):
+                return self._session.persist(attempt, give_up)
 
     def _workers(self, budget: Budget, table: int, tables: int) -> Workers:
         def prober(size: int) -> Prober:
@@ -87,7 +89,8 @@ class Engine:
         with graph.allowed(memory.working_set, memory.cache, job.tick):
             try:
                 for place, root in enumerate(self._add_roots(asked)):
-                    budget.roots_done, budget.note, job.root = place, None, root
+                    budget.roots_done, job.root = place, root
+                    budget.doing(None)
                     job.resume()
                     job.consultant.solve(root)
                     strategy.search(job, root)

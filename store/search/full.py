@@ -26,7 +26,7 @@ def _expand_all(job: Job, root: Id, sweep: Sweep) -> None:
             next_pass = len(graph) * PASS_GROWTH
         slots = sweep.take(job.allow(graph.wave))
         busy = job.expand(slots) or job.budget.expanded
-        job.budget.note = None if busy else "going over stored nodes"
+        job.budget.doing(None if busy else "going over stored nodes")
         sweep.reach(graph.edges(slots).children)
         sweep.measure()
         job.settle()

@@ -17,7 +17,7 @@ from ..errors import StoppedError
 from ..graph.graph import Graph
 from ..rules.interface import Expansion, Rules
 from ..values import Array, Id, Slots
-from .budget import Budget, Stopped
+from .budget import Activity, Budget, Stopped
 from .consulting import Consultant
 from .expansion import expand
 from .pace import BATCH_SECONDS, Pace
@@ -43,7 +43,8 @@ class Job:
         self._pace = Pace(budget.limits.batch_size, timed_steps=not rules.compiled)
         self._pass_began: float | None = None
         self._grace = 0.0
-        budget.refresh = self._refresh
+        self._activity_logged_at = 0
+        budget.refresh, budget.log_activity = self._refresh, self._log_activity
 
     def _refresh(self) -> None:
         budget = self.budget
@@ -124,13 +125,13 @@ class Job:
     def derive_distances(self) -> None:
         """Finish that, if it is under way. It may go on over several batches."""
         while self.graph.measuring:
-            self.budget.note = "working out distances"
+            self.budget.doing("working out distances")
             if (overdue := self._pace.overdue()) or self.budget.limits.batch_size is None:
                 self.did(0, ends_batch=overdue)
                 self.allow()
             self.budget.check()
             self.graph.derive_distances()
-            self.budget.note = None
+            self.budget.doing(None)
 
     def conclude(self) -> None:
         """At a limit, say what is final, if that is quickly done."""
@@ -144,16 +145,16 @@ class Job:
     @contextmanager
     def _passing(self) -> Iterator[None]:
         """A pass that is stopped stays under way."""
-        self._pass_began, note = self.budget.seconds, self.budget.note
+        self._pass_began, before = self.budget.seconds, self.budget.activity
         yield
-        self._pass_began, self.budget.note = None, note
+        self._pass_began, self.budget.activity = None, before
 
     def tick(self) -> None:
         """What a long pass calls between its waves. A short one writes none of its marks."""
         self.budget.check(self._grace)
         began = self._pass_began
         if began is not None and self.budget.seconds - began >= BATCH_SECONDS:
-            self.budget.note = "working out what is final"
+            self.budget.doing("working out what is final")
             if self._pace.overdue():
                 self._end_batch()
 
@@ -179,12 +180,22 @@ class Job:
         budget.report_soon()
 
     def _log(self, stopped: Stopped | None) -> None:
-        budget, shown = self.budget, ("note", "roots_done", "roots", "playouts", "probed")
+        budget = self.budget
         counts = budget.expanded, budget.batches, budget.seconds
-        progress = json.dumps({name: getattr(budget, name) for name in shown})
+        progress = self._progress(budget.activity)
         self._session.log_run(
             RunRecord(self._kind, self._token, self._started_at, *counts, stopped, progress)
         )
+
+    def _log_activity(self) -> None:
+        """Once between two batches. Before the first, the run has no entry in the log."""
+        batches, progress = self.budget.batches, self._progress(self.budget.shown)
+        if batches > self._activity_logged_at and self._session.log_progress(self._token, progress):
+            self._activity_logged_at = batches
+
+    def _progress(self, activity: Activity) -> str:
+        shown = "roots_done", "roots", "playouts", "probed"
+        return json.dumps(activity._asdict() | {name: getattr(self.budget, name) for name in shown})
 
     def recount(self) -> None:
         """Learn from the log whether the last batch landed. The search resumes from there."""

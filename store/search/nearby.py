@@ -53,7 +53,7 @@ def solve_nearby(job: Job, root: Id, depth: int, solve: Callable[[Job, Id], None
     for ply, layer in enumerate(layers(job, root, depth), 1):
         ids = np.concatenate([_unsolved(job, slots) for slots in graph.waves(layer.ids)])
         for done, node in enumerate(ids.tolist(), len(layer.ids) - len(ids)):
-            job.budget.note = f"depth {ply}: {done:,} of {len(layer.ids):,} solved"
+            job.budget.doing("depth", f"depth {ply}: {done:,} of {len(layer.ids):,} solved")
             with job.focused(node):
                 solve(job, node)
-    job.budget.note = None
+    job.budget.doing(None)

@@ -42,7 +42,7 @@ def tabulate(job: Job, root: Id, shares: Shares) -> None:
 
 def _build(job: Job, root: Id, work: Work, memory: int, shares: Shares) -> None:
     graph, pacer = job.graph, _Pacer(job, work)
-    means = Means(memory, job.budget.limits.workers, pacer.tick, pacer.note)
+    means = Means(memory, job.budget.limits.workers, pacer.tick, job.budget.doing)
     with closing(means), _explained(job, pacer, shares):
         feed = Feed(job.workers, means.buffers // 2, pacer.tick)
         state = graph.states(graph.load(root))
@@ -61,7 +61,7 @@ def _explained(job: Job, pacer: "_Pacer", shares: Shares) -> Iterator[None]:
         if not pacer.advanced and not job.budget.signalled:
             logging.getLogger(__name__).warning(
                 "The time ran out while %s, before there was anything to commit. "
-                "Give the next run more.", (job.budget.note or "starting").partition(":")[0],
+                "Give the next run more.", job.budget.activity.phase or "starting",
             )  # fmt: skip
         raise
 
@@ -74,9 +74,6 @@ class _Pacer:
 
     def tick(self) -> None:
         self._budget.check(0 if self.advanced else self._grace)
-
-    def note(self, note: str) -> None:
-        self._budget.note = note
 
     def allow(self) -> int:
         if not self.advanced:
@@ -96,7 +93,7 @@ def _apply(job: Job, work: Work) -> None:
     """Look up the nodes that were stored before the tablebase was whole."""
     graph, progress = job.graph, work.progress
     while progress.phase == "applying":
-        job.budget.note = "looking up stored nodes"
+        job.budget.doing("looking up stored nodes")
         count = min(job.allow(graph.wave), progress.nodes)
         ids: Array = np.arange(progress.nodes - count, progress.nodes) + 1
         slots = graph.load(ids)
@@ -106,4 +103,4 @@ def _apply(job: Job, work: Work) -> None:
         work.save()
         job.did(count)
         job.settle()
-    job.budget.note = None
+    job.budget.doing(None)

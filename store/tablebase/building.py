@@ -63,7 +63,7 @@ class Build:
             work.add(Kind.PACKED, packed.firsts, packed.counts)
             progress.blocks += len(packed.blocks)
             work.save()
-            means.note(f"packing: {percent(part + 1, packer.parts)}")
+            means.note("packing", percent(part + 1, packer.parts))
             self._pacer.did(int(packed.counts.sum()), expanded=False)
             self._pacer.allow()
         work.add_blocks(DIRECTORY, [packing.directory(list(work.read(Kind.PACKED)), palette)])

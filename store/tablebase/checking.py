@@ -88,7 +88,7 @@ class Check:
             self._codes[index.count : index.count + len(codes)], last = codes, ends[1]
             index.add(rows)
             means.note(
-                f"loading tablebase {self._record.number}: {percent(index.count, self._count)}"
+                f"loading tablebase {self._record.number}", percent(index.count, self._count)
             )
 
     def _unpacked(self, decoded: Callable[[], Block]) -> tuple[Array, Array, Array, str | None]:
@@ -126,9 +126,7 @@ class Check:
                 under_way.append(sent)
                 feed.put(rows[sent : (sent := sent + wanted)].copy())
             first = under_way.popleft()
-            self._means.note(
-                f"checking tablebase {self._record.number}: {percent(first, len(rows))}"
-            )
+            self._means.note(f"checking tablebase {self._record.number}", percent(first, len(rows)))
             self._means.tick()
             yield from self._chunk_faults(first, feed.get(), spool)
 

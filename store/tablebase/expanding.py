@@ -68,7 +68,7 @@ class Expander:
         self._make_room(progress.found, progress.words)
         for rows, _ in self._work.read(Kind.POSITIONS):
             self._means.tick()
-            self._means.note(f"loading: {index.count:,} of {progress.found:,} positions")
+            self._means.note("loading", f"{index.count:,} of {progress.found:,} positions")
             index.add(rows)
         if index.count != progress.found:
             raise self._work.shop.damage("an unfinished tablebase has lost positions")
@@ -133,7 +133,7 @@ class Expander:
         if progress.expanded == progress.found:
             progress.phase = "solving"
         work.save()
-        self._means.note(f"expanding: ply {progress.ply}, {progress.found:,} positions found")
+        self._means.note("expanding", f"ply {progress.ply}, {progress.found:,} positions found")
 
     def _make_room(self, needed: int, words: int) -> None:
         index, means, progress = self._index, self._means, self._progress

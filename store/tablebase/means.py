@@ -36,7 +36,7 @@ class Feed(Protocol):
 class Means:
     def __init__(
         self, memory: int, threads: int, tick: Callable[[], None] = lambda: None,
-        note: Callable[[str], None] = lambda _: None,
+        doing: Callable[[str, str], None] = lambda *_: None,
     ) -> None:  # fmt: skip
         self.buffers = buffer_bytes(memory)
         """The bytes for all that is on its way: to and from workers, and to the database."""
@@ -45,9 +45,11 @@ class Means:
         self.threads = threads
         self.tick = tick
         """Is called often, and may raise to give the work up."""
-        self.note = note
-        """Is told the phase, and after a colon how far that has got."""
+        self._doing = doing
         self._pool = ThreadPoolExecutor(threads, "negastore-tablebase")
+
+    def note(self, phase: str, how_far: str = "") -> None:
+        self._doing(phase, f"{phase}: {how_far}" if how_far else phase)
 
     def need(self, room: float, message: str) -> None:
         if room > self.room:

@@ -69,7 +69,7 @@ class Packer:
         means.need(needed, f"To sort its {count:,} positions, the tablebase needs")
         for pile in means.each(self._pile, _gathered(positions, size)):
             self._piles.append(pile)
-            means.note(f"sorting: {percent(done := done + len(pile.rows), count)}")
+            means.note("sorting", percent(done := done + len(pile.rows), count))
 
     def _pile(self, positions: tuple[Array, Array]) -> _Pile:
         rows, codes = positions

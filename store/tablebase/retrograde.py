@@ -84,10 +84,10 @@ class _Solver:
         for links, exits in means.each(self._count, read()):
             for amount, plies, sides in exits:
                 self._exits[amount][plies].append(sides)
-            means.note(f"reversing moves: {percent(done := done + len(links.edges), whole)}")
+            means.note("reversing moves", percent(done := done + len(links.edges), whole))
         np.cumsum(self._offsets, out=self._offsets)
         for count in means.each(self._file, read()):
-            means.note(f"reversing moves: {percent(done := done + count, whole)}")
+            means.note("reversing moves", percent(done := done + count, whole))
 
     def _count(self, links: Links) -> tuple[Links, list[tuple[int, int, Array]]]:
         _count(links.edges, self._offsets)
@@ -130,7 +130,7 @@ class _Solver:
                 heard += (map if len(tasks) < 2 else means.each)(pass_on, tasks)
                 settled = [sides for sides in heard if len(sides)]
                 done += sum(map(len, settled))
-                means.note(f"solving: {done:,} bounds found")
+                means.note("solving", f"{done:,} bounds found")
         np.maximum(self._labels, 0, out=self._labels)
         return Solution(self._labels.view(np.uint64), *np.array(rounds, np.int32).T)
 

@@ -26,7 +26,9 @@ def entry_faults(
     table, prober = Memory.divide(memory, shares).table, cache(partial(prober_for, rules))
     with (
         closing(local_workers(rules, cores(), table, prober)) as workers,
-        closing(Means(Memory.rest(memory, shares), cores(), tick, note)) as means,
+        closing(
+            Means(Memory.rest(memory, shares), cores(), tick, lambda _, text: note(text))
+        ) as means,
     ):
         for record in tablebases.records:
             try:

@@ -128,7 +128,7 @@ def test_a_search_is_dropped_with_its_client_and_holds_nothing_else_up():
 
         def search(wanted):
             started.set()
-            while wanted(None):
+            while wanted():
                 time.sleep(0.01)
             return "dropped"
 

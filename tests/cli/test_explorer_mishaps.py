@@ -13,6 +13,7 @@ import negastore
 from tests import commands
 from tests.api.test_thinking import remove
 from tests.cli.test_explorer_page import arrive
+from tests.search.test_compiling import compiling_evaluator
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -134,3 +135,18 @@ def test_a_wrong_position_is_seen_and_the_box_shows_how_to_write_one(visit, solv
     page.evaluate("scrollTo(0, document.body.scrollHeight)")
     page.keyboard.press("Enter")
     expect(page.locator("#problem")).to_be_in_viewport(ratio=1)
+
+
+def test_a_run_that_compiles_says_so(visit, new_sqlite):
+    with negastore.open(db := new_sqlite(), "tictactoe") as store:
+        page, seen = visit(db), []
+        expect(page.locator("#pace")).to_contain_text("starts by compiling")
+
+        def watch(progress):
+            if progress.phase == "compiling" and progress.batches:
+                expect(page.locator("#run")).to_have_text("UCT is compiling.")
+                seen.append(progress)
+
+        store.uct(playouts=40, batch_size=2, evaluator=compiling_evaluator(), progress=watch)
+    assert seen
+    expect(page.locator("#run")).to_have_text("UCT finished.")

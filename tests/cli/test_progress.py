@@ -6,10 +6,11 @@ from negastore.cli.progress import ProgressLine
 
 def test_a_long_list_shows_its_count_and_does_not_flood_the_log(capsys):
     line = ProgressLine()
-    notes = [None, "looking for a win in 3 plies", "looking for a win in 5 plies", "storing"]
+    phases = [None, "shortest", "shortest", "storing the proof"]
     for step in range(4000):
-        note = "reconnecting" if step == 3001 else notes[step % 4]
-        line(negastore.Progress("", -1, 1, step // 4, 1000, 0, 0, 0, 0, 0, step / 100, 0, note))
+        phase = "reconnecting" if step == 3001 else phases[step % 4]
+        figures = step // 4, 1000, 0, 0, 0, 0, 0, step / 100, 0
+        line(negastore.Progress("", -1, 1, *figures, phase and f"{phase}, step {step}", phase))
     log = capsys.readouterr().err.splitlines()
     assert 5 < len(log) < 15
     assert all("/1,000 solved" in entry for entry in log)

@@ -131,7 +131,9 @@ def test_a_long_pass_commits_as_it_goes_and_another_root_finishes_it(db, tmp_pat
     Clock(monkeypatch, 0.06)
 
     def crash(report):
-        if report.note and stores.execute(db, "SELECT * FROM ns_pass") != [[]]:
+        if report.phase == "working out what is final" and stores.execute(
+            db, "SELECT * FROM ns_pass"
+        ) != [[]]:
             raise RuntimeError("as good as a kill")
 
     with negastore.open(db, model.write(tmp_path / "graph.json")) as store:

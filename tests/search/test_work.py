@@ -46,7 +46,7 @@ def test_a_proof_goes_best_first_again_once_it_fits(new_sqlite, monkeypatch):
         return len(notes) < 2 and cache.ws.count > 50
 
     def watch(report):
-        if report.note != (notes[-1] if notes else None):
+        if report.phase != "compiling" and report.note != (notes[-1] if notes else None):
             notes.append(report.note)
         if notes and report.expanded > 100:
             monkeypatch.setattr(Cache, "crowded", False)

@@ -75,7 +75,7 @@ def test_a_batch_at_a_time_in_every_phase(db, unbroken, monkeypatch):
         with negastore.open(db, SMALL) as store:
             root = store.solve(
                 strategy="tablebase", batch_size=30_000, max_batches=1,
-                progress=lambda report: notes.add((report.note or "").partition(":")[0]),
+                progress=lambda report: notes.add(report.phase),
             )  # fmt: skip
             whole = bool(store.status().tablebases)
             assert store.query("1122").final == root.final == whole == bool(census(db))

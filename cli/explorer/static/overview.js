@@ -18,13 +18,16 @@ const STATES = {
   killed: "was killed, or failed",
 };
 
-function showRun({ run }) {
-  announce(byId("run"), run && `${RUNS[run.kind] ?? "The run"} ${STATES[run.state]}.`);
-  if (!run) return announce(byId("pace"), null);
+const FIRST_RUN = "No batch yet. The first run of a game starts by compiling it, which can take a minute.";
+
+function showRun({ run, writer, has_rules }) {
+  const compiling = run?.state === "running" && run.phase === "compiling";
+  announce(byId("run"), run && `${RUNS[run.kind] ?? "The run"} ${compiling ? "is compiling" : STATES[run.state]}.`);
+  if (!run) return announce(byId("pace"), writer && has_rules && FIRST_RUN);
   const rate = (count, what) => count > 0 && `${compact(count / Math.max(run.seconds, 0.001))} ${what} a second`;
   const facts = [
     duration(run.elapsed),
-    run.state !== "done" && run.note,
+    run.phase === "compiling" ? compiling && "that can take a minute" : run.state !== "done" && run.note,
     run.roots > 1 && `${whole(run.roots_done)} of ${whole(run.roots)} roots done`,
     rate(run.playouts, "playouts"),
     rate(run.probed, "probed"),
@@ -85,6 +88,7 @@ export async function watch(refresh) {
       announce(byId("offline"), null);
       showHeader(overview);
       showRun(overview);
+      announce(byId("compiling"), overview.compiling && "Compiling the game's search, which can take a minute…");
       const known = `${overview.game} ${overview.history[0]?.committed_at}`;
       if (known === store && !wasOffline && (refreshing || overview.batches === batches)) continue;
       redraw(byId("plots"), plots(overview));
@@ -92,7 +96,7 @@ export async function watch(refresh) {
       [store, batches] = [known, overview.batches];
     } catch (error) {
       announce(byId("offline"), error.message);
-      for (const id of ["writer", "run", "pace"]) announce(byId(id), null);
+      for (const id of ["writer", "run", "pace", "compiling"]) announce(byId(id), null);
     }
   } while (await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS, true)));
 }

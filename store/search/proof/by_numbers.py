@@ -90,7 +90,8 @@ class ByNumbers:
             self.fits = not graph.crowded and graph.fullness < ROOM_NEEDED
             if optional and not self.fits:
                 return graph.nodes(graph.load(self.root)).id, 0, False
-            budget.note = None if self.fits else "short of memory, so searching breadth first"
+            phase = None if self.fits else "short of memory"
+            budget.doing(phase, "short of memory, so searching breadth first")
         if counted is None or not self.fits:
             return self._oldest_leaves(hurried), 0, False
         current, work, oldest = counted

@@ -79,7 +79,7 @@ class Prover:
                 yield
 
     def tell(self, job: Job) -> None:
-        job.budget.note = "only the top of the proof is stored"
+        job.budget.doing("storing the proof", "only the top of the proof is stored")
         if not self._told:
             self._told = True
             logging.getLogger(__name__).info(

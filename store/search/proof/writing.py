@@ -69,9 +69,9 @@ def complete(job: Job, root: Id, most: int) -> bool:
 def _write_if_small(job: Job, claims: Array, most: int) -> bool:
     with suppress(TooHardError, EndlessError):
         if len(claims) == 0 or _fits(job, claims, most):
-            job.budget.note = "storing the proof" if len(claims) else None
+            job.budget.doing("storing the proof" if len(claims) else None)
             _write(job, claims, whole=True)
-            job.budget.note = None
+            job.budget.doing(None)
             return True
     return False
 

@@ -80,9 +80,9 @@ def record_proof(job: Job, root: Id, most: int) -> bool:
     except TooHardError:
         graph.set_proof_nodes(root, most)
         return False
-    job.budget.note = "storing the proof"
+    job.budget.doing("storing the proof")
     _write(job, inner, [])
-    job.budget.note = None
+    job.budget.doing(None)
     graph.set_proof_nodes(root, most)
     return True
 

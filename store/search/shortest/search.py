@@ -74,7 +74,7 @@ class ShortestProver:
                 else:
                     _note(job, side, known[side].plies)
                     deepening.step([Aim(side, known[side].plies)])
-        job.budget.note = None
+        job.budget.doing(None)
         record_line(job, root)
 
     def _find_those_in_time(self, job: Job, root: Id) -> None:
@@ -82,7 +82,7 @@ class ShortestProver:
         node = job.graph.node(root)
         if not node.distance:
             return
-        job.budget.note = "looking for other wins that are as short"
+        job.budget.doing("other wins", "looking for other wins that are as short")
         for ply, layer in enumerate(layers(job, root, min(self._depth, node.distance - 1)), 1):
             with closing(Deepening(job, self._allowance)) as deepening:
                 aims = _aims(layer, bool(node.low > 0), int(node.distance) - ply)
@@ -97,7 +97,7 @@ class ShortestProver:
                 won = [aim.side.node for aim in aims if deepening.horizon(aim.side).exact]
             for child in won:
                 record_line(job, child)
-        job.budget.note = None
+        job.budget.doing(None)
 
     def _try_the_rest(self, job: Job, root: Id) -> None:
         """Those may never be solved, as most first moves of a chess problem are not."""
@@ -129,4 +129,5 @@ def _aims(layer: Layer, root_attacks: bool, within: int) -> list[Aim]:
 
 
 def _note(job: Job, side: Side, plies: int) -> None:
-    job.budget.note = f"looking for a {'win' if side.attacks else 'loss'} in {plies} plies"
+    outcome = "win" if side.attacks else "loss"
+    job.budget.doing("shortest", f"looking for a {outcome} in {plies} plies")

@@ -123,9 +123,8 @@ class Cluster(Workers):
             except Exception as error:
                 raise self._lost(error) from None
             self._next_roll_call = time.monotonic() + ROLL_CALL_SECONDS
-            self._budget.note = (
-                None if self._threads_seen else f"waiting for workers to join {self._address}"
-            )
+            phase = None if self._threads_seen else "waiting for workers"
+            self._budget.doing(phase, f"waiting for workers to join {self._address}")
 
     def _mismatch(self, error: ImportError) -> str:
         return f"On the cluster at {self._address}, {error}. Install the same on every machine."

@@ -33,7 +33,7 @@ def test_a_run_waits_for_workers_and_outlives_one_that_is_killed(cluster, new_sq
     notes, killed = set(), []
 
     def watch(progress):
-        if progress.note and not notes:
+        if progress.phase == "waiting for workers" and not notes:
             notes.add(progress.note)
             cluster.scale(2)
         if progress.probed > 300_000 and not killed:
@@ -169,7 +169,7 @@ def test_so_is_one_that_joins_during_the_run(empty_cluster, tmp_path, release):
     joined = []
 
     def join(progress):
-        if progress.note and not joined:
+        if progress.phase == "waiting for workers" and not joined:
             joined.append(workers.enter_context(worker_of(release, empty_cluster, tmp_path)))
 
     with ExitStack() as workers, negastore.open(tmp_path / "a.db", "connect4") as store:
