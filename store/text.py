@@ -14,7 +14,13 @@ def read_text(
     path: str | os.PathLike[str], encodings: tuple[str, ...] = WESTERN, limit: int | None = None
 ) -> str:
     """The text of a file of at most `limit` bytes, or `MAX_BYTES`. `-` is standard input."""
-    name, limit = os.fspath(path), limit or MAX_BYTES
+    name, data = read_bytes(path, limit or MAX_BYTES)
+    return decode(data, name, encodings)
+
+
+def read_bytes(path: str | os.PathLike[str], limit: int) -> tuple[str, bytes]:
+    """A file's name for messages, and its content."""
+    name = os.fspath(path)
     try:
         if name == "-":
             name, data = "Standard input", sys.stdin.buffer.read(limit + 1)
@@ -26,7 +32,7 @@ def read_text(
         raise InputError(f"Cannot read {name}: {reason}.") from error
     if len(data) > limit:
         raise InputError(f"{name} is larger than {limit >> 20} MB, which is the limit.")
-    return decode(data, name, encodings)
+    return name, data
 
 
 def decode(data: bytes, name: str, encodings: tuple[str, ...] = WESTERN) -> str:

@@ -8,7 +8,8 @@ from sgfmill import sgf_grammar
 
 from ...errors import InputError
 from ...games.life_and_death.board import COLOUR_NAMES, OPPONENT, Board, Point
-from ...games.life_and_death.sgf_problems import COORDINATES, Node
+from ...games.life_and_death.sgf_diagrams import Node
+from ...games.life_and_death.sgf_problems import COORDINATES
 from ...games.life_and_death.sgf_text import Tree
 from ..results import Move
 from ..store import Store

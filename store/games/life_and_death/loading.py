@@ -7,13 +7,12 @@ from ...rules.identity import Identity
 from ...rules.interface import Successor
 from ...rules.kernels.adapter import CompiledRules
 from ...rules.options import check_known
-from ...text import read_text
 from ...values import Array
 from .board import COLOUR_NAMES
 from .framing import Frame, frame, read_region
 from .game import LifeAndDeath
-from .sgf_problems import PLAYERS, Problem, read_problems
-from .sgf_text import ENCODINGS, MAX_BYTES
+from .sgf_problems import PLAYERS, Problem, read_diagrams
+from .sgf_text import read
 from .solver import FightSolver
 from .widening import widened
 
@@ -83,7 +82,7 @@ def restore(identity: Identity) -> ProblemRules:
 
 def load(path: str, options: dict[str, str], seed: int) -> ProblemRules:
     check_known(path, options, OPTIONS)
-    text = read_text(path, ENCODINGS, MAX_BYTES)
+    text = read(path)
     try:
         return from_text(text, options, seed)
     except InputError as error:
@@ -91,11 +90,11 @@ def load(path: str, options: dict[str, str], seed: int) -> ProblemRules:
 
 
 def from_text(text: str, options: dict[str, str], seed: int) -> ProblemRules:
-    problems = read_problems(text)
+    problems = read_diagrams(text)
     number = _number(options.get("problem", "1"), len(problems))
     count = f"This is problem {number} of {len(problems)}; choose another with --problem N."
     try:
-        rules = _framed(problems[number - 1], options | {"problem": str(number)}, seed)
+        rules = _framed(Problem(problems[number - 1]), options | {"problem": str(number)}, seed)
     except InputError as error:
         raise InputError(f"{error} {count}" if len(problems) > 1 else str(error)) from error
     if len(problems) > 1 and "problem" not in options:

@@ -1,16 +1,14 @@
-"""The problems in an SGF file: their stones, and who moves first. Answers are never read."""
+"""A problem in an SGF file: its stones, and who moves first. Answers are never read."""
 
 import itertools
 import re
 import string
-from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable
 
 from ...errors import InputError
-from .board import Board, Point, rectangle
-from .sgf_text import Tree, parse
-
-Node: TypeAlias = dict[str, list[bytes]]
+from .board import OPPONENT, Board, Point, rectangle
+from .sgf_diagrams import Diagram, Node, diagrams, texts
+from .sgf_text import parse
 
 COORDINATES = string.ascii_lowercase + string.ascii_uppercase
 DEFAULT_SIZE = 19
@@ -19,28 +17,31 @@ FIRST_IN_WORDS = {
     "B": re.compile(r"(?i)\bblack(?:'s)? (?:to \w+|first|turn|move)|[黑黒][先番]|흑선"),
     "W": re.compile(r"(?i)\bwhite(?:'s)? (?:to \w+|first|turn|move)|白[先番]|백선"),
 }
+PLAINLY = re.compile(r"(?i)\b(?:black|white) to (?:play|move)|[黑黒白][先番]|[흑백]선")
+"""Unlike "do not allow White to live", these words can only mean who is first."""
+ONE_LETTER_NAMES = set("BWCNVLM")
+SWALLOWED = re.compile(r"(?<![A-Z])(?:A[BWE]|PL|SZ|MA|[BW])\[[\w:]{0,5}\Z")
 
 
-class Problem(NamedTuple):
-    nodes: list[Node]
-    """From the root to the last one before any move."""
-    movers: set[str]
-    """The colours that its variations start with."""
-
-    def values(self, name: str) -> list[str]:
-        return [text for node in self.nodes for text in _texts(node, name)]
+class Problem:
+    def __init__(self, diagram: Diagram) -> None:
+        self._diagram = diagram
+        self._earlier, self._own = diagram.earlier(), diagram.nodes
+        self._captions = diagram.title_page() + self._own
+        for node in self._earlier + self._own:
+            _check_whole(node)
 
     def board(self) -> Board:
-        if any(game != "1" for game in self.values("GM")):
+        nodes = self._earlier + self._own
+        if any(game != "1" for game in _values(nodes, "GM")):
             raise InputError("It is a record of some other game than Go: its GM is not 1.")
-        board = Board(*_size(self.values("SZ")), {})
-        for node in self.nodes:
-            black, white, empty = (_points(board, _texts(node, n)) for n in ("AB", "AW", "AE"))
-            if both := board.names(black & white):
-                raise InputError(f"It puts both a black and a white stone on {both[0]}.")
-            for point in empty:
-                board.stones.pop(point, None)
-            board.stones.update(dict.fromkeys(black, "B") | dict.fromkeys(white, "W"))
+        board = Board(*_size(_values(nodes, "SZ")), {})
+        for node in self._earlier:
+            _set_up(board, node)
+            for colour in self._diagram.movers_in(node):
+                _play(board, colour, _point(board, texts(node, colour)[0]))
+        for node in self._own:
+            _set_up(board, node)
         if not board.stones:
             raise InputError(
                 "It sets up no stones (AB, AW), so it is no problem. If it is a game record, save "
@@ -53,69 +54,74 @@ class Problem(NamedTuple):
 
     def marked(self, board: Board) -> set[Point]:
         """The stones that are marked with a cross."""
-        return _points(board, self.values("MA")) & board.stones.keys()
+        return _points(board, _values(self._captions, "MA")) & board.stones.keys()
 
     def first_player(self) -> str | None:
-        """By `PL` and the variations, or else by the comment. None if nothing says."""
-        stated = [PLAYERS[text.upper()] for text in self.values("PL") if text.upper() in PLAYERS]
-        if stated and (stated[-1] in self.movers or not self.movers):
+        """By `PL` and the variations, or else by the comment or a pass. None if nothing says."""
+        movers, players = self._diagram.first_movers(), _values(self._captions, "PL")
+        stated = [PLAYERS[text.upper()] for text in players if text.upper() in PLAYERS]
+        if stated and (stated[-1] in movers or not movers):
             return stated[-1]
-        if not stated and len(self.movers) == 1:
-            return min(self.movers)
-        comment = " ".join(self.values("C") + self.values("N") + self.values("GN"))
+        comment = " ".join(text for n in ("C", "N", "GN") for text in _values(self._captions, n))
         comment = " ".join(comment.replace("\\\n", "").replace("\u2019", "'").split())
-        named = [colour for colour, words in FIRST_IN_WORDS.items() if words.search(comment)]
-        if not stated and len(named) == 1:
-            return named[0]
-        if self.movers or named:
+        named = {colour for colour, words in FIRST_IN_WORDS.items() if words.search(comment)}
+        if not stated and len(movers) == 1:
+            if movers <= named or not PLAINLY.search(comment):
+                return min(movers)
+        elif not stated and len(named) == 1:
+            return min(named)
+        if movers or named:
             raise InputError(
                 "It names both colours as the first to move. Choose with --to-play B or W."
             )
-        return None
+        passes = [colour for node in self._own for colour in OPPONENT if colour in node]
+        return OPPONENT[passes[-1]] if passes else None
 
 
-def read_problems(text: str) -> list[Problem]:
-    return [problem for tree in parse(text) for problem in _problems(tree)]
+def read_diagrams(text: str) -> list[Diagram]:
+    return [diagram for tree in parse(text) for diagram in diagrams(tree)]
 
 
-def _problems(root: Tree) -> Iterator[Problem]:
-    """A game is one problem, unless it branches into set-ups while the board is still empty."""
-    waiting: list[tuple[Tree, list[Node]]] = [(root, [])]
-    while waiting:
-        tree, nodes = waiting.pop()
-        quiet = list(itertools.takewhile(lambda node: not _movers(node), tree.sequence))
-        nodes = nodes + quiet
-        if len(quiet) < len(tree.sequence):
-            # The first move may share a node with the set-up, and its comment is no hint.
-            moving = tree.sequence[len(quiet)]
-            shared = moving if not any(map(_sets_up, nodes)) else {}
-            yield Problem([*nodes, shared], _movers(moving))
-        elif len(tree.children) == 1 or _is_contents(nodes, tree.children):
-            waiting += [(child, nodes) for child in reversed(tree.children)]
-        else:
-            firsts = (filter(None, map(_movers, child.sequence)) for child in tree.children)
-            yield Problem(nodes, {colour for first in firsts for colour in next(first, ())})
+def _values(nodes: Iterable[Node], name: str) -> list[str]:
+    return [text for node in nodes for text in texts(node, name)]
 
 
-def _is_contents(nodes: list[Node], children: list[Tree]) -> bool:
-    below = (node for child in children for node in child.sequence)
-    return not any(map(_sets_up, nodes)) and any(map(_sets_up, below))
+def _check_whole(node: Node) -> None:
+    """Refuse what is SGF to sgfmill, but has lost stones or a move unseen."""
+    for name, values in node.items():
+        if len(name) < 2 and name not in ONE_LETTER_NAMES:  # it drops small letters from names
+            raise InputError(
+                f"The name before [{values[0].decode()[:20]}] is not in capitals, as in AB or PL. "
+                "Mend it, or save the file again from a Go editor."
+            )
+        for text in filter(SWALLOWED.search, texts(node, name)):
+            raise InputError(
+                f"Its text {text[-30:]!r} runs into the next property. Either a ] is missing, or "
+                "the file's encoding cannot be told: then save it as UTF-8."
+            )
 
 
-def _sets_up(node: Node) -> bool:
-    return "AB" in node or "AW" in node
+def _set_up(board: Board, node: Node) -> None:
+    black, white, empty = (_points(board, texts(node, name)) for name in ("AB", "AW", "AE"))
+    if both := board.names(black & white):
+        raise InputError(f"It puts both a black and a white stone on {both[0]}.")
+    for point in empty:
+        board.stones.pop(point, None)
+    board.stones.update(dict.fromkeys(black, "B") | dict.fromkeys(white, "W"))
 
 
-def _movers(node: Node) -> set[str]:
-    return node.keys() & {"B", "W"}
+def _play(board: Board, colour: str, point: Point) -> None:
+    """As an editor does, on its way through one problem's answer to the next diagram."""
+    board.stones[point] = colour
+    theirs = board.of(OPPONENT[colour])
+    for chain in [board.flood([near], theirs) for near in board.beside([point]) & theirs]:
+        if not board.liberties(chain):
+            for stone in chain:
+                del board.stones[stone]
 
 
-def _texts(node: Node, name: str) -> list[str]:
-    return [text for value in node.get(name, []) if (text := value.decode().strip())]
-
-
-def _size(texts: list[str]) -> tuple[int, int]:
-    text = texts[0] if texts else str(DEFAULT_SIZE)
+def _size(values: list[str]) -> tuple[int, int]:
+    text = values[0] if values else str(DEFAULT_SIZE)
     found = re.fullmatch(r"([0-9]{1,2})(?:\s*:\s*([0-9]{1,2}))?", text)
     width, height = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
     if min(width, height) < 1 or max(width, height) > len(COORDINATES):
@@ -126,10 +132,10 @@ def _size(texts: list[str]) -> tuple[int, int]:
     return width, height
 
 
-def _points(board: Board, texts: list[str]) -> set[Point]:
+def _points(board: Board, values: list[str]) -> set[Point]:
     """The points of a list in which `aa:cc` is a rectangle."""
     points: set[Point] = set()
-    for text in dict.fromkeys(texts):
+    for text in dict.fromkeys(values):
         corners = [_point(board, corner) for corner in text.split(":", 1)]
         points.update(itertools.product(*rectangle(corners)))
     return points

@@ -1,83 +1,87 @@
-"""From the text of an SGF file, however it was written, to sgfmill's trees."""
+"""From an SGF file to sgfmill's trees, or to the place where it is broken."""
 
+import bisect
 import re
 from typing import Any, TypeAlias
 
 from sgfmill import sgf_grammar
 
 from ...errors import InputError
-from ...text import WESTERN
+from ...text import WESTERN, decode, read_bytes
 
 Tree: TypeAlias = Any
 """sgfmill's `Coarse_game_tree`. Its values are UTF-8."""
 
 MAX_BYTES = 4 * 2**20
-MAX_NESTING = 1000
-ENCODINGS = (*WESTERN, "gb18030", "cp932", "cp949", "big5")
+MAX_NODES, MAX_VALUES = 250_000, 500_000
+EAST_ASIAN = {
+    "gb18030": rb"gb",
+    "cp932": rb"s(hift.?)?-?jis|(cp|ms)932|windows-31j",
+    "euc-jp": rb"euc.?jp",
+    "cp949": rb"euc.?kr|ks.?c|cp949",
+    "big5": rb"big.?5",
+}
+"""The code pages, and how `CA` names each. A short comment is often good text in several."""
 
-_START = re.compile(r"\(\s*+(?:;|[A-Za-z]{1,2}\s*+\[)")
-_TOKEN = re.compile(
-    r"(?P<value>\[(?:[^\\\]]++|\\.)*+\]?)|(?P<bare>\((?=\s*+[A-Za-z]++\s*+\[))"
-    r"|(?P<name>[A-Za-z]++)|[()]",
-    re.DOTALL,
-)
-# In East Asian code pages a character can end in the byte of `]` or `\`. Read in the wrong one, a
-# comment runs on and swallows the next property, whose stones or move would be lost unseen.
-_RUNS_ON = re.compile(r"[^\0-\x7f](?:\\\])?[\s;()]*+[A-Z]{1,2}\[[^][]*+\]\Z")
+_GAME = re.compile(rb"\(\s*;")
+_STRAY = re.compile(rb"(?<![A-Za-z])(?:A[BWE]|PL|[BW])\[[\w:]{0,5}\]")
+_UNFINISHED = "unexpected end of SGF data"
+"""sgfmill also says this of what it cannot tokenise."""
+
+
+def read(path: str) -> str:
+    name, data = read_bytes(path, MAX_BYTES)
+    named = [page for page, ca in EAST_ASIAN.items() if re.search(rb"CA\[(?i:%s)" % ca, data)]
+    return decode(data, name, (*WESTERN, *(named or EAST_ASIAN)))
 
 
 def parse(text: str) -> list[Tree]:
     """The games of a collection."""
-    text = re.sub(r"[^\S\n]", " ", text)  # sgfmill knows no spaces but ASCII's
-    start = _START.search(text)
-    if start is None:
-        raise InputError("It is not an SGF file: nothing in it starts with '(;'.")
-    data = _mend(text[start.start() :]).encode(errors="replace")
-    try:
-        trees: list[Tree] = sgf_grammar.parse_sgf_collection(data)
-    except ValueError as error:
-        line = text.count("\n", 0, start.start()) + data.count(b"\n", 0, _broken_at(data)) + 1
-        cause = str(error).rpartition(": ")[2]
-        if cause.startswith("unexpected end"):  # sgfmill also says so of what it cannot tokenise
-            cause = "text outside square brackets, or a missing ] or )"
+    data, trees, end = text.encode(errors="replace"), [], 0
+    if max(data.count(b";"), data.count(b"(")) > MAX_NODES or data.count(b"[") > MAX_VALUES:
         raise InputError(
-            f"Its SGF is broken at or before line {line}: {cause}. "
-            "Mend it there, or save it again from a Go editor."
-        ) from error
+            f"It has more than {MAX_NODES:,} nodes or {MAX_VALUES:,} values, which is the limit. "
+            "Split it, or remove variations."
+        )
+    while True:
+        game = _GAME.search(data, end)
+        # sgfmill skips what lies between games, which is also where a stray `])` leaves the rest.
+        if stray := _STRAY.search(data, end, game.start() if game else len(data)):
+            raise _broken(data, stray.start(), "a property outside any '(;' and its ')'")
+        if game is None:
+            break
+        end = sgf_grammar.tokenise(data, game.start())[1]
+        try:
+            trees.append(sgf_grammar.parse_sgf_game(data[game.start() : end]))
+        except ValueError as error:
+            raise _placed(data, game.start(), end, str(error)) from error
+    if not trees:
+        raise InputError("It is not an SGF file: nothing in it starts with '(;'.")
     return trees
 
 
-def _mend(text: str) -> str:
-    """Supply a variation's missing `;`, and capitals for names like `ab`, which sgfmill drops."""
-    depth = 0
+def _placed(data: bytes, start: int, end: int, cause: str) -> InputError:
+    """sgfmill does not say where, so this finds the shortest part that has the same fault."""
 
-    def mended(token: re.Match[str]) -> str:
-        nonlocal depth
-        if token["value"]:
-            if _RUNS_ON.search(token[0]):
-                raise InputError(
-                    f"Its text {token[0][-30:]!r} runs into the next property, as happens when "
-                    "a file's encoding cannot be told. Save it as UTF-8."
-                )
-            return token[0]
-        if name := token["name"]:
-            # Old files spell names out, as in `Black` and `AddWhite`; only the capitals count.
-            return name.upper() if len(name) <= 2 else name
-        depth = max(depth - 1, 0) if token[0] == ")" else depth + 1
-        if depth > MAX_NESTING:
-            raise InputError(f"Its variations nest more than {MAX_NESTING} deep. Remove them.")
-        return "(;" if token["bare"] else token[0]
-
-    return _TOKEN.sub(mended, text)
-
-
-def _broken_at(data: bytes) -> int:
-    """Where the tokens of the first game that cannot be parsed end."""
-    start = 0
-    while True:
-        tokens, end = sgf_grammar.tokenise(data, start)
+    def has_fault(last: int) -> bool:
         try:
-            sgf_grammar.parse_sgf_game(data[start:end])
-        except ValueError:
-            return int(end) if tokens else start
-        start = end
+            sgf_grammar.parse_sgf_game(data[start : last + 1])
+        except ValueError as error:
+            return str(error) == cause
+        return False
+
+    if cause != _UNFINISHED:
+        return _broken(data, bisect.bisect(range(end), False, lo=start, key=has_fault), cause)
+    if rest := data[end:].lstrip():
+        cause = r"text outside square brackets, where a ] inside them must be written \]"
+        return _broken(data, len(data) - len(rest), "a missing ]" if rest[:1] == b"[" else cause)
+    return _broken(data, end, "the file ends before its last )")
+
+
+def _broken(data: bytes, place: int, cause: str) -> InputError:
+    *lines, before = data[:place].decode(errors="replace").split("\n")
+    after = data[place : place + 80].decode(errors="ignore").partition("\n")[0]
+    return InputError(
+        f"Its SGF is broken at line {len(lines) + 1}, column {len(before) + 1}, in "
+        f"{before[-20:] + after[:10]!r}: {cause}. Mend it there, or save it again from a Go editor."
+    )

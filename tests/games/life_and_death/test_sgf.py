@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from negastore.errors import InputError
 from negastore.games.life_and_death import load, restore
-from negastore.games.life_and_death.sgf_text import MAX_BYTES, MAX_NESTING
+from negastore.games.life_and_death.sgf_text import MAX_BYTES, MAX_NODES, MAX_VALUES
 from tests.games.life_and_death.diagrams import rules
 
 BLACK, WHITE = "AB[ea][eb][ec][dc][cc][bc][ac]", "AW[da][db][cb][bb][ab]"
@@ -22,21 +22,41 @@ SAME_PROBLEM = {
     "compressed": "(;PL[W]AB[ea:ec][dc:ac]AW[da][ab:db])",
     "repeated": f"(;PL[W]{BLACK}AW[da]AW[db][cb]AW[bb][ab][ab])",
     "spelled out": f"(;SiZe[19]PLayer[W]AddBlack{BLACK[2:]}AddWhite{WHITE[2:]})",
-    "lower case": CLEAN.lower(),
     "second node": f"(;SZ[19];{STONES}PL[2])",
     "only variation": f"(;SZ[19](;{STONES}(;W[ba])(;W[aa])))",
     "erased": f"(;{STONES}AB[ba]AW[];AE[ba]PL[W])",
     "first move": f"(;{STONES};W[ba];B[aa])",
     "move beside the set-up": f"(;{STONES}W[ba])",
     "empty PL": f"(;PL[]{STONES}(;C[Right];W[ba])(;W[aa]))",
-    "no semicolon": f"(SZ[19]{STONES}(\nC[Right];W[ba]))",
+    "a colour to a node": f"(;PL[W];{BLACK};{WHITE})",
+    "a stone to a node": "(;PL[W];AW[da];AB[ea];AW[db:ab];AB[eb];AW[ss];AE[ss];AB[ec:ac])",
+    "after a pass": f"(;{STONES};B[];W[ba])",
+    "after an old pass": f"(;{STONES}C[White to play];B[tt])",
+    "only a pass": f"(;{STONES};B[])",
+    "set up after a pass": f"(;B[];{STONES})",
+    "a pass in each variation": f"(;{STONES}(;B[];W[ba])(;B[];W[aa]))",
+    "a pass among the answers": f"(;{STONES}(;W[];B[ba])(;W[ba]))",
+    "the other colour in a hint": f"(;{STONES}C[Do not allow Black to kill];W[ba])",
+    "a stone in an answer": f"(;{STONES};W[ba];AB[ss]C[If this were here];AE[da][db])",
+    "deep variations": f"(;{STONES}" + "(;W[ba]" * 3000 + ")" * 3001,
     "comment": f"(;C[White to live (; B[aa\\] is the threat)]{STONES})",
-    "from a web page": f"(;C[White\u2019s\xa0turn]\xa0{BLACK}\u3000{WHITE})",
+    "from a web page": f"(;C[White\u2019s\xa0turn]{STONES})",
     "wrapped comment": f"(;C[White\r\nt\\\r\no  live]{STONES})",
     "Windows-1252": f"(;PL[W]C[“Weiß”, café]{STONES})".encode("cp1252"),
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
     "Big5": f"(;C[白先 成功]{STONES})".encode("big5"),
+    **{
+        name: f"(;CA[{name}]C[{comment}]{STONES})".encode(name)
+        for name, comment in {
+            "EUC-JP": "白先",
+            "euc-kr": "백선",
+            "GB2312": "白先",
+            "Shift_JIS": "白番",
+            "BIG5": "白先",
+        }.items()
+    },
+    "saved again as UTF-8": f"(;CA[GB2312]C[白先]{STONES})",
     "EUC-KR": f"(;C[백선]{STONES})".encode("euc-kr"),
     # Each comment ends in a byte that reads as `\` or `]`, or that would swallow the `]`.
     "Shift-JIS": f"(;C[白先 表]{WHITE}GC[評]{BLACK})".encode("shift_jis"),
@@ -79,10 +99,43 @@ def test_a_file_may_hold_many_problems(text):
         rules(text, problem="4")
 
 
+OTHER = "AB[sr][rr][qr][pr][ps]AW[sq][rq][qq][pq][oq][or][os]"
+PAGES = {
+    "a node to each": f"(;C[Black to live]{OTHER};C[White to live]AE[oq:ss]{STONES})",
+    "no captions": f"(;PL[B]{OTHER};AE[oq:ss]{STONES};W[ba])",
+    "wiped apart": f"(;PL[B]{OTHER};AE[oq:ss];{BLACK};{WHITE}PL[W])",
+    "after the answer": f"(;{OTHER};B[rs];W[qs];AE[oq:ss]{STONES};W[ba])",
+    # White's moves capture the stone at A1, so the editor does not erase it.
+    "after a capture": f"(;{OTHER}AB[as];B[];W[ar];B[rs];W[bs];AE[oq:ss][ar][bs]{STONES}PL[W])",
+    "a variation": f"(;{OTHER}(;B[rs])(;AE[oq:ss]{STONES};W[ba]))",
+    "one stone apart": f"(;{STONES}AB[ba]C[Black to play];AE[ba]C[White to play])",
+    "chapters": f"(;(;N[One](;{OTHER}))(;C[White to play](;N[a];{STONES})))",
+}
+
+
+@pytest.mark.parametrize("form", PAGES)
+def test_each_diagram_is_a_problem(form):
+    first, second = rules(PAGES[form]), rules(PAGES[form], problem="2")
+    assert any("problem 1 of 2" in note for note in first.notes)
+    assert second.identity.source == rules(CLEAN).identity.source != first.identity.source
+
+
+def test_tt_is_a_point_on_a_large_board():
+    assert rules(f"(;SZ[21]{STONES};B[tt];W[ba])").identity.options["to_play"] == "B"
+
+
 BAD_FILES = {
     "not an SGF": "",
-    "line 3": f"\n(;{BLACK}\nAW[da]!)",
-    "broken": CLEAN[:-1],
+    "line 3, column 7": f"\n(;{BLACK}\nAW[da]!)",
+    r"column 17, in .*someone\[2k\]\]PL.*must be written": f"(;PW[someone[2k]]PL[W]{STONES})",
+    "line 2, column 10, .*outside a node": f"(;{STONES}\n(C[Right];W[ba])\n)",
+    "line 2, column 3, .*outside any": f"(;{STONES}C[(a [2k])\n] PL[W])",
+    "line 2, column 2, .*outside any": f"{CLEAN}\n({STONES})",
+    "ends before its last": CLEAN[:-1],
+    r"before \[ea\] is not in capitals": f"(;{BLACK.lower()}{WHITE})",
+    r"before \[W\] is not in capitals": f"(;Pl[W]{STONES})",
+    "] is missing": f"(;C[White to live AB[ss]{STONES})",
+    "names both colours as the first": f"(;C[White to play]{STONES};B[ss];W[ba])",
     "no stones": "(;B[pd];W[dp])",
     "other game": f"(;GM[4]{STONES})",
     "board size": f"(;SZ[99]{STONES})",
@@ -91,7 +144,8 @@ BAD_FILES = {
     "A18 has no liberties": f"(;{STONES}AW[aa:ca])",
     "--to-play": f"(;{STONES}(;B[ba])(;W[ba]))",
     "both colours": f"(;PL[B]{STONES};W[ba])",
-    "nest": f"(;{STONES}" + "(;W[ba]" * MAX_NESTING + ")" * (MAX_NESTING + 1),
+    "250,000 nodes": f"(;{STONES}" + ";" * MAX_NODES + ")",
+    "500,000 values": f"(;{STONES}" + "[]" * MAX_VALUES + ")",
     "runs into the next property": f"(;PL[W]C[表]{STONES})".encode("shift_jis"),
     "larger than 4 MB": CLEAN + " " * MAX_BYTES,
 }
