@@ -26,6 +26,7 @@ def query(
     game: options.Game = None,
     position: options.Position = None,
     positions: options.Positions = None,
+    keep_going: options.KeepGoing = False,
     key: options.Key = None,
     think: options.Think = None,
     json: options.Json = False,
@@ -36,7 +37,7 @@ def query(
         if positions is None:
             answers = [store.query(position, key=key, think=think)]
         else:
-            answers = store.query_many(Path(positions), think=think)
+            answers = store.query_many(Path(positions), think=think, keep_going=keep_going)
         show_positions(store, answers, as_json=json, listed=positions is not None)
         if think and not json and positions is None and answers != [store.query(position, key=key)]:
             say("\nSome of this was worked out just now, and is not stored.")

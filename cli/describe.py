@@ -1,10 +1,14 @@
 """Positions and runs in words."""
 
 import math
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import negastore
 
 from .output import cell, counted, print_json, print_table, say, time_text
+
+Answer: TypeAlias = negastore.Position | negastore.BadRow
 
 UNNAMED = "the player to move", "the other player"
 IN_ORDER = "the first player", "the second player"
@@ -127,31 +131,38 @@ def show_moves(moves: list[negastore.Move]) -> None:
     print_table(list(columns), zip(*columns.values(), strict=True))
 
 
-def show_list(store: negastore.Store, positions: list[negastore.Position]) -> None:
+def show_list(store: negastore.Store, answers: Sequence[Answer]) -> None:
+    positions = [answer for answer in answers if isinstance(answer, negastore.Position)]
     header = ["position", "low", "high", "final", "value", "best move"]
     if measured := next((p for p in positions if p.distance), None):
         header += ["distance", "solution"] if store.describe(measured) else ["distance"]
-    rows = (
-        (p.position, p.low, p.high, p.final, p.value, p.best_move, p.distance,
-         "  ".join(store.describe(p)))[: len(header)]
-        for p in positions
-    )  # fmt: skip
-    print_table(header, rows)
+    header += ["error"] * (len(positions) < len(answers))
+
+    def row(answer: Answer) -> list[object]:
+        cells = {name: getattr(answer, name.replace(" ", "_"), None) for name in header}
+        if "solution" in cells and isinstance(answer, negastore.Position):
+            cells["solution"] = "  ".join(store.describe(answer))
+        return list(cells.values())
+
+    print_table(header, map(row, answers))
 
 
 def show_positions(
-    store: negastore.Store, positions: list[negastore.Position], *, as_json: bool, listed: bool
+    store: negastore.Store, answers: Sequence[Answer], *, as_json: bool, listed: bool
 ) -> None:
+    """If any is a bad row, the command then fails."""
+    positions = [answer for answer in answers if isinstance(answer, negastore.Position)]
     if as_json:
-        for position in positions:
-            print_json(position.as_json())
-        return
-    if listed:
-        show_list(store, positions)
+        for answer in answers:
+            print_json(answer.as_json())
+    elif listed:
+        show_list(store, answers)
     else:
         show_position(store, positions[0])
-    if positions[0].run is not None:
+    if not as_json and positions and positions[0].run is not None:
         say("\n" + run_summary(positions[0].run))
+    if bad := len(answers) - len(positions):
+        raise negastore.Error(f"{bad:,} of {counted(len(answers), 'row')} could not be read.")
 
 
 def run_summary(run: negastore.Run) -> str:

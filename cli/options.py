@@ -46,7 +46,10 @@ Game = Annotated[
 ]
 Position = Annotated[str | None, text("--position", "P", "A position; by default the start.")]
 Positions = Annotated[
-    str | None, text("--positions", "FILE", "A file with a position on each line, or - for stdin.")
+    str | None, text("--positions", "FILE", "A list or table of positions, or - for stdin.")
+]
+KeepGoing = Annotated[
+    bool, Option("--keep-going", help="Answer a bad row of --positions by its error, and go on.")
 ]
 Key = Annotated[str | None, text("--key", "HEX", "A stored position's key.")]
 Think = Annotated[

@@ -18,6 +18,7 @@ def solve(
     game: options.Game = None,
     position: options.Position = None,
     positions: options.Positions = None,
+    keep_going: options.KeepGoing = False,
     strategy: Annotated[
         Literal["proof", "full", "tablebase"],
         Option(
@@ -57,7 +58,7 @@ def solve(
             if positions is None:
                 answers = [store.solve(position, **settings)]
             else:
-                answers = store.solve_many(Path(positions), **settings)
+                answers = store.solve_many(Path(positions), keep_going=keep_going, **settings)
         _show(store, answers, as_json=json, listed=positions is not None)
 
 

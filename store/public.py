@@ -2,6 +2,7 @@
 
 from .api.batch import Batch
 from .api.results import (
+    BadRow,
     Line,
     LoggedBatch,
     LoggedRun,
@@ -37,6 +38,7 @@ from .values import ONGOING
 
 __all__ = [
     "ONGOING",
+    "BadRow",
     "Batch",
     "BusyError",
     "CollisionError",

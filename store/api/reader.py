@@ -20,7 +20,7 @@ from ..tools.opening import Opened, stored_game
 from ..values import Asked
 from . import asking, outcomes, overview
 from .answers import Answers, state_of
-from .asking import Given, Positions
+from .asking import Answered, Given, Positions
 from .display import drawable
 from .keys import Key, key_array, key_from_hex, unsigned_key
 from .line import best_line
@@ -123,11 +123,15 @@ class Reader(Opened):
         return self._answer([Asked(self._rules.format(state), state)])[0]
 
     def query_many(
-        self, positions: Positions, *, think: float | str | None = None
-    ) -> list[Position]:
-        """Query positions in one snapshot. A `Path` is a file that has one on each line."""
+        self, positions: Positions, *, think: float | str | None = None, keep_going: bool = False
+    ) -> Answered:
+        """Query positions in one snapshot. A `Path` is a file of them.
+
+        With `keep_going`, a row that is no position gets a `BadRow`, and raises no error.
+        """
         think_about = self._thinking(think, None)
-        return list(map(think_about, self._answer(asking.many(self._rules, positions))))
+        rows = asking.many(self._rules, positions, keep_going=keep_going)
+        return asking.answered(rows, lambda asked: map(think_about, self._answer(asked)))
 
     def line(
         self,

@@ -122,6 +122,15 @@ class Position(Result):
 
 
 @dataclass(frozen=True)
+class BadRow(Result):
+    """With `keep_going`, the answer to a row of a list that is no position."""
+
+    position: str
+    """What the row has in place of one."""
+    error: str
+
+
+@dataclass(frozen=True)
 class Line(Result):
     """Best play from a position."""
 

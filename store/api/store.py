@@ -16,7 +16,7 @@ from ..search.uct import DEFAULT_EXPLORATION
 from ..search.uct.leaves import Evaluator
 from ..values import Asked
 from . import asking
-from .asking import Given, Positions
+from .asking import Answered, Given, Positions
 from .batch import Batch
 from .display import drawable
 from .keys import Key, checked_key
@@ -99,6 +99,7 @@ class Store(Reader):
         self,
         positions: Positions,
         *,
+        keep_going: bool = False,
         strategy: Literal["proof", "full", "tablebase"] = "proof",
         probe_nodes: int | None = None,
         proof_nodes: int | None = None,
@@ -111,12 +112,15 @@ class Store(Reader):
         workers: int | None = None,
         scheduler: str | None = None,
         progress: ProgressCallback | None = None,
-    ) -> list[Position]:
-        """Solve positions in turn, in one run. A `Path` is a file that has one on each line."""
+    ) -> Answered:
+        """Solve positions in one run, whose time they share. A `Path` is a file of them.
+
+        With `keep_going`, a row that is no position gets a `BadRow`, and raises no error.
+        """
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
-        asked = asking.many(self._rules, positions)
+        rows = asking.many(self._rules, positions, keep_going=keep_going)
         aim = strategy, probe_nodes, proof_nodes, shortest, depth
-        return self._solve(asked, aim, limits, progress) if asked else []
+        return asking.answered(rows, lambda asked: self._solve(asked, aim, limits, progress))
 
     def _solve(
         self, asked: list[Asked], aim: tuple[str, int | None, int | None, bool, int],

@@ -14,8 +14,9 @@ from ...rules.interface import Kernels, Outcome, Rules, Successor
 from ...rules.kernels.adapter import CompiledRules
 from ...rules.kernels.game import TunedGame, lazy_kernels
 from ...values import ONGOING, Array
-from . import epd, pgn, words
+from . import epd, words
 from .layout import MAX_MOVES, TURN_KEY, WORDS, WORTH
+from .lists import ChessLists
 from .notation import board_of, code_of, fen_of, move_of, read_position, state_of
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Chess(TunedGame):
     words, max_moves, features = WORDS, MAX_MOVES, TURN_KEY + 1
     moves, play, value, key = lazy_kernels(f"{__package__}.kernels")
     branch = None
+    _list_reader = ChessLists
 
     def __init__(self, symmetry: bool) -> None:
         self.symmetry = symmetry
@@ -120,9 +122,6 @@ class ChessRules(CompiledRules):
 
         orienting = canonical if self.game.symmetry else None
         return super().kernels._replace(canonical=orienting, forcing=forcing)
-
-    def read_list(self, text: str) -> list[tuple[int, str]]:
-        return pgn.positions(text) if pgn.is_pgn(text) else epd.positions(super().read_list(text))
 
     def describe(self, outcome: Outcome) -> list[str]:
         return words.describe(outcome._replace(position=epd.without_operations(outcome.position)))

@@ -100,6 +100,11 @@ def read_fen(fen: str) -> "chess.Board":
             f"Cannot read the position: {error}. Write FEN, or FEN moves e2e4 ..."
         ) from error
     board.promoted = 0
+    # Editors leave rights that the board rules out. Those of Chess960 name their rooks' files.
+    if not re.search("[A-Ha-h]", "".join(fen.split()[2:3])):
+        board.castling_rights = board.clean_castling_rights()
+    if board.status() & chess.STATUS_INVALID_EP_SQUARE:
+        board.ep_square = None
     if faults := board.status():
         causes = ", ".join(str(fault.name).lower().replace("_", " ") for fault in faults)
         raise InputError(f"The position {fen!r} is not legal: {causes}.")

@@ -1,131 +1,184 @@
 """A position from each game of a PGN file.
 
 A game that has a FEN tag is a problem with its solution, so it gives that position. Any other gives
-the one at the end of its main line. python-chess's own reader tells no lines, and passes over what
-it does not know, so that it takes `Sf3` for a pawn's move.
+the one at the end of its main line.
+
+python-chess reads each game. But it ends one only at a blank line, and passes over what it does not
+know, so that it takes `Sf3` for a pawn's move. So games are parted here, and such moves are noted.
 """
 
+import io
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from ...errors import InputError
-from .epd import DASHES
-from .notation import find_move, read_fen
+from ...errors import InputError, require
+from ...rules.lists import Row
+from .notation import read_fen
+from .stipulations import check_remarks, check_stipulation
 
-_TOKEN = re.compile(
-    r"""(?P<passed>\{[^}\n]*(?:\n[^{}]*)?\}|;.*|^[ \t]*[%\#].*|\$\d+|e\.p\.|[!?]+|\.+|\u2026)
-    |(?P<tag>\[\s*(?P<name>\w+)\s*["\u201c](?P<value>.*?)["\u201d]\s*\])
+if TYPE_CHECKING:
+    import chess
+    import chess.pgn
+else:
+    chess = require("chess", "chess")
+    require("chess.pgn", "chess")
+
+SHOWN = 80
+"""So many characters of a bad game stand for it."""
+
+_COMMENT = re.compile(
+    r'\{(?:(?!\n\[Event\ "|\n\n\[\w+\ ")[^}])*+\}?|;.*|^[^\S\n]*[%\#].*', re.MULTILINE
+)
+_PART = re.compile(
+    rf"(?P<comment>{_COMMENT.pattern})|"
+    r"""(?P<tags>^[^\S\n]*\[(?!%)(?:.*"\s*\]|.*)|\[\w+\ ".*"\])
     |(?P<result>1-0|0-1|1/2-1/2|\u00bd-\u00bd|\*)
-    |(?P<number>\d+(?:\s*[.\u2026])+|\d+(?=\s))
-    |(?P<sign>[-+=/\u00b1\u2213\u221e\u2a71\u2a72]+(?![^\s(){;]))
-    |(?P<bracket>[()])
-    |(?P<word>[^\s(){};$!?\[]+|\S)""",
+    |(?P<first>(?<!\w)1\.(?!\s*[.\u2026]))
+    |[()]
+    |(?P<move>(?:[^\W\d][\w:-]*?)?[^\W\d]\d|[0oO]-?[oO](?:-?[oO])?\b|0-0(?:-0)?|--|\b0000\b|@@@@
+        |(?:[KQRBNPa-h]x[KQRBNPa-h]|[KQRBN][a-h])\b)
+    |[^\W\d]+""",
     re.VERBOSE | re.MULTILINE,
 )
+_KNOWN_MOVE = re.compile(r"[PNBRQK]?[a-h]?[1-8]?[-x]?[a-h][1-8]|O-O(-O)?|0-0(-0)?|--|Z0|0000|@@@@")
 _LOOKS_LIKE_IT = re.compile(r'^\s*(?:\[\s*\w+\s*["\u201c]|1\s*\.\s*[a-hN\u2658])', re.MULTILINE)
-_FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, "♙♟")
-_NULL_MOVES = ("--", "Z0")
+_TYPESET = str.maketrans("♔♕♖♗♘♚♛♜♝♞\u201c\u201d\xa0\u00d7", "KQRBN" * 2 + '"" x', "♙♟")
 _STANDARD = ("", "standard", "chess", "classical", "normal", "from position")
-_UNCLOSED = {
-    "{": "This comment has no closing brace.",
-    "}": "This brace closes no comment.",
-    "[": 'Cannot read this tag. Write it as [Name "value"].',
-}
 
 
-class Token(NamedTuple):
-    line: int
-    kind: str
-    text: str
-    """A tag's name, in small letters."""
-    value: str
+class _PlacedError(InputError):
+    def __init__(self, part: re.Match[str], cause: object) -> None:
+        super().__init__(cause)
+        self.place = part.start()
 
-    def fault(self, cause: object) -> InputError:
-        return InputError(f"line {self.line}: {cause}")
+
+@dataclass
+class _Game:
+    start: int
+    """Its place in the file's text."""
+    tags: dict[str, re.Match[str]] = field(default_factory=dict)
+    """Each tag's line, by its name in small letters."""
+    moves: list[re.Match[str]] = field(default_factory=list)
+    """The words of the main line that look like moves."""
+    unclosed: list[re.Match[str]] = field(default_factory=list)
+    over: bool = False
+
+
+class _MainLine(chess.pgn.BaseVisitor["_MainLine"]):
+    """A game's tags, its last position, and its first fault."""
+
+    def __init__(self) -> None:
+        self.tags: dict[str, str] = {}
+        self.board = chess.Board()
+        self.fault: Exception | None = None
+
+    def visit_header(self, tagname: str, tagvalue: str) -> None:
+        self.tags[tagname.lower()] = tagvalue.strip()
+
+    def begin_variation(self) -> "chess.pgn.SkipType":
+        return chess.pgn.SKIP
+
+    def visit_board(self, board: "chess.Board") -> None:
+        self.board = board
+
+    def handle_error(self, error: Exception) -> None:
+        self.fault = self.fault or error
+
+    def result(self) -> "_MainLine":
+        return self
 
 
 def is_pgn(text: str) -> bool:
     return _LOOKS_LIKE_IT.search(text) is not None
 
 
-def positions(text: str) -> list[tuple[int, str]]:
-    games = _games(_main_lines(_tokens(text)))
-    return [(game[0].line, fen) for game in games if (fen := _position(game))]
-
-
-def _tokens(text: str) -> Iterator[Token]:
-    line, counted = 1, 0
-    for found in _TOKEN.finditer(text := text.translate(DASHES)):
-        line, counted = line + text.count("\n", counted, found.start()), found.start()
-        name = (found["name"] or "").lower()
-        token = Token(line, str(found.lastgroup), name or found[0], found["value"] or "")
-        if token.text in _UNCLOSED:
-            raise token.fault(_UNCLOSED[token.text])
-        if token.text in _NULL_MOVES:
-            yield token._replace(kind="word")
-        elif token.kind not in ("passed", "sign"):
-            yield token
-
-
-def _main_lines(tokens: Iterator[Token]) -> Iterator[Token]:
-    opened: list[Token] = []
-    for token in tokens:
-        if token.text == "(":
-            opened.append(token)
-        elif token.text == ")":
-            if not opened:
-                raise token.fault("This bracket closes no variation.")
-            opened.pop()
-        elif not opened:
-            yield token
-        elif token.kind == "tag":
-            break
-    if opened:
-        raise opened[-1].fault("This variation has no closing bracket.")
-
-
-def _games(tokens: Iterator[Token]) -> Iterator[list[Token]]:
-    game: list[Token] = []
-    for token in tokens:
-        if game and _begins_another(token, game):
-            yield game
-            game = []
-        game.append(token)
-    if game:
-        yield game
-
-
-def _begins_another(token: Token, game: list[Token]) -> bool:
-    """Games may lack their results, their tags or their moves."""
-    if game[-1].kind == "result":
-        return True
-    if token.kind == "tag":
-        return game[-1].kind != "tag" or any(tag.text == token.text for tag in game)
-    first_move = token.text == "1." and game[-1].kind == "word"
-    return first_move and not any(tag.kind == "tag" and tag.text == "fen" for tag in game)
-
-
-def _position(game: list[Token]) -> str | None:
-    """None for a game of only words, such as a collection's preface."""
-    tags, board = {tag.text: tag for tag in game if tag.kind == "tag"}, read_fen("")
-    if (variant := tags.get("variant")) and variant.value.lower() not in _STANDARD:
-        raise variant.fault(f"The game is one of {variant.value}, and not of standard chess.")
-    problem = None
-    if (fen := tags.get("fen")) and fen.value.strip():
+def positions(text: str) -> list[Row]:
+    text, rows, line, counted = text.translate(_TYPESET), [], 1, 0
+    for game, after in pairwise([*_games(text), _Game(len(text))]):
+        line, counted = line + text.count("\n", counted, game.start), game.start
+        body = max((tag.end() for tag in game.tags.values()), default=game.start)
         try:
-            start, board = board, read_fen(fen.value.strip())
+            if fen := _problem(game, text, after.start) or _end(game, text[body : after.start]):
+                rows.append(Row(line, fen))
+        except _PlacedError as error:
+            shown = " ".join(text[game.start : after.start].split())[:SHOWN]
+            rows.append(Row(line + text.count("\n", game.start, error.place), shown, str(error)))
+    return rows
+
+
+def _games(text: str) -> list[_Game]:
+    """Games may lack their results, their tags or their moves."""
+    games = [game := _Game(0)]
+    for part in _PART.finditer(text):
+        kind, word = part.lastgroup, part[0]
+        if kind == "tags":
+            names = [name.lower() for name in re.findall(r"(?:^|\])\s*\[\s*(\w+)", word)]
+            if game.moves or game.over or not game.tags or game.tags.keys() & names:
+                games.append(game := _Game(part.start()))
+            game.tags.update(dict.fromkeys(names or [word], part))
+        elif word == "(" or (word[0] == "{" and word[-1] != "}"):
+            game.unclosed.append(part)
+        elif game.unclosed:
+            if word == ")":
+                game.unclosed.pop()
+        elif kind in ("first", "move"):
+            begins = game.over if kind == "move" else game.over or bool(game.moves)
+            if begins and ("fen" not in game.tags or (game.over and kind == "first")):
+                games.append(game := _Game(part.start()))
+            game.moves += [part] * (kind == "move")
+        elif kind == "result":
+            game.over = True
+    return games
+
+
+def _read(text: str) -> _MainLine:
+    return chess.pgn.read_game(io.StringIO(text), Visitor=_MainLine) or _MainLine()
+
+
+def _problem(game: _Game, text: str, end: int) -> str | None:
+    """The position of a game that is set up from one. Any game's tags must allow direct play."""
+    tags, problem = _read("\n".join(tag[0].strip() for tag in game.tags.values())).tags, None
+    for name, line in game.tags.items():
+        try:
+            if name in ("fen", "variant", "stipulation") and name not in tags:
+                raise InputError('Cannot read this tag. Write it as [Name "value"].')
+            value = tags.get(name, "")
+            if name in ("variant", "condition") and value.lower() not in _STANDARD:
+                raise InputError(f"The game is one of {value}, and not of standard chess.")
+            if name == "setup" and value == "1" and "fen" not in game.tags:
+                raise InputError("The game is set up from a position, but has no FEN tag.")
+            if name == "stipulation":
+                check_stipulation(value)
+            if name == "fen" and read_fen(value).epd() != chess.Board().epd():
+                check_remarks(text[game.start : game.moves[0].start() if game.moves else end])
+                problem = " ".join(value.split())
         except InputError as error:
-            raise fen.fault(error) from None
-        problem = None if board.epd() == start.epd() else " ".join(fen.value.split())
-    elif (setup := tags.get("setup")) and setup.value == "1":
-        raise setup.fault("The game is set up from a position, but has no FEN tag.")
-    for token in game:
-        if token.kind == "word" and token.text in _NULL_MOVES and problem:
-            break  # a threat follows
-        if token.kind == "word":
-            if (move := find_move(board, token.text.translate(_FIGURINES))) is None:
-                cure = "" if board.move_stack or tags else " If it is a title, begin it with #."
-                raise token.fault(f"{token.text!r} is not a legal move in {board.fen()}.{cure}")
-            board.push(move)
-    return problem or (board.fen(en_passant="xfen") if board.move_stack else None)
+            raise _PlacedError(line, error) from None
+    return problem
+
+
+def _end(game: _Game, body: str) -> str | None:
+    """Where the main line leads. None for a game of only words, such as a collection's preface."""
+    for move in game.moves:
+        if not _KNOWN_MOVE.fullmatch(move[0]):
+            cure = "" if game.tags else " If it is in a title, begin that with #."
+            raise _PlacedError(
+                move, f"{move[0]!r} is not a legal move in English SAN or UCI.{cure}"
+            )
+    for bracket in game.unclosed:
+        what = (
+            "variation has no closing bracket"
+            if bracket[0] == "("
+            else "comment has no closing brace"
+        )
+        raise _PlacedError(bracket, f"This {what}.")
+    if not game.moves:
+        return None
+    played = _read(" ".join(_COMMENT.sub(" ", body).split()))
+    board = played.board
+    if played.fault or len(board.move_stack) != len(game.moves):
+        move = game.moves[min(len(board.move_stack), len(game.moves) - 1)]
+        raise _PlacedError(move, f"{move[0]!r} is not a legal move in {board.fen()}.")
+    return board.fen(en_passant="xfen")

@@ -8,7 +8,7 @@ from ...rules.kernels.game import lazy_kernels
 from ...values import Array
 from ..mnk.stones import Stones, StonesGame, checked_size
 from . import layout
-from .lists import without_scores
+from .lists import ScoredLists
 
 LINE = 4
 TALLEST_FAST = 15
@@ -23,6 +23,7 @@ class Connect4(StonesGame):
     """
 
     _kind = "connect4"
+    _list_reader = ScoredLists
     moves, play, value, key = lazy_kernels(f"{__package__}.kernels")
 
     def __init__(
@@ -60,10 +61,6 @@ class Connect4(StonesGame):
         rows = [*map(list, self._rows(stones)), list(self._columns)]
         lines = [" ".join(mark.rjust(size) for mark in row) for row in rows]
         return "\n".join([*lines, self._caption(stones)])
-
-    def _listed(self, text: str, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-        top_score = (self._width * self._height + 1) // 2
-        return without_scores(text, lines, packed=not self._separator, top_score=top_score)
 
     def _pack(self, stones: Stones) -> Array:
         bits = stones.x + (stones.x | stones.o) + self._bottom

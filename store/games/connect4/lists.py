@@ -6,11 +6,11 @@ Moves may have spaces or commas between them too, so a line's last number can be
 import re
 from enum import Enum, auto
 
-from ...errors import InputError
+from ...rules.lists import ListReader, Row
 
-_ENDS_IN_NUMBER = re.compile(r"(.*\d|)([\s,;]+)([-+\u2212]?\d{1,3})(?:\.0+)?")
-_HEADING = re.compile(r"[\s,;]*(?:moves|positions?)(?:[\s,;]+[a-z]+)?", re.IGNORECASE)
-_GAP = re.compile(r"[\s,;]")
+_ENDS_IN_NUMBER = re.compile(r"(.*\d|)([\s,;]+|^(?=[-+\u2212]))([-+\u2212]?\d{1,3})(?:\.0+)?")
+_GAP = re.compile(r"[\s,;]+")
+_QUOTED = re.compile(r'"([^"]*)"')
 
 
 class Form(Enum):
@@ -18,6 +18,8 @@ class Form(Enum):
     """`4453`, or a board: there is no score."""
     GROUPED = auto()
     """`44 53`: moves, since no score is so large."""
+    NUMBERED = auto()
+    """`2,4453`: the first number may be a move, a score or the row's own."""
     SPACED = auto()
     """`4 4 5 3`: moves, unless other such lines have scores."""
     SPACED_AND_SCORE = auto()
@@ -27,45 +29,60 @@ class Form(Enum):
     SCORED = auto()
     """`4453 -2` or `4 4 5,3`: the sign or the comma leaves no doubt."""
     LONE = auto()
-    """`,4` or ` 4`: a move, unless other lines have scores. Then it may be the empty board's."""
+    """`,4` or ` 4`: a move, unless other lines have scores."""
     PAIR = auto()
     """`4 4`: whichever the other lines are."""
 
 
-def without_scores(
-    text: str, lines: list[tuple[int, str]], *, packed: bool, top_score: int
-) -> list[tuple[int, str]]:
-    """`packed` says that the board is narrow enough for moves to be written without spaces."""
-    whole = text.replace('"', "").split("\n")
-    rows = [(number, whole[number - 1].rstrip().rstrip(",; \t")) for number, _ in lines]
-    if rows and _HEADING.fullmatch(rows[0][1]):
-        del rows[0]
-    read = [(number, row, *_form(row, packed, top_score)) for number, row in rows]
-    forms = {form for _, _, form, _ in read}
-    scores = bool(forms & {Form.SCORED, Form.PACKED_AND_SCORE, Form.SPACED_AND_SCORE})
-    doubtful = {
-        Form.SPACED: Form.SPACED_AND_SCORE in forms,
-        Form.PACKED_AND_SCORE: Form.GROUPED in forms,
-        Form.LONE: scores,
-        Form.PAIR: scores == bool(forms & {Form.SPACED, Form.GROUPED}),
-    }
-    positions = []
-    for number, row, form, moves in read:
-        if doubtful.get(form):
-            raise InputError(
-                f"line {number}: {row!r} is ambiguous, since its last number may be a move or a "
-                "score. Write a score with its sign, as in +2 or +0, or write "
-                f"{'the moves without spaces' if packed else 'no scores'}."
-            )
-        positions.append((number, _bare(row if form is Form.PAIR and not scores else moves)))
-    return positions
+class ScoredLists(ListReader):
+    def bare(self, rows: list[Row]) -> list[Row]:
+        width, height = self.rules.game._width, self.rules.game._height
+        packed, top_score = width < 10, (width * height + 1) // 2
+        rows = [row._replace(text=_unquoted(row.text, "" if packed else " ")) for row in rows]
+        read = [(row, *_form(row.text, packed, top_score)) for row in rows]
+        forms = {form for _, form, _ in read}
+        scores = bool(forms & {Form.SCORED, Form.PACKED_AND_SCORE, Form.SPACED_AND_SCORE})
+        doubtful = {
+            Form.SPACED: Form.SPACED_AND_SCORE in forms,
+            Form.PACKED_AND_SCORE: Form.GROUPED in forms,
+            Form.LONE: scores,
+            Form.PAIR: scores == bool(forms & {Form.SPACED, Form.GROUPED}),
+        }
+
+        def judged(row: Row, form: Form, moves: str) -> Row:
+            if form is Form.NUMBERED:
+                return row._replace(
+                    fault=f"{row.text!r} is ambiguous, since its first number may not be a move. "
+                    "Give the list a heading, such as score,moves."
+                )
+            if doubtful.get(form):
+                return row._replace(
+                    fault=f"{row.text!r} is ambiguous, since its last number may be a move or a "
+                    "score. Write a score with its sign, as in +2 or +0, or write "
+                    f"{'the moves without spaces' if packed else 'no scores'}."
+                )
+            if not moves:
+                return row._replace(fault=f"{row.text!r} is a score with no moves.")
+            return Row(row.line, _bare(row.text if form is Form.PAIR and not scores else moves))
+
+        return [judged(*line) for line in read]
+
+
+def _unquoted(line: str, gap: str) -> str:
+    """Within quotes, a comma divides no cells."""
+    return _QUOTED.sub(lambda cell: _GAP.sub(gap, cell[1]), line).rstrip().rstrip(",; \t")
 
 
 def _form(line: str, packed: bool, top_score: int) -> tuple[Form, str]:
     """A line's form, and its moves."""
     found = _ENDS_IN_NUMBER.fullmatch(line)
-    if not found or int(found[3].lstrip("-+\u2212")) > top_score:
-        return Form.GROUPED if re.fullmatch(r"\d+([\s,;]+\d+)+", line) else Form.PLAIN, line
+    scored = found is not None and int(found[3].lstrip("-+\u2212")) <= top_score
+    groups = _GAP.split(_bare(found[1] if found and scored else line))
+    grouped = len(groups) > 1 and all(map(str.isdigit, groups))
+    if grouped and packed and len(groups[0]) < len(groups[1]):
+        return Form.NUMBERED, line
+    if not (found and scored):
+        return Form.GROUPED if grouped else Form.PLAIN, line
     moves, gap, last = found.groups()
     moves, signed = _bare(moves), not last.isdigit()
     if _GAP.search(moves):

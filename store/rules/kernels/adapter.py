@@ -127,10 +127,6 @@ class CompiledRules(Rules):
     def parse(self, text: str) -> Array:
         return self._fit_one(np.atleast_1d(np.asarray(self.game.parse(text), np.uint64)))
 
-    def read_list(self, text: str) -> list[tuple[int, str]]:
-        lines = super().read_list(text)
-        return self._tuned._listed(text, lines) if self._tuned else lines
-
     def format(self, state: Array) -> str:
         return self.game.format(self._fit_one(state))
 

@@ -108,10 +108,6 @@ class TunedGame(CompiledGame, ABC):
     def branch(self) -> Kernel | None:
         """See `branching`."""
 
-    def _listed(self, text: str, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-        """The positions on these numbered lines of a list's text: see `Rules.read_list`."""
-        return lines
-
     @abstractmethod
     def _interpret_value(self, state: Array) -> int: ...
 

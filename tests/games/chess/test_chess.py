@@ -106,7 +106,7 @@ def test_drawing(rules):
         ("hello", "Write FEN"),
         ("8/8/8/8/8/8/8/K7 w", "not legal: .*king"),
         ("k7/8/8/8/8/8/8/R6K w", "opposite check"),
-        ("k7/8/8/8/8/8/8/7K w K", "castling"),
+        ("k7/8/8/8/8/8/8/7K w A", "castling"),
         ("startpos moves e2e4 e2e4", "Move 2, 'e2e4'"),
         ("startpos moves 0000", "Move 1"),
     ],

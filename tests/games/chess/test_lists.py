@@ -1,6 +1,7 @@
 """EPD and PGN, as people and programs save them."""
 
 import contextlib
+import io
 import random
 
 import pytest
@@ -127,6 +128,98 @@ def test_games_that_python_chess_writes(read):
     assert read(text) == [game.end().board().epd(en_passant="xfen") for game in games]
 
 
+BACK_RANK = "6k1/5ppp/8/8/8/8/8/R3K3 w - -"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. e4 a6 2. e5 d5 3. exd6e.p. *",
+        "1. e4 a6 2. e5 d5 3. exd6 ep *",
+        "1. f3 e5 2. g4 Qh4++ 0-1",
+        "1. e4 e5 2. Bc4 Nc6 3. Qh5 -- *",
+        "1. e4 Z0 2. d4 *",
+        "1. e4 { a { inside\n#2 } e5 { and\n{ again } 2. Nf3 *",
+        '[Event "a \\"] b"]\n[Site "C:\\\\"]\n[Round 1]\n\n1. e4 *',
+        "1. e4 (1. Sf3 Zz9) e5 ) 2. Nf3 N Black resigns 1-0",
+        "1.e2e4,e7-e5 2.g1f3 Nc6 3.Bb5 Nf6 4.0-0 *",
+    ],
+)
+def test_what_python_chess_reads_is_read(read, text):
+    end = pgn.read_game(io.StringIO(text)).end().board()
+    assert end.move_stack
+    assert read(text) == [end.epd(en_passant="xfen")]
+
+
+@pytest.mark.parametrize("solution", ["1. Ra8++ 1-0", "1... Nxg5 *", "1. Ta8# (", "1. Ra8# { oops"])
+def test_a_solution_is_not_played(read, solution):
+    text = f'[FEN "{BACK_RANK}"]\n\n{solution}\n\n[FEN "{QUEEN}"]\n\n{{ easy }} *'
+    assert read(text) == [BACK_RANK, QUEEN]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[Event "?"]\n\n1. e4 e5\n\n\n2. Nf3 *',
+        '[Event "?"] 1. e4 e5 2. Nf3 *',
+        'My games\n[Event "?"]\n\n\n[Site "?"]\n1. e4 e5 2. Nf3',
+    ],
+)
+def test_no_layout_loses_a_move(read, text):
+    assert read(text) == [AFTER_NF3]
+
+
+@pytest.mark.parametrize("form", ["{}", "{} dm 1;", '[FEN "{} 0 1"]\n\n1. Ra8# 1-0'])
+@pytest.mark.parametrize(("given", "kept"), [("KQq -", "Q -"), ("kq -", "- -"), ("- e6", "- -")])
+def test_rights_that_the_board_rules_out_are_dropped(read, form, given, kept):
+    assert read(form.format(BACK_RANK[:-3] + given)) == [BACK_RANK[:-3] + kept]
+
+
+STIPULATED = f'[Stipulation "{{}}"]\n[FEN "{ROOKS}"]\n\n*', f"Stipulation;FEN\n{{}};{ROOKS}"
+REMARKED = f'[Event "No. 7, {{}}"]\n[FEN "{ROOKS}"]', f'[FEN "{ROOKS}"]\n{{{{{{}}.}}}} 1. Ra7'
+REMARKED += (f'{ROOKS} c0 "{{}}";', f"{ROOKS},{{}}", f"FEN,Task\n{ROOKS},{{}}")
+
+
+@pytest.mark.parametrize("form", STIPULATED + REMARKED)
+def test_only_direct_play_is_solved(read, form):
+    others = ["=2", "#2 Circe", "PG 4"] * (form in STIPULATED)
+    for stipulation in ["h#2", "H#2.5", "s#3", "r#2", "ser-h#9", "h=4", "Helpmate in 2", *others]:
+        with pytest.raises(InputError, match=f"stipulation '{stipulation}'"):
+            read(form.format(stipulation))
+    for stipulation in ["#2", "#12*", "+", "=", "?", "Mate in 2", "White to play and win"]:
+        assert read(form.format(stipulation)) == [ROOKS]
+
+
+BEFORE, PUZZLE = "r5k1/5ppp/8/8/8/8/5PPP/1R4K1 b - - 0 30", "6k1/5ppp/8/8/8/8/r4PPP/1R4K1 w - -"
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PuzzleId,FEN,Moves,Rating,Themes,GameUrl\naaaaa,{},a8a2 b1b8,600,mate mateIn1,",
+        "aaaaa,{},a8a2 b1b8,600,mate mateIn1,",
+        "00008,{},a8a2 b1b8",
+        "FEN,Moves\n{},a8a2 b1b8",
+        'Moves,FEN\n"a8a2 b1b8","{}"',
+        "{},a8a2 b1b8",
+        '"{}","a8a2 b1b8"',
+        "PuzzleId,FEN,Moves\naaaaa,{},a8a2",
+    ],
+)
+def test_a_lichess_puzzle_begins_after_its_first_move(read, text, separator):
+    assert read(text.format(BEFORE).replace(",", separator)) == [PUZZLE]
+
+
+def test_a_solution_beside_a_position_is_no_lichess_puzzle(read):
+    assert read(f"{PUZZLE},b1b8") == read(f"FEN,Solution\n{PUZZLE},b1b8 a2a8") == [PUZZLE]
+    with pytest.raises(InputError, match=r"line 2: .* lead to the problem or solve it"):
+        read(f"FEN,Moves\n{PUZZLE},b1b8")
+
+
+SKIPPED = ["Sf3", "nf3", "\u041af3", "N:f3", "Nf9", "Nf", "o-o", "PxP", "Ke3"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -137,18 +230,19 @@ def test_games_that_python_chess_writes(read):
         (f"{ROOKS}\n{ROOKS} a2a7;", "line 2: Cannot read"),
         (f"{ROOKS} dm 2; {QUEEN} dm 1;", "line 1: There is more than one position"),
         (f"My problems\n{ROOKS}", "line 1: .* begin it with #"),
-        ('My problems\n[Event "?"]\n1. e4', "line 1: 'My' .* begin it with #"),
+        ('Class A1\n[Event "?"]\n1. e4', "line 1: 'A1' .* begin that with #"),
         ('[Event "?"]\n\n1. e4 e5\n2. Sf3', "line 4: 'Sf3' is not a legal move"),
-        ('[Event "?"]\n\n1. e4 -- 2. d4', "line 3: '--' is not a legal move"),
-        (f'[FEN "{ROOKS}"]\n\n1. Qa7', "line 3: 'Qa7' is not a legal move"),
+        *((f"1. e4 e5\n2. {move} *", "line 2: .* not a legal move") for move in SKIPPED),
+        ("1. e4 e5\n2. Nf3\n\nNf3 3. d4", "line 4: 'Nf3' is not a legal move"),
+        ("1. e4 f5 2. Qh5+ --", "line 1: .* opposite check"),
+        (f"{ROOKS}\nbqnbrkrn/pppppppp/8/8/8/8/PPPPPPPP/BQNBRKRN w GEge -", "line 2: .* castling"),
         ('1. e4 *\n[Event "?"]\n[FEN "8/8 w"]', "line 3: Cannot read the position"),
         ('[Event "?"]\n[SetUp "1"]\n1. e4', "line 2: .* no FEN tag"),
         ('[Event "?"]\n[FEN "8/8\n1. e4', "line 2: Cannot read this tag"),
         ('[Event "?"]\n[Variant "Atomic"]\n1. e4', "line 2: .* Atomic"),
         ("1. e4\n{ e5\n2. Nf3", "line 2: This comment has no closing brace"),
-        ("1. e4\n{ e5 *\n1. d4 { good } d5 *", "line 2: This comment has no closing brace"),
+        ('1. e4\n{ e5 *\n[Event "?"]\n1. d4 { good } *', "line 2: This comment has no closing"),
         ('1. e4\n(1. d4 *\n[Event "?"]\n1. c4 )', "line 2: This variation has no closing"),
-        ("1. e4\ne5 )", "line 2: This bracket closes no variation"),
         ('[Event "?"]\n*', "has no positions"),
     ],
 )
