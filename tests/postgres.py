@@ -1,4 +1,4 @@
-"""A throwaway PostgreSQL server on loopback."""
+"""A throwaway PostgreSQL server on loopback, and PgBouncer in front of it."""
 
 import glob
 import os
@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
@@ -40,11 +41,11 @@ class Server:
         """Unless `durable`, it skips fsync, which matters only if the machine itself crashes."""
         self._binaries = binaries
         self._durable = durable
-        self._user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
+        self.user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
         self.folder = Path(tempfile.mkdtemp(prefix="negastore-postgres-"))
         self.folders.add(self.folder)
-        if self._user:
-            shutil.chown(self.folder, self._user)
+        if self.user:
+            shutil.chown(self.folder, self.user)
         with closed_port() as port:
             self.port = port
         self.url = f"postgresql://negastore@127.0.0.1:{self.port}/postgres"
@@ -53,7 +54,7 @@ class Server:
 
     def _run(self, program, *arguments, check=True):
         command = [self._binaries / program, "-D", self.folder / "data", *arguments]
-        subprocess.run(command, user=self._user, cwd=self.folder, check=check, capture_output=True)
+        subprocess.run(command, user=self.user, cwd=self.folder, check=check, capture_output=True)
 
     def start(self):
         settings = f"-p {self.port} -h 127.0.0.1 -k {self.folder}" + " -F" * (not self._durable)
@@ -70,3 +71,36 @@ class Server:
         self.crash()
         shutil.rmtree(self.folder)
         self.folders.remove(self.folder)
+
+
+def find_pgbouncer():
+    """Debian keeps it off an ordinary user's PATH."""
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+@contextmanager
+def pgbouncer(server, databases, **settings):
+    """Gives its URL without a database. `databases` has the options of each, by name."""
+    with closed_port() as port:
+        pass
+    target = f"host=127.0.0.1 port={server.port} dbname=postgres user=negastore"
+    own = {
+        "listen_addr": "127.0.0.1",
+        "listen_port": port,
+        "unix_socket_dir": "",
+        "auth_type": "any",
+    }
+    lines = ["[databases]", *(f"{name} = {target} {more}" for name, more in databases.items())]
+    lines += ["[pgbouncer]", *(f"{name} = {value}" for name, value in (own | settings).items())]
+    (file := server.folder / f"pgbouncer-{port}.ini").write_text("\n".join(lines) + "\n")
+    file.chmod(0o644)
+    with (log := file.with_suffix(".log")).open("w") as errors:
+        process = subprocess.Popen([find_pgbouncer(), file], user=server.user, stderr=errors)
+    try:
+        while "process up" not in log.read_text():
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.01)
+        yield f"postgresql://negastore@127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()

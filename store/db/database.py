@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import sqlalchemy as sa
@@ -91,16 +91,23 @@ class Database(ABC):
         self.execute(self.begin_statement(write))
         self.in_transaction = True
 
+    def end(self, how: Literal["COMMIT", "ROLLBACK"]) -> None:
+        if how == "COMMIT":
+            self.execute(how)
+        else:
+            with self.statement():
+                self.driver.rollback()
+
     def commit(self) -> None:
-        self.execute("COMMIT")
+        self.check_lock()
+        self.end("COMMIT")
         self.in_transaction = False
 
     def rollback(self) -> bool:
         """End any transaction, and say whether the connection can be used again. Never fails."""
         self.in_transaction = False
         try:
-            with self.statement():
-                self.driver.rollback()
+            self.end("ROLLBACK")
         except Error:  # a transaction that cannot be rolled back has ended already
             return False
         # SQLAlchemy gives up a connection on which Ctrl-C has cut a statement short.
@@ -216,6 +223,9 @@ class Database(ABC):
 
     def tidy(self) -> None:  # noqa: B027
         """Do the upkeep that follows a batch. Never fails, since the batch has landed."""
+
+    def rest(self) -> None:  # noqa: B027
+        """The writer has nothing uncommitted, and may now be idle for long."""
 
     def share(self) -> None:  # noqa: B027
         """Let readers in beside the writer."""

@@ -67,7 +67,7 @@ class Location:
         if self.path is None:
             from .postgres import PostgresDatabase
 
-            return PostgresDatabase(self.label, self._parameters, self._schema)
+            return PostgresDatabase(self.label, self._parameters, self._schema, write=write)
         if not os.path.isdir(self.path.parent):
             raise InputError(f"The folder of {self.label} does not exist.")
         if not create and self.surely_missing():

@@ -83,7 +83,6 @@ class Outbox:
     def _send_and_commit(self, writes: list[Write], after: Aftermath | None) -> None:
         began = time.monotonic()
         self._send(writes)
-        self._database.check_lock()
         self._database.commit()
         self.commits += 1
         self._database.tidy()

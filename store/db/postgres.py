@@ -4,14 +4,15 @@ import re
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from contextlib import closing, suppress
+from typing import Any, Literal
 
 import numpy as np
 import psycopg
 import sqlalchemy as sa
 from psycopg.sql import SQL, Identifier
 
-from ..errors import InputError, StorageError
+from ..errors import BusyError, Error, InputError, StorageError
 from ..values import Array
 from . import database
 from .database import Columns, ConnectionLostError, Database, DuplicateError, Parameters
@@ -19,8 +20,11 @@ from .placeholders import numbered
 from .sqlite_lock import busy, this_process
 
 ROWS_A_PART = 20_000
+PREPARE_AFTER = 5
+"""Uses of a statement, where the session that would keep it is ours."""
 LOCK_CLASS = 0x6E656761
 """The first half of the advisory lock's key; the second comes from the schema's name."""
+THE_LOCK = "locktype = 'advisory' AND granted AND classid = %s AND objid = %s AND objsubid = 2"
 LOCK_PATIENCE = 0.5
 """Seconds to wait for the server to notice that a killed writer is gone."""
 
@@ -31,7 +35,10 @@ CONNECTION_DEFAULTS = {
     "keepalives_count": "4",
     "tcp_user_timeout": "60000",
 }
-REFUSALS = re.compile("does not exist|authentication failed|no password supplied|no pg_hba.conf")
+REFUSALS = re.compile(
+    "does not exist|authentication failed|no password supplied|no pg_hba.conf"
+    "|no such database|statement pooling mode"  # PgBouncer's
+)
 """Reasons for a failed connection that waiting will not cure. libpq gives no code for them."""
 
 # Every bulk statement is a look-up in an index. The planner's statistics lag far behind a growing
@@ -55,29 +62,88 @@ COPY_TRAILER = b"\xff\xff"
 
 
 class PostgresDatabase(Database):
-    def __init__(self, label: str, parameters: dict[str, str], schema: str | None) -> None:
+    """A pooler may give each transaction another session, and each session to other clients.
+
+    So every transaction makes its own settings. The lock belongs to a session, so behind a pooler
+    a connection that writes is *pinned* to one: it ends a transaction and begins the next in one
+    message, and the pooler never finds it idle.
+    """
+
+    def __init__(
+        self, label: str, parameters: dict[str, str], schema: str | None, *, write: bool
+    ) -> None:
+        self._parameters = parameters
         self._secrets = [text for name, text in parameters.items() if "password" in name and text]
-        self._connected = False
+        self._connected = self._pinned = self._locked = False
+        self._settings: dict[str, str] = {}
         super().__init__(label, _engine(parameters))
-        self._connected = True
         try:
-            self.schema: str = schema or self.scalar("SELECT current_schema()") or "public"
-            path = Identifier(self.schema).as_string(self.driver)
-            self._set(
-                {"search_path": path, "jit": "off", "extra_float_digits": "3"} | PLANNER | UNHURRIED
+            self._send("BEGIN; SET LOCAL search_path TO DEFAULT")
+            [(default, session)] = self.driver_rows("SELECT current_schema(), pg_backend_pid()")
+            self._send("ROLLBACK")
+            self._connected = True
+            # A pooler cannot name the session when a client connects, so it makes a number up.
+            self._pooled: bool = session != self.driver.info.backend_pid
+            self.schema: str = schema or default or "public"
+            self._path = Identifier(self.schema).as_string(self.driver)
+            self._pinned = write and self._pooled
+            if not self._pooled:
+                self.driver.prepare_threshold = PREPARE_AFTER
+            self._keep(
+                {"search_path": self._path, "jit": "off", "extra_float_digits": "3"}
+                | PLANNER
+                | UNHURRIED
             )
         except BaseException:
             self.close()
             raise
         self._lock_key = (LOCK_CLASS, zlib.crc32(self.schema.encode()) >> 1)
 
-    def _set(self, settings: Mapping[str, str | None]) -> None:
+    def _send(self, statements: str) -> None:
+        """Several in one message."""
+        with self.statement():
+            self.driver.execute(statements, prepare=False)
+
+    def _setting(self, settings: Mapping[str, str | None], *, local: bool = True) -> str:
         """Skips those that the server is too old to have. None goes back to the role's own."""
-        self.driver_rows(
-            "SELECT set_config(n, v, false) FROM unnest(%s::text[], %s::text[]) s(n, v) "
-            "WHERE current_setting(n, true) IS NOT NULL",
-            [list(settings), list(settings.values())],
+        rows = SQL(", ").join(SQL("({}, {})").format(*pair) for pair in settings.items())
+        query = SQL(
+            "SELECT set_config(n, v, {}) FROM (VALUES {}) s(n, v) "
+            "WHERE current_setting(n, true) IS NOT NULL"
         )
+        return query.format(local, rows).as_string(self.driver)
+
+    def _keep(self, settings: Mapping[str, str]) -> None:
+        """Have them hold from now on. Not within a transaction."""
+        self._settings |= settings
+        if self._pooled:
+            self._opening = self._setting(self._settings)
+            self.rest()
+        else:  # the session is ours, and a writer also reads between transactions
+            self._opening = f"SET LOCAL search_path = {self._path}"
+            self._send(self._setting(settings, local=False))
+
+    def begin(self, *, write: bool) -> None:
+        self._send(f"{'ROLLBACK; ' * self._pinned}{self.begin_statement(write)}; {self._opening}")
+        self.in_transaction = True
+
+    def end(self, how: Literal["COMMIT", "ROLLBACK"]) -> None:
+        if self._pinned:
+            self._send(f"{how}; BEGIN; {self._opening}")
+        else:
+            super().end(how)
+
+    def rest(self) -> None:
+        """An open transaction that has read would hold back the server's vacuum."""
+        if self._pinned:
+            self.end("ROLLBACK")
+
+    def close(self) -> None:
+        if self._pinned and self._locked:  # PgBouncer ends such a session, but others may not
+            self._locked = False
+            with suppress(Error):
+                self._send("ROLLBACK; SELECT pg_advisory_unlock({}, {})".format(*self._lock_key))
+        super().close()
 
     def _reason(self, error: BaseException) -> str:
         reason = str(error).strip().partition("\n")[0]
@@ -117,7 +183,7 @@ class PostgresDatabase(Database):
         return {name for (name,) in rows}
 
     def incarnation(self) -> object:
-        return self.driver_rows("SELECT to_regclass('ns_store')::oid")
+        return self.driver_rows("SELECT to_regclass(%s)::oid", [f"{self._path}.ns_store"])
 
     def rows_among(self, table: str, names: Sequence[str], by: str, values: Array) -> list[Any]:
         return self.driver_rows(
@@ -148,7 +214,11 @@ class PostgresDatabase(Database):
                 self.driver.execute(f"INSERT INTO {table.name} VALUES ({places})", row)
 
     def reclaim(self, table: sa.Table) -> None:
-        self.execute(f"VACUUM {table.name}")
+        """`VACUUM` runs in no transaction, which a pinned connection never leaves."""
+        self.rest()
+        other = PostgresDatabase(self.label, self._parameters, self.schema, write=False)
+        with closing(other):
+            other._send(f"VACUUM {self._path}.{table.name}")
 
     def upsert(self, table: sa.Table, columns: Columns) -> None:
         insert = f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT * FROM {{}}"
@@ -184,7 +254,7 @@ class PostgresDatabase(Database):
 
         if "\0" in sql:  # the driver would run what comes before it
             raise InputError("The query has a NUL character.")
-        self._set(dict.fromkeys((*PLANNER, *QUERY_LIMITS)))
+        self._send(self._setting(dict.fromkeys((*PLANNER, *QUERY_LIMITS))))
         # A cursor takes nothing but a query, and streams it. Either way the extended protocol
         # refuses a second statement, which could end the read-only transaction.
         explain = re.match(r"\s*explain\b", sql, re.IGNORECASE)
@@ -221,19 +291,29 @@ class PostgresDatabase(Database):
             if time.monotonic() > deadline:
                 raise busy(self.label, self.holder())
             time.sleep(0.02)
-        self._set(WRITER)
-        if self.scalar("SHOW synchronous_commit") == "off":
-            self._set({"synchronous_commit": "on"})
-        self.driver_rows(  # where the server can, it checks for a dead writer during statements
-            "SELECT set_config(name, '100', false) FROM pg_settings "
-            "WHERE name = 'client_connection_check_interval' AND version() ILIKE '%%linux%%'"
+        self._locked, settings = True, dict(WRITER)
+        [(synchronous, version)] = self.driver_rows(
+            "SELECT current_setting('synchronous_commit'), version()"
         )
+        if synchronous == "off":
+            settings["synchronous_commit"] = "on"
+        if "linux" in version.lower():  # there it can check for a dead writer during statements
+            settings["client_connection_check_interval"] = "100"
+        self._keep(settings)
+
+    def check_lock(self) -> None:
+        mine = f"SELECT 1 FROM pg_locks WHERE {THE_LOCK} AND pid = pg_backend_pid()"
+        if not self.driver_rows(mine, self._lock_key):
+            raise BusyError(
+                f"This writer's session does not hold the lock on {self.label}, so its batch was "
+                "undone. Every committed batch is kept. If a connection pooler gave it another "
+                "session, connect to PostgreSQL directly or through PgBouncer."
+            )
 
     def holder(self) -> str | None:
         rows = self.driver_rows(
             "SELECT application_name FROM pg_locks l JOIN pg_stat_activity a USING (pid) "
-            "WHERE locktype = 'advisory' AND granted AND classid = %s AND objid = %s "
-            "AND objsubid = 2 AND datname = current_database()",
+            f"WHERE {THE_LOCK} AND datname = current_database()",
             self._lock_key,
         )
         return rows[0][0] if rows else None
@@ -245,7 +325,11 @@ class PostgresDatabase(Database):
 
 
 def _engine(parameters: dict[str, str]) -> sa.Engine:
-    fixed = {"application_name": this_process(), "client_encoding": "utf8"}
+    fixed = {
+        "application_name": this_process(),
+        "client_encoding": "utf8",
+        "prepare_threshold": None,
+    }
     return sa.create_engine(
         "postgresql+psycopg://",
         connect_args=CONNECTION_DEFAULTS | parameters | fixed,

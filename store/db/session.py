@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -52,6 +53,7 @@ class Session:
         elif stored != self._game:
             raise InputError(f"{database.label} was replaced while it was being opened. Try again.")
         database.share()
+        database.rest()
         self.exists = True
 
     def persist(
@@ -66,7 +68,9 @@ class Session:
         while True:
             before = self._commits
             try:
-                return work()
+                result = work()
+                self._rest()
+                return result
             except ConnectionLostError:
                 failures = 1 if self._commits > before else failures + 1
                 self.close()
@@ -76,6 +80,11 @@ class Session:
                 self.undo()
                 raise
             self._reconnect(give_up)
+
+    def _rest(self) -> None:
+        if self._outbox is not None and not self._outbox.uncommitted:
+            with suppress(ConnectionLostError):  # the work is done, and the next will reconnect
+                self._outbox.database.rest()
 
     @property
     def _commits(self) -> int:
