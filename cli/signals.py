@@ -2,7 +2,9 @@
 
 import os
 import signal
+import socket
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +12,9 @@ from contextlib import contextmanager
 ECHO_SECONDS = 0.5
 """A signal this soon after the first is the same one: `timeout` and launchers send it twice."""
 
-_received: list[tuple[int, float]] = []
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+_received: list[int] = []
 _patient = False
 _raised = False
 
@@ -18,12 +22,24 @@ _raised = False
 def _handle(number: int, _frame: object) -> None:
     global _raised
     if not _received:
-        _received.append((number, time.monotonic()))
+        _received.append(number)
         if not _patient:
             _raised = True
             raise KeyboardInterrupt
-    elif time.monotonic() - _received[0][1] > ECHO_SECONDS:
-        os._exit(128 + number)  # as safe as any crash
+
+
+def _watch(heard: socket.socket, _told: socket.socket) -> None:
+    """End the process at a second signal.
+
+    Python runs a handler only between the main thread's calls into a database or a kernel, which
+    may take minutes. But it writes the signal's number to a socket at once.
+    """
+    first = None
+    while received := heard.recv(1):
+        if received[0] in SIGNALS:
+            first = first or time.monotonic()
+            if time.monotonic() - first > ECHO_SECONDS:
+                os._exit(128 + received[0])  # as safe as any crash
 
 
 def _unraisable(lost: "sys.UnraisableHookArgs") -> None:
@@ -35,8 +51,14 @@ def _unraisable(lost: "sys.UnraisableHookArgs") -> None:
 
 def install() -> None:
     sys.unraisablehook = _unraisable
-    signal.signal(signal.SIGINT, _handle)
-    signal.signal(signal.SIGTERM, _handle)
+    for number in SIGNALS:
+        signal.signal(number, _handle)
+    heard, told = socket.socketpair()
+    told.setblocking(False)
+    threading.Thread(target=_watch, args=(heard, told), daemon=True).start()
+    signal.set_wakeup_fd(told.fileno(), warn_on_full_buffer=False)
+    if hasattr(os, "register_at_fork"):  # the signals of an evaluator's own processes are not ours
+        os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))
 
 
 def defer(patient: bool) -> None:
@@ -65,4 +87,4 @@ def cut_short() -> bool:
 
 def exit_status() -> int:
     """128 plus the number of the signal received, or 0."""
-    return 128 + _received[0][0] if _received else 0
+    return 128 + _received[0] if _received else 0

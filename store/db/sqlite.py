@@ -25,6 +25,8 @@ CHECKPOINT_BYTES = 4 << 20
 READER_WAIT_MILLISECONDS = 200
 READER_WAIT_INTERVAL = 2.0
 KEPT_FREE = 0.05
+STEPS_A_SIGNAL, STEPS_A_SIGNAL_IN_VACUUM = 100_000, 200
+"""Of SQLite's virtual machine. One step of `VACUUM` may copy a large row."""
 
 READING = {
     sqlite3.SQLITE_SELECT,
@@ -63,6 +65,9 @@ class SqliteDatabase(Database):
                 self._made = not path.exists()
             engine = sa.create_engine("sqlite://", creator=connect, poolclass=sa.pool.NullPool)
             super().__init__(label, engine)
+            # macOS otherwise leaves writes in the disk's cache. A reader writes too: it undoes a
+            # killed writer's journal, and moves the WAL into the file if it is the last to close.
+            self.execute(f"PRAGMA fullfsync = {durable}")
             self.execute(f"PRAGMA query_only = {not write}")
         except BaseException:
             self.close()
@@ -144,9 +149,11 @@ class SqliteDatabase(Database):
         """That takes a copy of all else, so a small share is left for later rows to fill."""
         if self.scalar("PRAGMA freelist_count") > KEPT_FREE * self.scalar("PRAGMA page_count"):
             self.execute("PRAGMA temp_store = FILE")
+            self._heed_signals(STEPS_A_SIGNAL_IN_VACUUM)
             try:
                 self.execute("VACUUM")
             finally:
+                self.driver.set_progress_handler(None, 0)
                 self.execute("PRAGMA temp_store = MEMORY")
             self.scalar(f"PRAGMA busy_timeout = {READER_WAIT_MILLISECONDS}")
             self.scalar("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -207,7 +214,6 @@ class SqliteDatabase(Database):
         with self.statement():
             self._lock.acquire(self.label)
         self.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'OFF'}")
-        self.execute("PRAGMA fullfsync = ON")  # macOS otherwise leaves a commit in the disk's cache
         self.execute("PRAGMA temp_store = MEMORY")
         self.scalar("PRAGMA secure_delete = OFF")  # some builds write zeros over all that goes
         self.scalar("PRAGMA wal_autocheckpoint = 0")
@@ -253,9 +259,9 @@ class SqliteDatabase(Database):
     def outdated(self) -> bool:
         return self._frozen is not None and self._frozen != self._stamp_if_frozen()
 
-    def _heed_signals(self) -> None:
+    def _heed_signals(self, steps: int = STEPS_A_SIGNAL) -> None:
         """Python runs its signal handlers only when it is called."""
-        self.driver.set_progress_handler(lambda: 0, 100_000)
+        self.driver.set_progress_handler(lambda: 0, steps)
 
     def structural_faults(self) -> list[str]:
         self._heed_signals()
