@@ -1,4 +1,4 @@
-"""The code of a game's rules.
+"""The code of a game's rules, the history of statistics, and unfinished restarts.
 
 Nodes and edges are not touched, so this takes seconds on a store of any size.
 """
@@ -12,3 +12,23 @@ down_revision = "0002"
 
 def upgrade() -> None:
     op.add_column("ns_store", sa.Column("rules", sa.Text))
+    op.add_column("ns_root", sa.Column("restart", sa.BigInteger))
+    _add_history()
+
+
+def _add_history() -> None:
+    """Older statistics get two rows, from the batches in the log that may have added playouts.
+
+    Every copy of the store shares the first of these. The last is shared only by a copy that has
+    the very same statistics; of any other, the log cannot say whether they were dropped since.
+    """
+    op.create_table(
+        "ns_history",
+        sa.Column("token", sa.Text, primary_key=True),
+        sa.Column("batch", sa.BigInteger, nullable=False),
+    )
+    for token, end in (("token", "min"), ("token || '-' || CAST(number AS TEXT)", "max")):
+        op.execute(f"""
+            INSERT INTO ns_history SELECT {token}, number FROM ns_batch
+            WHERE EXISTS (SELECT 1 FROM ns_tally) AND number = (
+                SELECT {end}(number) FROM ns_batch WHERE kind IN ('uct', 'external', 'merge'))""")

@@ -150,7 +150,8 @@ class Store(Reader):
         """Run UCT until a position has had `playouts` in all, is proven, or a limit is reached.
 
         An `evaluator` scores `Leaves` in place of random playouts. If it gives priors too,
-        `exploration` is 1.25 by default. `restart` first drops all statistics of the store.
+        `exploration` is 1.25 by default. `restart` first drops all statistics of the store,
+        unless it resumes an unfinished restart with the same position, evaluator and playouts.
         """
         from ..search import strategies
 

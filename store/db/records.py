@@ -67,9 +67,23 @@ def set_author(database: Database, record: str | None) -> None:
 
 
 def forget_statistics(database: Database) -> None:
-    for table in (schema.tally, schema.edge_tally, schema.prior):
+    for table in (schema.tally, schema.edge_tally, schema.prior, schema.history):
         database.execute(table.delete())
     set_author(database, None)
+
+
+def restart(database: Database, root: int) -> int | None:
+    """The playouts that an unfinished restart from a root aims at."""
+    table = schema.root
+    playouts: int | None = database.scalar(sa.select(table.c.restart).where(table.c.id == root))
+    return playouts
+
+
+def set_restart(database: Database, root: int, playouts: int | None) -> None:
+    """A store has at most one."""
+    table = schema.root
+    database.execute(table.update().where(table.c.restart.is_not(None)).values(restart=None))
+    database.execute(table.update().where(table.c.id == root).values(restart=playouts))
 
 
 def has_rows(database: Database, table: sa.Table) -> bool:

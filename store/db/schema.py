@@ -92,6 +92,12 @@ edge_tally = sa.Table(
     sqlite_with_rowid=False,
 )
 
+# Who added the statistics, and until which batch: see `history.py`.
+history = sa.Table(
+    "ns_history", metadata, sa.Column("token", sa.Text, primary_key=True),
+    *_required(sa.BigInteger, "batch"),
+)  # fmt: skip
+
 move_name = sa.Table("ns_move_name", metadata, _key("move"), *_required(sa.Text, "name"))
 
 evidence = sa.Table(
@@ -114,6 +120,7 @@ root = sa.Table(
     # Whether its full solve's distances are derived. Until then a stack lists the nodes that lack
     # them; but not if this is NULL, as for a root of the first release.
     sa.Column("measured", sa.Boolean),
+    sa.Column("restart", sa.BigInteger),  # the playouts of an unfinished `uct --restart` from here
 )
 
 run = sa.Table(

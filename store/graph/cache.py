@@ -9,6 +9,7 @@ import numpy as np
 
 from ..db import passes, records, schema
 from ..db.database import Columns, DamageError, Database
+from ..db.history import HistoryWriter
 from ..db.names import MoveNames
 from ..db.outbox import Aftermath, Outbox
 from ..db.schema import EXPANDED, NO_NODE
@@ -48,6 +49,7 @@ class Cache:
         self.ws = WorkingSet()
         self.overlay: Overlay | None = None
         self.names = MoveNames(outbox)
+        self.history = HistoryWriter(outbox)
         self.tick: Callable[[], None] = lambda: None
         """Called now and then during long passes, which it may end with a `StoppedError`."""
 

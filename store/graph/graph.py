@@ -309,6 +309,14 @@ class Graph:
     def forget_statistics(self) -> None:
         tallies.forget(self._cache)
 
+    def restart(self, root: Id) -> int | None:
+        """The playouts that an unfinished `uct --restart` from this root aims at."""
+        (outbox := self._cache.outbox).flush()
+        return records.restart(outbox.database, root)
+
+    def set_restart(self, root: Id, playouts: int | None) -> None:
+        self._cache.outbox.add(partial(records.set_restart, root=root, playouts=playouts))
+
     @property
     def author(self) -> str | None:
         """The record of whose statistics it holds: empty for playouts, and None without any."""

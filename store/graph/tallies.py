@@ -71,6 +71,7 @@ def _back_up(g: Arrays, heads: Array, steps: Array, results: Array, extreme: int
 def back_up(cache: Cache, descents: Descents, results: Array) -> None:
     """Count descents. `results` are means, as the last node's mover sees them."""
     cache.ws.tallied = True
+    cache.history.note(cache.committed.batches + 1)
     heads = descents.heads
     # A node's mean is recomputed from its children, also where a descent ends at it.
     cache.load_children(heads["slot"][cache.ws.tallies["visits"][heads["slot"]] > 0])
@@ -113,5 +114,6 @@ def forget(cache: Cache) -> None:
         return
     cache.outbox.add(records.forget_statistics)
     cache.outbox.flush()
+    cache.history.restart()
     ws = cache.ws
     ws.tallies[: ws.count], ws.edge_tallies[: ws.edge_count] = 0, 0

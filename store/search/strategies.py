@@ -81,5 +81,6 @@ def uct(
         # A value that came from a probe has no move to go with it yet.
         if (node := job.graph.node(root)).final and not node.solved:
             Prover(None, 0)(job, root)
+        play_out.finish(job, root)
 
     return Strategy("uct", search, concludes=False)

@@ -22,8 +22,8 @@ from ..rules import fingerprint, registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..search.budget import FOR_GRAPH, Memory
-from ..search.uct.authors import Author
 from ..values import Array, widen
+from .merging_statistics import choose_statistics
 from .opening import Opened, Place, source_at, stored_game, vacant
 
 if TYPE_CHECKING:
@@ -36,8 +36,9 @@ def merge(
 ) -> None:  # fmt: skip
     """Unite stores of one game, as they stand after their last batches, in a new one.
 
-    Bounds and best moves are derived again, and statistics are added. The target must not exist,
-    and becomes a store only when it is whole. With the `game`, errors show positions as text.
+    Bounds and best moves are derived again, and statistics are added, each playout once. The
+    target must not exist, and becomes a store only when it is whole. With the `game`, errors show
+    positions as text.
     """
     from ..graph.graph import Contribution, Graph
 
@@ -54,7 +55,7 @@ def merge(
             snapshot = stack.enter_context(closing(Snapshots(origin))).snapshot()
             parts.append(stack.enter_context(closing(Contribution(stack.enter_context(snapshot)))))
         _keep_fingerprints(parts, new, rules)
-        records.set_author(new, _common_author(parts))
+        choose_statistics(parts, new)
         roots = _number_roots(parts)
         outbox, wary = Outbox(new), identity.loops and identity.has_rules
         graph = Graph(lambda: outbox, identity.extreme, wary=wary)
@@ -78,7 +79,7 @@ def _origins(sources: Iterable[Place | Opened]) -> tuple[list[Location], list[Id
     places = [origin.where for origin in origins]
     for origin in origins:
         if places.count(origin.where) > 1:
-            raise InputError(f"{origin.label} is named twice, which would double its statistics.")
+            raise InputError(f"{origin.label} is named twice.")
     return origins, [identity for _, identity in found]
 
 
@@ -118,27 +119,6 @@ def _keep_fingerprints(parts: list["Contribution"], new: Database, rules: Rules 
             )
     if united is not None:
         records.set_fingerprint(new, united)
-
-
-def _common_author(parts: list["Contribution"]) -> str | None:
-    found = [(p.label, r) for p in parts if (r := records.author(p.database)) is not None]
-    if not found:
-        return None
-    first_label, first = found[0][0], Author.decode(found[0][1])
-    for label, record in found[1:]:
-        other = Author.decode(record)
-        if (other.name, other.has_priors) != (first.name, first.has_priors):
-            raise InputError(
-                f"{first_label} holds statistics from {first}, and {label} from {other}. To drop "
-                "those of one and keep its bounds, run on a copy: negastore uct COPY --restart "
-                "--playouts 0"
-            )
-        if other.differs_from(first):
-            logging.getLogger(__name__).warning(
-                "Adding statistics for which %s gave different answers in %s and in %s. It has "
-                "changed, unless it is noisy.", first, first_label, label,
-            )  # fmt: skip
-    return found[0][1] or None
 
 
 def _number_roots(parts: list["Contribution"]) -> list[tuple["Contribution", int, str, bool]]:

@@ -68,7 +68,9 @@ class Appraisal:
     def _score(self, leaves: Leaves, *, sample: bool) -> Scores:
         scores = score(self._evaluator, leaves)
         has_priors = scores.priors is not None
-        author = self._author or Author(name_of(self._evaluator), has_priors, {})
+        author = self._author or Author(name_of(self._evaluator), has_priors, {}).with_common(
+            self._evaluator, self._job.rules, leaves._states
+        )
         if has_priors != author.has_priors:
             raise EvaluatorError("The evaluator must return priors at every call, or at none.")
         if (sample or self._author is None) and (new := author.sampling(leaves, scores)) != author:

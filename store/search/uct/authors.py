@@ -1,33 +1,50 @@
 """Whose statistics a store holds.
 
 A name alone would not tell a network from its retrained self. So the store also keeps what the
-evaluator made of a few positions, and a later run asks about those again.
+evaluator made of a few positions, and a later run asks about those again. A merge cannot ask, so
+some of the positions are the same in every store of a game, wherever its searches went.
 """
 
 import json
-from functools import partial
-from typing import NamedTuple
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import GameError, InputError
 from ...rules.interface import Rules
+from ...rules.seeded import Dice
 from ...rules.user_code import file_name
-from ...values import Array, states_from_bytes, states_to_bytes
+from ...values import ONGOING, Array, stack_states, states_from_bytes, states_to_bytes
 from .leaves import Evaluator, Leaves
-from .scoring import Scores, score
+from .scoring import EvaluatorError, Scores, score
 
 MAX_SAMPLES = 16
+MAX_COMMON = 4 * MAX_SAMPLES
+RANDOM_GAMES, MOST_MOVES = 4, 2000
+"""The common positions come from so many games, or from fewer if they list so many moves."""
 TOLERANCE = 0.01
 """Answers may differ so much: a network in half precision depends on the size of its batch."""
+REPEATS, STANDARD_ERRORS = 16, 6
+"""A noisy evaluator is asked so often, and its mean answers may differ by so much more."""
+
+Answers: TypeAlias = dict[str, list[float]]
+"""By a state's bytes in hex: its value, and a number that stands for its priors."""
+
+
+class ForeignStatisticsError(InputError):
+    """The store's statistics are not those of this run's evaluator."""
 
 
 class Author(NamedTuple):
     name: str
     """`FILE.py:NAME`, or empty for random playouts."""
     has_priors: bool
-    samples: dict[str, list[float]]
-    """By a state's bytes in hex: its value, and a number that stands for its priors."""
+    samples: Answers
+    """For positions that its searches met."""
+    common: Answers = {}  # noqa: RUF012
+    """For those that other stores have too. Each pair is followed by its standard deviations."""
 
     def __str__(self) -> str:
         return f"the evaluator {self.name}" if self.name else "random playouts"
@@ -41,7 +58,7 @@ class Author(NamedTuple):
         try:
             return cls(**json.loads(record)) if record else PLAYOUTS
         except (TypeError, ValueError):
-            raise InputError(
+            raise ForeignStatisticsError(
                 "The store is damaged: the record of its evaluator cannot be read. Add --restart."
             ) from None
 
@@ -49,15 +66,36 @@ class Author(NamedTuple):
         """With the last of some leaves as a sample, if there is room."""
         if len(self.samples) >= MAX_SAMPLES:
             return self
-        name = states_to_bytes(leaves._states[-1:])[0].hex()
+        (name,) = _names(leaves._states[-1:])
         return self._replace(samples=self.samples | {name: _digests(leaves, scores)[-1].tolist()})
 
-    def differs_from(self, other: "Author") -> bool:
-        """On a position that both have as a sample."""
-        shared = self.samples.keys() & other.samples.keys()
-        return not all(
-            _close(np.array(self.samples[s]), np.array(other.samples[s])) for s in shared
-        )
+    def with_common(self, evaluator: Evaluator, rules: Rules, root: Array) -> "Author":
+        """With the answers for the game's common positions.
+
+        An evaluator may be made for only a part of a game. Then the root has to stand for them.
+        """
+        for names in _common_positions(rules), _names(root[rules.values(root) == ONGOING]):
+            if names and all(name in self.common for name in names):
+                break
+            with suppress(EvaluatorError):
+                if names:
+                    found = self.common | _measure(evaluator, rules, names, self.has_priors)
+                    return self._replace(common=dict(list(found.items())[-MAX_COMMON:]))
+        return self
+
+    def agrees_with(self, other: "Author") -> bool | None:
+        """Whether two evaluators of one name gave the same answers; None if nothing shows that."""
+        if self.has_priors != other.has_priors:
+            return False
+        if not self.name:
+            return True
+        common = _agree(self.common, other.common)
+        if common is False or _noisy(self.common) or _noisy(other.common):
+            return common
+        samples = _agree(self.samples, other.samples)
+        if common is None:  # so it may be noise that makes the samples differ
+            return samples or None
+        return samples is not False
 
 
 PLAYOUTS = Author("", False, {})
@@ -71,25 +109,87 @@ def name_of(evaluator: Evaluator) -> str:
 
 
 def check(author: Author, evaluator: Evaluator | None, rules: Rules) -> None:
-    """Refuse to add to statistics that are another's. A noisy evaluator goes by its name alone."""
+    """Refuse to add to statistics that are another's."""
     cure = "Add --restart, which drops them and keeps all bounds, or use another store."
     given = PLAYOUTS if evaluator is None else Author(name_of(evaluator), False, {})
     if given.name != author.name:
-        raise InputError(f"The store holds statistics from {author}, not from {given}. {cure}")
-    if evaluator is None:
-        return
-    states = states_from_bytes(list(map(bytes.fromhex, author.samples)))
-
-    def ask() -> tuple[bool, Array]:
-        scores = score(evaluator, leaves := Leaves(rules, states, rules.expand(states)))
-        return scores.priors is not None, _digests(leaves, scores)
-
-    has_priors, now = ask()
-    changed = not _close(now, np.array(list(author.samples.values())))
-    if has_priors != author.has_priors or (changed and np.allclose(now, ask()[1], 0, 1e-6)):
-        raise InputError(
+        raise ForeignStatisticsError(
+            f"The store holds statistics from {author}, not from {given}. {cure}"
+        )
+    if evaluator is not None and not _answers_as(author, evaluator, rules):
+        raise ForeignStatisticsError(
             f"The store holds statistics from {author}, which gave other answers then. {cure}"
         )
+
+
+def _answers_as(author: Author, evaluator: Evaluator, rules: Rules) -> bool:
+    then = author.samples | author.common
+    names = list(then)
+    if (first := _ask(evaluator, rules, names, author.has_priors)) is None:
+        return False
+    if _agree(then, dict(zip(names, first.tolist(), strict=True))):
+        return True
+    now = _measure(evaluator, rules, names, author.has_priors)
+    if _noisy(now) or _noisy(then):  # a sample is one answer, which noise may have put anywhere
+        return _agree(author.common, now) is not False
+    return False
+
+
+@lru_cache(maxsize=8)
+def _common_positions(rules: Rules) -> list[str]:
+    """Spread over some seeded games from the start. None, if the rules fail on the way."""
+    moves = 0
+    try:
+        met = [start := rules.parse(rules.start())]
+        for ply in (ply for seed in range(RANDOM_GAMES) for ply in rules.stroll(start, Dice(seed))):
+            if (moves := moves + len(ply.moves)) > MOST_MOVES:
+                break
+            if ply.moves:
+                met.append(states_from_bytes([ply.child])[0])
+        states = rules.identify(stack_states(met))[1]
+        names = list(dict.fromkeys(_names(states[rules.values(states) == ONGOING])))
+    except (GameError, InputError, NotImplementedError):
+        return []
+    return names[:: len(names) // MAX_SAMPLES + 1]
+
+
+def _names(states: Array) -> list[str]:
+    return [state.hex() for state in states_to_bytes(states)]
+
+
+def _ask(evaluator: Evaluator, rules: Rules, names: list[str], has_priors: bool) -> Array | None:
+    """None unless priors come, or stay away, as expected."""
+    states = states_from_bytes(list(map(bytes.fromhex, names)))
+    scores = score(evaluator, leaves := Leaves(rules, states, rules.expand(states)))
+    return _digests(leaves, scores) if (scores.priors is not None) == has_priors else None
+
+
+def _measure(evaluator: Evaluator, rules: Rules, names: list[str], has_priors: bool) -> Answers:
+    """Mean answers, with their standard deviations. Those are 0 unless the evaluator is noisy."""
+    answers: list[Array] = []
+    while len(answers) < REPEATS:
+        if (answer := _ask(evaluator, rules, names, has_priors)) is None:
+            raise EvaluatorError("The evaluator must return priors at every call, or at none.")
+        if len(answers) == 1 and np.allclose(answer, answers[0], 0, TOLERANCE / 4):
+            break
+        answers.append(answer)
+    rows = np.hstack([np.mean(answers, axis=0), np.std(answers, axis=0)])
+    return dict(zip(names, rows.tolist(), strict=True))
+
+
+def _noisy(answers: Answers) -> bool:
+    return any(any(row[2:]) for row in answers.values())
+
+
+def _agree(first: Answers, second: Answers) -> bool | None:
+    """On the positions that both have; None if there are none."""
+    if not (shared := first.keys() & second.keys()):
+        return None
+    a, b = (np.array([[*one[name], 0, 0][:4] for name in shared]) for one in (first, second))
+    variances = a[:, 2:] ** 2 + b[:, 2:] ** 2
+    # A position may have seemed steady by chance, so none counts as steadier than the average.
+    errors = np.sqrt(np.maximum(variances, variances.mean(axis=0)) / REPEATS)
+    return bool((np.abs(a - b)[:, :2] <= TOLERANCE + STANDARD_ERRORS * errors).all())
 
 
 def _digests(leaves: Leaves, scores: Scores) -> Array:
@@ -100,7 +200,3 @@ def _digests(leaves: Leaves, scores: Scores) -> Array:
         places = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
         digests[:, 1] = np.bincount(rows, scores.priors[leaves._order] * np.cos(2 * places))
     return digests
-
-
-def _close(first: Array, second: Array) -> bool:
-    return bool(np.allclose(first, second, 0, TOLERANCE))

@@ -12,7 +12,7 @@ from ...values import Id
 from ..job import Job
 from . import PUCT_EXPLORATION, UCB_EXPLORATION, authors
 from .appraisal import Appraisal
-from .authors import Author
+from .authors import Author, ForeignStatisticsError
 from .leaves import Evaluator
 from .playouts import Playouts
 
@@ -42,11 +42,7 @@ class Uct:
 
     def __call__(self, job: Job, root: Id) -> None:
         graph, rules, batch_size = job.graph, job.rules, job.budget.limits.batch_size
-        if self.restart and not job.budget.batches:  # not again after a lost connection
-            graph.forget_statistics()
-        author = None if (record := graph.author) is None else Author.decode(record)
-        if author is not None:
-            authors.check(author, self.evaluator, rules)
+        author = self._author(job, root)
         job.settle()
         if graph.node(root).final or _visits(job, root) >= self.playouts:
             return
@@ -74,6 +70,37 @@ class Uct:
             job.budget.playouts += count
             job.did(count, ends_batch=bool(batch_size and visits % batch_size == 0))
             job.settle()
+
+    def finish(self, job: Job, root: Id) -> None:
+        """The run has reached its end, so the next restart drops the statistics again."""
+        if (aim := job.graph.restart(root)) is not None and aim <= self.playouts:
+            job.graph.set_restart(root, None)
+
+    def _author(self, job: Job, root: Id) -> Author | None:
+        """That of the statistics which this run adds to, or None if it starts without any."""
+        graph = job.graph
+        may_drop = self.restart and not job.budget.batches  # not again after a lost connection
+        if not may_drop or graph.restart(root) == self.playouts:
+            try:
+                return self._confirmed_author(job, root)
+            except ForeignStatisticsError:
+                if not may_drop:
+                    raise
+        graph.forget_statistics()
+        graph.set_restart(root, self.playouts)
+        return None
+
+    def _confirmed_author(self, job: Job, root: Id) -> Author | None:
+        graph = job.graph
+        if (record := graph.author) is None:
+            return None
+        authors.check(author := Author.decode(record), self.evaluator, job.rules)
+        if self.evaluator is None:
+            return author
+        fuller = author.with_common(self.evaluator, job.rules, graph.states(graph.load(root)))
+        if fuller != author:
+            graph.author = fuller.encode()
+        return fuller
 
     def _waves(self, job: Job, author: Author | None, breadth: int) -> Waves:
         ucb, puct = UCB_EXPLORATION, PUCT_EXPLORATION

@@ -159,14 +159,18 @@ def test_every_kind_of_game(game):
 
     def evaluate(leaves):
         assert len(leaves.objects) == len(leaves)
-        seen.extend(leaves.positions)
+        seen.append(leaves.positions)
         return with_priors(leaves)
 
     with negastore.open(":memory:", game) as store:
         root = store.uct(playouts=120, evaluator=evaluate)
         assert root.visits == 120 or root.final
-        asked = store.query_many(seen)
-        assert len({position.key for position in asked}) == len(seen) > 0
+        first, common, again, *waves = seen
+        assert common == again
+        assert 1 <= len(set(common)) == len(common) <= 16
+        assert not any(position.terminal for position in store.query_many(common))
+        asked = store.query_many(leaves := [text for wave in (first, *waves) for text in wave])
+        assert len({position.key for position in asked}) == len(leaves) > 0
         assert all(position.visits and not position.terminal for position in asked)
         assert store.verify().problems == []
 
@@ -290,10 +294,11 @@ def test_a_faulty_wave_is_explained_and_only_that_wave_is_lost(new_sqlite):
 
 
 class Learner:
-    bias, jitter = 0.0, 0.0
+    def __init__(self, bias=0.0, jitter=0.0, seed=0):
+        self.bias, self.jitter, self._chance = bias, jitter, np.random.default_rng(seed)
 
     def __call__(self, leaves):
-        return self.bias + self.jitter * np.random.default_rng().random(len(leaves))
+        return self.bias + self.jitter * self._chance.random(len(leaves))
 
 
 def test_two_evaluators_are_never_mixed_unawares(db):
@@ -324,7 +329,13 @@ def test_two_evaluators_are_never_mixed_unawares(db):
         with refused(match="Learner, which gave other answers"):
             store.uct(playouts=40, evaluator=learner)
         learner.jitter = 0.5
+        with refused(match="Learner, which gave other answers"):
+            store.uct(playouts=40, evaluator=learner)
+        store.uct(playouts=20, evaluator=learner, restart=True)
         assert store.uct(playouts=40, evaluator=learner).visits == 40
+        learner.bias = -0.5
+        with refused(match="Learner, which gave other answers"):
+            store.uct(playouts=50, evaluator=learner)
         assert store.verify().problems == []
 
 
