@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import islice
 from operator import attrgetter
 
-from ..tools.export import File, whole_file
+from ..tools.output import File, whole_file
 from .results import Move, Position
 
 MAX_NODES = 500

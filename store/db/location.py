@@ -11,6 +11,7 @@ from ..errors import InputError, require
 from ..limits import path_text
 from .database import Database
 from .sqlite import SqliteDatabase
+from .sqlite_files import check_name
 
 MEMORY = ":memory:"
 URL_FORMS = "sqlite:///PATH or postgresql://USER:PASSWORD@HOST:PORT/DATABASE?schema=NAME"
@@ -72,6 +73,8 @@ class Location:
             raise InputError(f"The folder of {self.label} does not exist.")
         if not create and self.surely_missing():
             raise self.missing()
+        if create:
+            check_name(self.path)
         return SqliteDatabase(self.label, self.path, write=write, create=create)
 
     def release(self) -> None:

@@ -1,8 +1,7 @@
-"""Tables as CSV or Parquet, and what they share with the graph near a position as DOT."""
+"""Tables as CSV or Parquet."""
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,13 +10,14 @@ from ..db import lookup, records
 from ..db.database import Database
 from ..db.location import Location
 from ..db.lookup import unsigned
-from ..errors import Error, InputError, require
+from ..errors import InputError, require
 from ..graph.bounds import result
 from ..limits import path_text
 from ..rules.interface import Rules
 from ..tablebase.outcomes import NO_DISTANCE
 from ..tablebase.reading import tablebases_in
 from ..values import INFINITY, states_from_bytes
+from .output import File, check_output, whole_file
 from .spreadsheet import write_csv
 
 FORMATS = ("csv", "parquet", "dot")
@@ -47,7 +47,6 @@ VISITS = {
 TABLEBASE = {"position": "string"} | dict.fromkeys(("low", "high", "value", "distance"), "int32")
 
 Pages = Iterator[list[tuple[Any, ...]]]
-File = str | os.PathLike[str]
 
 
 def format_of(file: File, store: Location) -> str:
@@ -56,25 +55,8 @@ def format_of(file: File, store: Location) -> str:
         raise InputError(
             f"Cannot tell a format from {os.fspath(file)}. End it in .csv, .parquet or .dot."
         )
-    if Path(file).resolve() == store.path:
-        raise InputError("That file is the store itself. Choose another name.")
+    check_output(file, store.path)
     return suffix
-
-
-@contextmanager
-def whole_file(file: File) -> Iterator[Path]:
-    """A temporary name, so that a file of the real name is never half-written."""
-    target = Path(file)
-    if not target.parent.is_dir() or target.is_dir():
-        raise InputError(f"Cannot write {target}: it must be a file in a folder that exists.")
-    partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
-    try:
-        yield partial
-        partial.replace(target)
-    except OSError as error:
-        raise Error(f"Cannot write {target}: {error.strerror or error}.") from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _positions(database: Database, rules: Rules | None) -> Pages:

@@ -1,16 +1,15 @@
 """A solution as an SGF file: a variation for every first move, the right ones first."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from sgfmill import sgf_grammar
 
-from ...errors import InputError
 from ...games.life_and_death.board import COLOUR_NAMES, OPPONENT, Board, Point
 from ...games.life_and_death.sgf_diagrams import Node
 from ...games.life_and_death.sgf_problems import COORDINATES
 from ...games.life_and_death.sgf_text import Tree
+from ...tools.output import whole_file
 from ..results import Move
 from ..store import Store
 from .solution import FirstMove, Solution, fate, futility, ko_words, rank
@@ -29,15 +28,8 @@ VERDICTS = {
 
 def write_record(out: Path, store: Store, board: Board, solution: Solution) -> None:
     data = sgf_grammar.serialise_game_tree(_Record(store, board, solution).tree())
-    partial = out.with_name(f".{os.getpid()}.sgf.partial")
-    try:
+    with whole_file(out) as partial:
         partial.write_bytes(data)
-        partial.replace(out)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise InputError(
-            f"Cannot write {out}: {error.strerror}. The solve is kept, so run it again."
-        ) from error
 
 
 class _Record:

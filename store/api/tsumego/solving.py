@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...limits import Limits, path_text, whole
 from ...rules.identity import Identity
 from ...search.budget import FOR_PROBES, Memory
+from ...tools.output import check_output
 from ..results import ProgressCallback, Run
 from ..store import Store
 from ..store import open as open_store
@@ -64,7 +65,7 @@ def tsumego(
     rules = load(file, {k: str(v) for k, v in given.items() if v is not None}, 0)
     if out is not None:
         out = path_text(out, "out")
-        _check_out(Path(out), db, file)
+        check_output(out, file, None if db == MEMORY else Location(db).path)
     runs, table = Runs(limits, progress), Memory.divide(limits.memory, FOR_PROBES).table
     if db != MEMORY and (record := lifecycle.peek(location := Location(db))) is not None:
         rules = rules.read_as(Identity.decode(record, location.label))
@@ -90,15 +91,6 @@ def tsumego(
         if out is not None:
             write_record(Path(out), store, rules.game.frame.board, solution)
     return solution
-
-
-def _check_out(out: Path, *inputs: str | os.PathLike[str]) -> None:
-    for path in map(Path, inputs):
-        exists = os.path.exists(out) and os.path.exists(path)
-        if os.path.realpath(out) == os.path.realpath(path) or (exists and out.samefile(path)):
-            raise InputError(f"The solution would overwrite {path}. Give --out another name.")
-    if os.path.isdir(out) or not os.path.isdir(out.parent) or not os.access(out.parent, os.W_OK):
-        raise InputError(f"Cannot write {out}. Give --out a file in a folder that can be written.")
 
 
 def _framing(rules: "ProblemRules") -> Framing:
