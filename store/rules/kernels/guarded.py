@@ -9,6 +9,7 @@ from numba.extending import is_jitted
 
 from ...errors import Error, GameError, InputError
 from ...values import Array
+from ..drawing import as_text
 from ..identity import Identity
 from ..interface import Expansion, Successor
 from ..user_code import failure, own_traceback, reduce_rules
@@ -59,7 +60,7 @@ class GuardedRules(CompiledRules):
 
     def draw(self, state: Array) -> str:
         draw = super().draw
-        return self._on_rows(lambda states: draw(states[0]), state[None])
+        return self._on_rows(lambda states: as_text(draw(states[0])), state[None])
 
     def format(self, state: Array) -> str:
         try:

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...errors import GameError, InputError
 from ...values import ONGOING, Array, states_from_bytes
+from ..drawing import as_text
 from ..identity import Identity
 from ..interface import PLAYOUT_PLIES, Expansion, Objects, Ply, Rules, Successor
 from ..seeded import Dice
@@ -129,7 +130,8 @@ class PlainRules(Rules):
     def draw(self, state: Array) -> str:
         if not hasattr(self.game, "draw"):
             return self.format(state)
-        return str(self.interpreter.call(self.game.draw, *self.interpreter.unpack(state[None])))
+        [position] = self.interpreter.unpack(state[None])
+        return str(self.interpreter.call(lambda at: as_text(self.game.draw(at)), position))
 
     def _playout(self, position: Any, dice: Dice) -> int:
         sign = 1
