@@ -16,7 +16,7 @@ from .errors import InputError
 Item = TypeVar("Item")
 
 MEMORY_SHARE = 1 / 3
-MIN_MEMORY, MAX_MEMORY = 1 << 20, 1 << 60
+MIN_MEMORY, MAX_MEMORY = 10**6, 1 << 60
 ENDLESS = 1 << 60
 """No run gets to a count so large, and sums of a few still fit in 64 bits."""
 MAX_WORKERS = 4096
@@ -96,12 +96,13 @@ def seconds(duration: float | str) -> float:
 
 
 def memory_bytes(size: int | str | None) -> int:
+    """`GB` is 10^9 bytes, as in all output, and `GiB` is 2^30."""
     if size is None:
         return int(_machine_memory() * MEMORY_SHARE)
-    match = re.fullmatch(rf"{NUMBER}\s*(?:([kmgt])i?)?b?", str(size).strip().lower())
+    match = re.fullmatch(rf"{NUMBER}\s*(?:([kmgt])(i?))?b?", str(size).strip().lower())
     if not match:
         raise InputError(f"Cannot read the memory size {size!r}. Write it like 512MB or 2GB.")
-    total = float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")
+    total = float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " ")
     if total < MIN_MEMORY:
         raise InputError(f"The memory size {size!r} is too small: give at least 1MB.")
     if total > MAX_MEMORY:

@@ -31,7 +31,7 @@ def read_bytes(path: str | os.PathLike[str], limit: int) -> tuple[str, bytes]:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {name}: {reason}.") from error
     if len(data) > limit:
-        raise InputError(f"{name} is larger than {limit >> 20} MB, which is the limit.")
+        raise InputError(f"{name} is larger than {limit >> 20} MiB, which is the limit.")
     return name, data
 
 

@@ -17,7 +17,7 @@ def test_times(text, expected):
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("64MB", 64 << 20), ("2g", 2 << 30), ("1.5 GiB", 3 << 29), (1 << 22, 1 << 22)],
+    [("64MB", 64 * 10**6), ("2g", 2 * 10**9), ("1.5 GiB", 3 << 29), (1 << 22, 1 << 22)],
 )
 def test_memory_sizes(text, expected):
     assert memory_bytes(text) == expected

@@ -53,7 +53,7 @@ class Memory(NamedTuple):
     def option(rest: float, shares: Shares) -> str:
         """The option that leaves so many bytes beside some shares."""
         usable = rest / (1 - sum(shares))
-        return f"--memory {int(min(usable * 6 / 5, usable + RESERVE)) // 2**20 + 2}MB"
+        return f"--memory {int(min(usable * 6 / 5, usable + RESERVE)) // 10**6 + 2}MB"
 
 
 class Activity(NamedTuple):

@@ -147,7 +147,7 @@ BAD_FILES = {
     "250,000 nodes": f"(;{STONES}" + ";" * MAX_NODES + ")",
     "500,000 values": f"(;{STONES}" + "[]" * MAX_VALUES + ")",
     "runs into the next property": f"(;PL[W]C[表]{STONES})".encode("shift_jis"),
-    "larger than 4 MB": CLEAN + " " * MAX_BYTES,
+    "larger than 4 MiB": CLEAN + " " * MAX_BYTES,
 }
 
 
