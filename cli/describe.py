@@ -52,6 +52,8 @@ def verdict(
 ) -> str:
     """What the bounds mean. `players` name the one to move, and the other."""
     words = _verdict(position, max_value, *players)
+    if position.caveat:
+        return f"{position.caveat} Without that rule, {words}"
     return words[0].upper() + words[1:]
 
 
@@ -136,6 +138,7 @@ def show_list(store: negastore.Store, answers: Sequence[Answer]) -> None:
     header = ["position", "low", "high", "final", "value", "best move"]
     if measured := next((p for p in positions if p.distance), None):
         header += ["distance", "solution"] if store.describe(measured) else ["distance"]
+    header += ["caveat"] * any(position.caveat for position in positions)
     header += ["error"] * (len(positions) < len(answers))
 
     def row(answer: Answer) -> list[object]:

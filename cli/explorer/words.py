@@ -57,7 +57,7 @@ def verdict(
     if board is not None and (end := fate(position, board)) is not None:
         sentence = FATES[end].format(mover if board["to_play"] == board["defender"] else other)
         return f"{sentence}{'' if position.terminal else ', with best play'}."
-    if board is None or _colours(board) is None or position.low != position.high:
+    if board is None or _colours(board) is None or position.low != position.high or position.caveat:
         return plain_verdict(position, max_value, names)
     if position.low == 0:
         return "The game is drawn." if position.terminal else "It is a draw, with best play."

@@ -63,7 +63,7 @@ def position(found: Any) -> str:
     facts = {"position": found.position, "key": f"{found.key:016x}"}
     for name in ("low", "high", "final", "value", "distance", "best_move", "best_by", "mean"):
         facts[name] = getattr(found, name)
-    facts["visits"] = found.visits or None
+    facts |= {"visits": found.visits or None, "caveat": found.caveat}
     known = [(name, value) for name, value in facts.items() if value not in (None, "")]
     lines = "".join(f"<tr><th>{name}</th><td>{_cell(value)}</td></tr>" for name, value in known)
     parts = [f"<table><tbody>{lines}</tbody></table>"]

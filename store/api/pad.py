@@ -43,6 +43,10 @@ class Pad(Store):
         with self._lender() as database:
             return lookup.tablebases(database)[: len(self._borrowed)] != self._borrowed
 
+    def _clocked(self, positions: list[Position]) -> list[Position]:
+        """That is left to the store whose answer these become."""
+        return positions
+
     def _run(
         self, strategy: Strategy, asked: list[Asked], limits: Limits,
         progress: ProgressCallback | None,

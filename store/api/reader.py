@@ -14,6 +14,7 @@ from ..db.snapshots import Snapshots
 from ..errors import InputError
 from ..limits import memory_bytes, seconds, whole
 from ..rules import registry
+from ..rules.clock import Clocked
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..tools.opening import Opened, stored_game
@@ -21,6 +22,7 @@ from ..values import Asked
 from . import asking, outcomes, overview
 from .answers import Answers, state_of
 from .asking import Answered, Given, Positions
+from .clocks import against_the_clock
 from .display import drawable
 from .keys import Key, key_array, key_from_hex, unsigned_key
 from .line import best_line
@@ -98,7 +100,7 @@ class Reader(Opened):
         `progress` is shown that work, and ends it by returning False.
         """
         think_about = self._thinking(think, progress)
-        return think_about(self._stored(position, key))
+        return self._clocked([think_about(self._stored(position, key))])[0]
 
     def _thinking(
         self, think: float | str | None, progress: ProgressCallback | None
@@ -131,7 +133,9 @@ class Reader(Opened):
         """
         think_about = self._thinking(think, None)
         rows = asking.many(self._rules, positions, keep_going=keep_going)
-        return asking.answered(rows, lambda asked: map(think_about, self._answer(asked)))
+        return asking.answered(
+            rows, lambda asked: self._clocked([*map(think_about, self._answer(asked))])
+        )
 
     def line(
         self,
@@ -147,13 +151,13 @@ class Reader(Opened):
         With `think`, it also goes through positions that the store has no value for.
         """
         patience = math.inf if max_time is None else seconds(max_time)
-        each, start = _patience(think, progress), self.query(position, key=key)
+        each, start = _patience(think, progress), self._stored(position, key)
         if each:
             return self._thinker.line(start, self._follow, each, patience, progress)
         return best_line(start, self._follow, self._game.rules, patience)
 
     def _follow(self, move: Move) -> Position:
-        return self.query(key=move.key) if move.position is None else self.query(move.position)
+        return self._stored(move.position, move.key if move.position is None else None)
 
     def describe(self, result: Position | Line) -> list[str]:
         """Sentences in the game's own terms, such as `Mate in 1: 1. Qh7#`, if it has any."""
@@ -266,6 +270,13 @@ class Reader(Opened):
     def _answer(self, asked: list[Asked]) -> list[Position]:
         with self._snapshot() as database:
             return self._answers.by_position(database, asked)
+
+    def _clocked(self, positions: list[Position]) -> list[Position]:
+        if not isinstance(rules := self._game.rules, Clocked):
+            return positions
+        with self._snapshot() as database:
+            judged = against_the_clock(database, rules, positions)
+            return [drawable(position, self._rules) for position in judged]
 
     def _check_readable(self) -> None:
         if self._closed:

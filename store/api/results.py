@@ -42,8 +42,9 @@ class Result:
         """Plain data for `json.dumps`: keys as 16 hex digits, and infinite bounds as None."""
         names = [field.name for field in dataclasses.fields(self)]  # type: ignore[arg-type]
         data = {name: _plain(name, getattr(self, name)) for name in names}
-        if data.get("run", True) is None:
-            del data["run"]
+        for name in ("run", "caveat"):
+            if data.get(name, True) is None:
+                del data[name]
         return data
 
 
@@ -94,7 +95,7 @@ class Position(Result):
     final: bool
     """Whether no further search can move the bounds."""
     value: int | None
-    """Once final, the value if endless play is a draw."""
+    """Once final, the value if endless play is a draw. A `caveat` may take it away."""
     best_move: str | None
     best_by: Literal["proof", "uct"] | None
     visits: int
@@ -103,6 +104,8 @@ class Position(Result):
     run: Run | None = None
     distance: int | None = None
     """The plies to the end when the winner hurries and the loser delays, where that is known."""
+    caveat: str | None = None
+    """Says so if a rule that the bounds leave out, such as the fifty-move rule, may undo a win."""
 
     def _repr_html_(self) -> str:
         return display.position(self)

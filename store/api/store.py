@@ -167,7 +167,7 @@ class Store(Reader):
         check_callback(progress)
 
         def watch(run: Budget) -> bool:
-            text, (low, high) = asked[min(run.roots_done, len(asked) - 1)].text, run.bounds
+            text, (low, high) = asked[run.place].text, run.bounds
             phase, note = run.shown
             seen = Progress(
                 text, bound(low), bound(high), run.roots_done, len(asked), run.nodes, run.expanded,
@@ -179,7 +179,8 @@ class Store(Reader):
         with self._exclusively():
             stopped = self._engine.run(strategy, asked, budget)
         run = Run(stopped, budget.expanded, budget.batches, round(budget.seconds, 3))
-        return [drawable(replace(found, run=run), self._rules) for found in self._answer(asked)]
+        answers = self._clocked(self._answer(asked))
+        return [drawable(replace(found, run=run), self._rules) for found in answers]
 
     # A caller's own engine
 

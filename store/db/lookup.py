@@ -84,6 +84,31 @@ def endurances(database: Database, keys: list[int]) -> dict[int, int]:
     return {unsigned(key): plies for key, plies in rows}
 
 
+def proof_steps(database: Database, keys: list[int]) -> dict[int, int | list[int]]:
+    """By unsigned key, for nodes that are won or lost in a game with loops: the plies within which
+    that is forced; or else the winner's best child, or all of the loser's."""
+    wanted, steps = np.array(keys, np.uint64), dict[int, int | list[int]]()
+    counted = """(
+        SELECT n.key, v.plies FROM ns_node n JOIN ns_evidence v ON v.id = n.id
+        WHERE v.plies > 0 AND (v.low > 0 OR v.high < 0))"""
+    edges = """(
+        SELECT p.key, c.key AS child_key
+        FROM ns_node p JOIN ns_edge e ON e.parent = p.id JOIN ns_node c ON c.id = e.child)"""
+    forced = dict(_among(database, counted, ("key", "plies"), wanted))
+    lost: dict[int, list[int]] = {}
+    names = ("key", "low", "high", "best_key", "distance")
+    for key, low, high, best, distance in _among(database, "ns_position", names, wanted):
+        if (plies := forced.get(key) if distance is None else distance) is not None:
+            steps[unsigned(key)] = plies
+        elif high < 0:
+            steps[unsigned(key)] = lost[key] = []
+        elif low > 0 and best is not None:
+            steps[unsigned(key)] = [unsigned(best)]
+    for key, child in _among(database, edges, ("key", "child_key"), list(lost)):
+        lost[key].append(unsigned(child))
+    return steps
+
+
 def high_reach(database: Database, key: int) -> int | None:
     node, reach = schema.node, schema.reach
     found = sa.select(reach.c.high_reach).join(node, node.c.id == reach.c.id)

@@ -68,11 +68,18 @@ class Activity(NamedTuple):
 COMPILING = Activity("compiling", "compiling, which can take a minute")
 
 
+class TurnOverError(StoppedError):
+    """Unwinds the search from one root of a list, which will go on in the next round."""
+
+
 class Budget:
     def __init__(self, limits: Limits, extreme: int, watcher: Watcher) -> None:
         self.limits = limits
         self.expanded = self.playouts = self.probed = self.batches = self.roots_done = 0
         self.roots = self.nodes = self.bytes = 0
+        self.place = 0
+        """That of the root in hand, among the run's."""
+        self.turn_ends: float | None = None
         self.bounds = (-extreme, extreme)
         self.activity = Activity()
         self.compiling = False
@@ -137,6 +144,12 @@ class Budget:
         """Raise `StoppedError` unless the run may go on, if need be for so long past its time."""
         if self.poll() or self.remaining <= -grace:
             raise StoppedError
+
+    def check_turn(self) -> None:
+        """Like `check`, where the search can also give way to another root's."""
+        self.check()
+        if self.turn_ends is not None and self.seconds >= self.turn_ends:
+            raise TurnOverError
 
     @contextmanager
     def deferring_interrupts(self) -> Iterator[None]:

@@ -18,6 +18,7 @@ from .compiling import reporting_compilation
 from .expansion import store_positions
 from .job import Job
 from .probes import Prober, prober_for
+from .turns import take_turns
 from .workers import local_workers
 from .workers.threads import Workers
 
@@ -30,6 +31,8 @@ class Strategy(NamedTuple):
     """Whether finality is worked out at a limit. UCT does so at fixed points, to be repeatable."""
     reclaims: bool = False
     """Whether it deletes rows, whose space is to be given back."""
+    takes_turns: bool = True
+    """Whether a root's search can be left for another's, and resumed at little cost."""
 
 
 class Engine:
@@ -39,7 +42,7 @@ class Engine:
         self._probers: dict[int, Prober] = {}
 
     def run(self, strategy: Strategy, asked: list[Asked], budget: Budget) -> Stopped:
-        """Search from each position in turn."""
+        """Search from each position."""
         for one in asked:
             check_text(one.text, "position")
         budget.roots = len(asked)
@@ -88,13 +91,8 @@ class Engine:
         stopped: Stopped = "done"
         with graph.allowed(memory.working_set, memory.cache, job.tick):
             try:
-                for place, root in enumerate(self._add_roots(asked)):
-                    budget.roots_done, job.root = place, root
-                    budget.doing(None)
-                    job.resume()
-                    job.consultant.solve(root)
-                    strategy.search(job, root)
-                budget.roots_done = len(asked)
+                search = partial(_search, job, strategy, self._add_roots(asked))
+                take_turns(budget, search, shared=strategy.takes_turns)
             except StoppedError:
                 if strategy.concludes and self._rules.identity.loops and not budget.signalled:
                     job.conclude()
@@ -113,3 +111,11 @@ class Engine:
             ids += graph.nodes(slots).id.tolist()
         graph.add_roots(ids, [one.text for one in asked])
         return ids
+
+
+def _search(job: Job, strategy: Strategy, roots: list[Id], place: int) -> None:
+    job.root = roots[place]
+    job.budget.doing(None)
+    job.resume()
+    job.consultant.solve(job.root)
+    strategy.search(job, job.root)

@@ -56,7 +56,7 @@ class Job:
 
         That is little if the rules are slow, unless the step watches the clock itself: no `stride`.
         """
-        self.budget.check()
+        self.budget.check_turn()
         if self._pace.due(self.graph.unsaved_rows, self.budget.remaining):
             self._end_batch()
             self.budget.check()
@@ -86,7 +86,7 @@ class Job:
 
     def glance(self, states: Array, question: Question, allowance: int | None) -> Probed:
         """Probe in this process, and wait for that."""
-        probed = self.workers.glance(states, question, allowance, self.budget.check)
+        probed = self.workers.glance(states, question, allowance, self.budget.check_turn)
         self.budget.probed += int(probed.nodes.sum())
         return probed
 

@@ -38,7 +38,8 @@ def solving(
         from .tabulating import tabulate
 
         shares = for_tablebase(processes=rules.objects is not None)
-        return Strategy("tablebase", partial(tabulate, shares=shares), shares, reclaims=True)
+        build = partial(tabulate, shares=shares)
+        return Strategy("tablebase", build, shares, reclaims=True, takes_turns=False)
     if strategy != "proof":
         raise InputError(f"There is no strategy {strategy!r}. Choose proof, full or tablebase.")
     if shortest:

@@ -1,4 +1,4 @@
-"""Chess, with Polyglot keys. There is no fifty-move rule, and a repetition is a loop.
+"""Chess, with Polyglot keys. Searches know no fifty-move rule, and a repetition is a loop.
 
 Searches run on `kernels`. python-chess reads and writes the text, and answers for a few positions.
 """
@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import InputError, require
 from ...rules import options
+from ...rules.clock import Clock
 from ...rules.identity import Identity
 from ...rules.interface import Kernels, Outcome, Rules, Successor
 from ...rules.kernels.adapter import CompiledRules
@@ -123,6 +124,9 @@ class ChessRules(CompiledRules):
         orienting = canonical if self.game.symmetry else None
         return super().kernels._replace(canonical=orienting, forcing=forcing)
 
+    def clock(self, text: str) -> Clock:
+        return words.clock(read_position(epd.without_operations(text)))
+
     def describe(self, outcome: Outcome) -> list[str]:
         return words.describe(outcome._replace(position=epd.without_operations(outcome.position)))
 
@@ -135,4 +139,16 @@ class ChessRules(CompiledRules):
         return position.fen(en_passant="fen")
 
     def successors(self, state: Array, text: str) -> list[Successor]:
-        return sorted(super().successors(state, text), key=lambda successor: successor.move)
+        """If the text brings a clock, theirs carry it on."""
+        found = sorted(super().successors(state, text), key=lambda successor: successor.move)
+        if text.split()[4:] == ["0", "1"]:
+            return found
+        board = read_position(epd.without_operations(text))
+        return [_with_clocks(board, move) for move in found] if board.halfmove_clock else found
+
+
+def _with_clocks(board: "chess.Board", successor: Successor) -> Successor:
+    board.push(chess.Move.from_uci(successor.move))
+    clocks = f"{board.halfmove_clock} {board.fullmove_number}"
+    board.pop()
+    return successor._replace(position=successor.position.removesuffix("0 1") + clocks)
