@@ -1,5 +1,6 @@
 """The command that serves the explorer."""
 
+import secrets
 import sys
 from contextlib import closing
 from typing import Annotated
@@ -9,7 +10,7 @@ from typer import Option
 import negastore
 
 from . import options
-from .output import print_json, say, warn
+from .output import print_json, say
 
 DEFAULT_PORT = 8765
 
@@ -18,7 +19,12 @@ def serve(
     db: options.Db,
     game: options.Game = None,
     host: Annotated[
-        str, Option("--host", metavar="HOST", help="The address to listen on.")
+        str,
+        Option(
+            "--host",
+            metavar="HOST",
+            help="The address to listen on. Off loopback, it needs a token.",
+        ),
     ] = "127.0.0.1",
     port: Annotated[
         int, Option(metavar="N", min=0, max=65535, help="The port; 0 for any free one.")
@@ -38,11 +44,9 @@ def serve(
         closing(served.Served(lambda: negastore.open(db, game, readonly=True))) as store,
         server.listen(host, port) as listener,
     ):
-        private = server.is_loopback(listener)
-        application = app.create(store, own_name=host if private else None)
-        if not private:
-            warn(f"There is no login: anyone who can reach {host} can read this store.")
-        url = server.url(listener)
+        token = None if server.is_loopback(listener) else secrets.token_urlsafe(24)
+        application = app.create(store, host, token)
+        url = server.url(listener) + (f"?token={token}" if token else "")
         if json:
             print_json({"url": url})
         else:

@@ -1,5 +1,6 @@
 """The routes. Those under /api are promised; those under /page serve the page and may change."""
 
+import logging
 import mimetypes
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -86,8 +87,8 @@ def _seconds(text: str) -> float:
     )
 
 
-def create(served: Served, own_name: str | None) -> ASGIApp:
-    """The app. With `own_name`, it answers only to that host name and to loopback's."""
+def create(served: Served, own_name: str, token: str | None = None) -> ASGIApp:
+    """The app. It needs the `token`, or without one answers only to `own_name` and loopback."""
     # FastAPI's own pages for the schema load their scripts from the internet.
     app = FastAPI(
         title="negastore",
@@ -103,7 +104,7 @@ def create(served: Served, own_name: str | None) -> ASGIApp:
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (HTTPException, negastore.Error, Exception):
         app.add_exception_handler(kind, _explain)
-    return Doorkeeper(app, own_name)
+    return Doorkeeper(app, own_name, token)
 
 
 def _promised(desk: Desk) -> APIRouter:
@@ -189,7 +190,12 @@ async def _explain(request: Request, error: Exception) -> Response:
         }
         cause = causes.get(error.status_code, error.detail)
         return refusal(error.status_code, cause, error.headers)
-    if isinstance(error, negastore.InputError):
+    bad_input = isinstance(error, negastore.InputError)
+    # Both show a traceback: bad input does so, below its first line, if a game cannot be loaded.
+    if isinstance(error, negastore.GameError) or (bad_input and "\n" in str(error)):
+        logging.getLogger(__name__).error("Error: %s", error)
+        return refusal(500, "The game's code failed. The server's standard error has the details.")
+    if bad_input:
         return refusal(400, str(error))
     if isinstance(error, negastore.Error):
         return refusal(503 if isinstance(error, negastore.StorageError) else 500, str(error))

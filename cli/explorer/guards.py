@@ -4,12 +4,14 @@ import asyncio
 import ipaddress
 import json
 import re
+import secrets
 from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_PARAMETER_LENGTH = 10_000
@@ -38,26 +40,47 @@ def refusal(status: int, cause: str, headers: Mapping[str, str] | None = None) -
 
 
 class Doorkeeper:
-    """Adds the safety headers. With `own_name`, it also refuses any name but this machine's.
+    """Adds the safety headers, and refuses strangers.
 
-    Otherwise a web page could point its own domain at 127.0.0.1, and read the store.
+    With a `token`, a request must show it. Without, it must ask for `own_name` or a loopback name:
+    otherwise a web page could point its own domain at 127.0.0.1, and read the store.
     """
 
-    def __init__(self, app: ASGIApp, own_name: str | None) -> None:
-        self._app = app
-        self._own_name = own_name
+    def __init__(self, app: ASGIApp, own_name: str, token: str | None) -> None:
+        self._app, self._own_name, self._token = app, own_name, token
+        # A browser shares cookies between a host's ports, so each server needs a name of its own.
+        self._cookie = f"negastore-{secrets.token_hex(4)}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, headers = Request(scope), SAFETY_HEADERS.copy()
+        if self._is_token(request.query_params.get("token")):
+            headers["Set-Cookie"] = (
+                f"{self._cookie}={self._token}; HttpOnly; SameSite=Strict; Path=/"
+            )
+            others = [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
+            scope = {**scope, "query_string": urlencode(others).encode()}
+
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(SAFETY_HEADERS)
+                MutableHeaders(scope=message).update(headers)
             await send(message)
 
-        await (self._objection(Headers(scope=scope)) or self._app)(scope, receive, send_safely)
+        await (self._objection(request) or self._app)(scope, receive, send_safely)
 
-    def _objection(self, headers: Headers) -> Response | None:
-        host = headers.get("host", "")
-        if self._own_name is not None and not _is_local(host, self._own_name):
+    def _is_token(self, text: str | None) -> bool:
+        if self._token is None or text is None:
+            return False
+        return secrets.compare_digest(text.encode(errors="replace"), self._token.encode())
+
+    def _objection(self, request: Request) -> Response | None:
+        headers = request.headers
+        if self._token is not None:
+            bearer = headers.get("authorization", "").partition(" ")[2]
+            shown = request.query_params.get("token"), request.cookies.get(self._cookie), bearer
+            if not any(map(self._is_token, shown)):
+                cause = "This server needs its token. Use the URL that `negastore serve` printed."
+                return refusal(403, cause)
+        elif not _is_local(host := headers.get("host", ""), self._own_name):
             return refusal(403, f"This server is not {host[:100]!r}. Ask for it as localhost.")
         if headers.get("content-length", "0") != "0" or "transfer-encoding" in headers:
             return refusal(413, "No request has a body. Use GET, with parameters in the URL.")

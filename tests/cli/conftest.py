@@ -47,11 +47,11 @@ def visit(browser, monkeypatch):
         if message.type == "error" and not re.search("status of (400|503)", message.text):
             faults.append(message.text)
 
-    def visit(db, route="", game=None, **options):
+    def visit(db, route="", game=None, token=None, **options):
         store = served.Served(lambda: negastore.open(db, game, readonly=True))
         stack.enter_context(closing(store))
         listener = stack.enter_context(server.listen("127.0.0.1", 0))
-        web = uvicorn.Server(uvicorn.Config(app.create(store, "localhost"), log_config=None))
+        web = uvicorn.Server(uvicorn.Config(app.create(store, "localhost", token), log_config=None))
         thread = threading.Thread(target=web.run, args=([listener],), daemon=True)
         url = server.url(listener)
         thread.start()
