@@ -41,6 +41,11 @@ class Heading(NamedTuple):
     names: list[str]
     column: str
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is like `moves` or `moves score`, above lines that may have spaces anywhere."""
+        return self.names[0] == self.column and len(self.names) <= 1 + (self.separator == " ")
+
 
 def read_list(rules: Rules, text: str) -> list[Row]:
     """A game with formats of its own names a subclass of `ListReader` as its `_list_reader`."""
@@ -72,11 +77,9 @@ class ListReader:
         rows = [row for row in numbered if not self.is_filler(row.text.strip())]
         if (heading := self._heading(lines, separators)) is None:
             return self._loose(rows)
-        if heading.names[0] == heading.column and (
-            len(heading.names) == 1 or heading.separator == " "
-        ):
-            headings = (heading.line, lines[heading.line - 1])
-            return self._loose([r for r in rows if r.line > headings[0] and r.text != headings[1]])
+        if heading.is_plain:
+            words = lines[heading.line - 1]
+            return self._loose([r for r in rows if r.line > heading.line and r.text != words])
         filled = {row.line for row in rows}
         if heading.names[0] != heading.column:  # `#2` may be a problem's number, or its task
             filled |= {number for number, line in enumerate(lines, 1) if re.match(r"#\d", line)}
@@ -88,7 +91,12 @@ class ListReader:
 
     def position(self, cells: dict[str, str], column: str) -> str:
         """That in a table's row, whose cells go by their headings. May raise `InputError`."""
-        return cells[column]
+        return self.whole(cells[column])
+
+    def whole(self, cell: str) -> str:
+        """pandas writes `4453.0` in a column that has a gap. A longer number may be rounded."""
+        found = re.fullmatch(r"(\d{1,15})\.0", cell)
+        return found[1] if found and not self.is_position(cell) else cell
 
     def is_position(self, text: str) -> bool:
         try:
@@ -112,7 +120,7 @@ class ListReader:
                 full = list(filter(None, cells_of(line, separator)))
                 if len(full) == 1 and self.is_position(full[0]):
                     return full[0]
-        return line
+        return self.whole(line)
 
     def _loose(self, rows: list[Row]) -> list[Row]:
         failed = {row: fault for row in rows if (fault := self._error_value(row.text))}
@@ -140,7 +148,9 @@ class ListReader:
             for separator, split in splits.items():
                 names = _names(split)
                 if column := next((name for name in self.columns if name in names), None):
-                    found.append(Heading(number, separator, names, column))
+                    heading = Heading(number, separator, names, column)
+                    if separator != " " or heading.is_plain or "score" in names:  # not a sentence
+                        found.append(heading)
         return max(found, key=_likelihood, default=None)
 
     def _table(self, lines: list[str], heading: Heading, filled: set[int]) -> Iterator[Row]:
@@ -153,7 +163,8 @@ class ListReader:
             if len(cells) == 1 and names[0] == column:
                 undivided.append(Row(number, text))
             elif any(cells[len(names) :]):
-                yield Row(number, text, "The row has more cells than the heading.")
+                cure = f"Put quotes around a cell that has {heading.separator!r} in it."
+                yield Row(number, text, f"The row has more cells than the heading. {cure}")
             elif not named.get(column):
                 yield Row(number, text, f"The row has nothing under {column!r}.")
             elif fault := self._error_value(named[column]):

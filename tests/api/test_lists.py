@@ -42,6 +42,9 @@ SAME_LIST = {
     "titles": "Positions,\nSet 1 of 2,\n,\nscore,moves\n2,445\n-1,4\n0,12\n3,7\n11,3344",
     "joined files": "id,moves\n1,445\n2,4\nid,moves\n1,12\n2,7\n3,3344",
     "a heading of other lines": "moves,score\n" + SCORED,
+    "floats": "445.0,2.0\n4.0,-1.0\n12.0,0.0\n7.0,3.0\n3344.0,11.0",
+    "floats under a heading": ",moves\n0,445.0\n1,4.0\n2,12.0\n3,7.0\n4,3344.0",
+    "three words": "moves score id\n445 2 1\n4 -1 2\n12 0 3\n7 3 4\n3344 11 5",
     "thousands": '445,2\n4,-1\n12,0\n7,3\n"3,344",11',
     "no scores": "445\n4\n12\n7\n3344",
 }
@@ -95,6 +98,7 @@ def test_moves_stay_moves(read, game, text, positions):
         ("tictactoe", "position,value\nb2,a1,0", "line 2: The row has more cells"),
         ("connect4", "2,4453\n1,44", "line 1: '2,4453' is ambiguous"),
         ("connect4", "1,4453,2", "line 1: '1,4453,2' is ambiguous"),
+        ("connect4", "Some good moves\n4 4 5", "line 1: .* begin it with #"),
         ("connect4", "# nothing", "list has no positions"),
     ],
 )

@@ -38,7 +38,7 @@ class ScoredLists(ListReader):
     def bare(self, rows: list[Row]) -> list[Row]:
         width, height = self.rules.game._width, self.rules.game._height
         packed, top_score = width < 10, (width * height + 1) // 2
-        rows = [row._replace(text=_unquoted(row.text, "" if packed else " ")) for row in rows]
+        rows = [Row(row.line, self._tidied(row.text, "" if packed else " ")) for row in rows]
         read = [(row, *_form(row.text, packed, top_score)) for row in rows]
         forms = {form for _, form, _ in read}
         scores = bool(forms & {Form.SCORED, Form.PACKED_AND_SCORE, Form.SPACED_AND_SCORE})
@@ -67,10 +67,10 @@ class ScoredLists(ListReader):
 
         return [judged(*line) for line in read]
 
-
-def _unquoted(line: str, gap: str) -> str:
-    """Within quotes, a comma divides no cells."""
-    return _QUOTED.sub(lambda cell: _GAP.sub(gap, cell[1]), line).rstrip().rstrip(",; \t")
+    def _tidied(self, line: str, gap: str) -> str:
+        """Within quotes, a comma divides no cells."""
+        line = _QUOTED.sub(lambda cell: _GAP.sub(gap, cell[1]), line).rstrip().rstrip(",; \t")
+        return re.sub(r"[\d.]*\.0\b", lambda cell: self.whole(cell[0]), line)
 
 
 def _form(line: str, packed: bool, top_score: int) -> tuple[Form, str]:
