@@ -43,7 +43,7 @@ class Heading(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether it is like `moves` or `moves score`, above lines that may have spaces anywhere."""
+        """Whether it is like `moves` or `moves score`, which divides no line into cells."""
         return self.names[0] == self.column and len(self.names) <= 1 + (self.separator == " ")
 
 
