@@ -15,6 +15,7 @@ from ..errors import BusyError, Error, InputError, StorageError
 from ..values import Array, distinct, states_to_bytes
 from .database import Columns, DamageError, Database, DuplicateError, Parameters, replacing, slices
 from .sqlite_lock import FileLock, remove, uri
+from .sqlite_machine import MachineLock
 
 ROWS_A_STATEMENT = 500
 """Half the time of a row a statement, and far below the 32,766 parameters of stock builds."""
@@ -56,10 +57,14 @@ class SqliteDatabase(Database):
             return sqlite3.connect(name, timeout=patience, check_same_thread=False, uri=True)
 
         self._made = self._disowned = False
+        self._machine = MachineLock(path) if path and durable and not self._frozen else None
+        self.label = label
         try:
+            if self._machine:
+                with self.statement():
+                    self._machine.acquire(label)
             if create and path and self._lock:
                 # Only the lock's holder makes the file, so no rival has it open if it is removed.
-                self.label = label
                 with self.statement():
                     self._lock.acquire(label)
                 self._made = not path.exists()
@@ -281,6 +286,8 @@ class SqliteDatabase(Database):
                     for suffix in ("", "-journal", "-wal", "-shm"):
                         remove(Path(f"{self.path}{suffix}"))
         self._lock.release()
+        if self._machine:
+            self._machine.release()
 
 
 def _parameters(array: Array) -> list[Any]:

@@ -64,7 +64,7 @@ class FileLock:
         made = False
         while not self.held():
             self._disconnect()
-            self._inode = _inode(self.path)
+            self._inode = inode(self.path)
             connection = self._connect("rwc", PATIENCE)
             if self._inode == NO_FILE:
                 connection.close()
@@ -79,18 +79,18 @@ class FileLock:
                     raise busy(label, self.holder()) from None
                 if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                     self.path.unlink(missing_ok=True)  # torn by a crash, so nobody holds it
-                elif self._inode == _inode(self.path):
+                elif self._inode == inode(self.path):
                     if made:  # and there is no room to sign it
                         remove(self.path)
                     raise
-        self._store_inode = _inode(self._store)
+        self._store_inode = inode(self._store)
 
     def held(self) -> bool:
-        return self._connection is not None and self._inode == _inode(self.path) != NO_FILE
+        return self._connection is not None and self._inode == inode(self.path) != NO_FILE
 
     def check(self, label: str) -> None:
         """Raise unless a commit would be safe. SQLite writes on to a file that has been deleted."""
-        if self._store_inode != _inode(self._store):
+        if self._store_inode != inode(self._store):
             raise StorageError(
                 f"{label} was moved, replaced or deleted while it was being written. Its newest "
                 f"batches may be in {self._store.name}-wal, which belongs beside it."
@@ -133,7 +133,7 @@ def remove(path: Path) -> bool:
     return True
 
 
-def _inode(path: Path) -> int:
+def inode(path: Path) -> int:
     try:
         return path.stat().st_ino
     except OSError:
