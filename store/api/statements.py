@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,15 @@ Item = TypeVar("Item")
 
 
 @dataclass
+class Tries(Generic[Item]):
+    """At committing one batch. A commit may land though it is reported to have failed."""
+
+    token: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
+    last: tuple[int, Item] | None = None
+    """The number that the batch would have, and the result of its work."""
+
+
+@dataclass
 class Statements:
     """By key. They are applied in the order of these fields."""
 
@@ -30,6 +39,7 @@ class Statements:
     evidence: dict[int, tuple[int, int]] = field(default_factory=dict)
     playouts: list[tuple[list[int], float]] = field(default_factory=list)
     refusal: ContradictionError | None = None
+    tries: Tries[None] = field(default_factory=Tries, compare=False)
 
     def refuse(self, reason: str) -> ContradictionError:
         """A contradiction undoes the batch even if the caller catches it."""
@@ -41,17 +51,17 @@ def _contradiction(reason: str) -> ContradictionError:
     return ContradictionError(f"{reason} The batch was undone.")
 
 
-def _transact(session: Session, graph: Graph, kind: str, work: Callable[[], Item]) -> Item:
+def _transact(
+    session: Session, graph: Graph, kind: str, work: Callable[[], Item], tries: Tries[Item]
+) -> Item:
     """Commit some work as one batch, exactly once, even if the connection is lost on the way."""
-    token = uuid.uuid4().hex[:16]
-    tries: list[tuple[int, Item]] = []
 
     def attempt() -> Item:
-        if not (tries and session.has_batch(tries[-1][0], token)):
-            tries.append((graph.batches + 1, work()))
+        if not (tries.last and session.has_batch(tries.last[0], tries.token)):
+            tries.last = graph.batches + 1, work()
             if graph.changed:
-                graph.commit(kind, token)
-        return tries[-1][1]
+                graph.commit(kind, tries.token)
+        return tries.last[1]
 
     return session.persist(attempt)
 
@@ -59,7 +69,7 @@ def _transact(session: Session, graph: Graph, kind: str, work: Callable[[], Item
 def commit(session: Session, graph: Graph, said: Statements) -> None:
     if said.refusal is not None:
         raise said.refusal
-    _transact(session, graph, "external", lambda: _apply(graph, said))
+    _transact(session, graph, "external", lambda: _apply(graph, said), said.tries)
 
 
 def open_leaves(
@@ -82,7 +92,7 @@ def open_leaves(
             graph.find_reach(node)  # there is a loop after all
         return [key for slots in graph.waves(ids) for key in graph.nodes(slots).key.tolist()]
 
-    return _transact(session, graph, "frontier", work)
+    return _transact(session, graph, "frontier", work, Tries())
 
 
 def _waves(graph: Graph, items: Iterable[Item]) -> Iterator[list[Item]]:

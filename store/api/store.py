@@ -26,6 +26,7 @@ from .results import Position, Progress, ProgressCallback, Run, bound, check_cal
 if TYPE_CHECKING:
     from ..graph.graph import Graph
     from ..search.engine import Engine, Strategy
+    from .statements import Statements
 
 
 def open(
@@ -49,6 +50,8 @@ class Store(Reader):
         super().__init__(location, game, may_be_new=not readonly)
         self._readonly = readonly
         self._writing = False
+        self._failed: Statements | None = None
+        """The latest of a caller's batches, unless it is known to have landed."""
         record, extreme = self._identity.encode(), self._identity.extreme
         self._session = Session(location, record, extreme, self._record)
         if not readonly and not lazy:
@@ -200,7 +203,10 @@ class Store(Reader):
         finally:
             batch._statements = None
         with self._exclusively():
-            statements.commit(self._session, self._graph, said)
+            if said != self._failed:  # or else the log says whether that one landed after all
+                self._failed = said
+            statements.commit(self._session, self._graph, self._failed or said)
+            self._failed = None
 
     def frontier(self, root: Key, limit: int | None = None) -> list[int]:
         """The keys of unexpanded nodes that can still change `root`, oldest first.

@@ -59,6 +59,25 @@ def test_ctrl_c_at_every_step_of_a_callers_batches(new_sqlite, tmp_path):
     sweep(new_sqlite(), job("external", tmp_path), 1, ctrl_c)
 
 
+def test_a_batch_that_raised_can_be_repeated_blindly(db):
+    def play():
+        with store.batch() as batch:
+            batch.playout([1], 1)
+
+    landed_anyway = 0
+    with negastore.open(db, "external") as store:
+        play()
+        for count, fault in enumerate(faults(at_least=8), 2):
+            try:
+                with fault.armed():
+                    play()
+            except negastore.StorageError:
+                landed_anyway += store.get(1).visits == count
+                play()
+            assert store.get(1).visits == count, fault.step
+    assert landed_anyway
+
+
 def test_a_failure_at_every_step_of_creation(new_db):
     outcomes = set()
     db = new_db()

@@ -156,3 +156,17 @@ def test_an_older_stores_evaluator_is_checked_by_a_run(new_sqlite, tmp_path, mer
     refused("nothing shows", old, new)
     searched(old, 0, game=game, evaluator=freeze.leftmost)
     assert visits(merged(old, new)) == 50
+
+
+def test_older_stores_that_agree_only_at_their_root_are_not_taken_for_alike(
+    new_sqlite, merged, refused
+):
+    def liking(column):
+        return lambda leaves: -abs(leaves.objects[:, :, column]).sum(axis=1) / 4
+
+    game = f"{GAME},symmetry=off"
+    dbs = [searched(new_sqlite(), 64, game=game, evaluator=liking(column)) for column in (0, 0, 4)]
+    for db in dbs:
+        stores.execute(db, "UPDATE ns_store SET evaluator = json_remove(evaluator, '$.common')")
+    assert visits(merged(*dbs[:2])) == 128
+    refused("nothing shows", *dbs[1:])

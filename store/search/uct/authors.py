@@ -93,9 +93,11 @@ class Author(NamedTuple):
         if common is False or _noisy(self.common) or _noisy(other.common):
             return common
         samples = _agree(self.samples, other.samples)
-        if common is None:  # so it may be noise that makes the samples differ
-            return samples or None
-        return samples is not False
+        if common:
+            return samples is not False
+        # Only searches that went the same way show it, and a difference may be noise.
+        fewer, more = sorted((self.samples.keys(), other.samples.keys()), key=len)
+        return True if samples and fewer <= more else None
 
 
 PLAYOUTS = Author("", False, {})
