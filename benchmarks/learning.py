@@ -60,11 +60,11 @@ def merge(bench: Bench) -> Iterator[Figure]:
     expect([r["low"] for r in run.json["roots"]], [r.json["value"] for r, _, _ in sources])
     work = f"Merging {sizes[0]:,} and {sizes[1]:,} nodes into {run.json['nodes']:,}"
     yield Figure(work, run.seconds, "`copy` of both", copied)
-    small = bench.negastore("merge", *stores, bench.new(), "--memory", "64MB")
+    small = bench.negastore("merge", *stores, bench.new(), "--memory", "64MiB")
     expect(small.json["nodes"], run.json["nodes"])
-    yield Figure("The same with `--memory 64MB`", small.seconds, "`copy` of both", copied)
+    yield Figure("The same with `--memory 64MiB`", small.seconds, "`copy` of both", copied)
     idle = bench.negastore("merge", bench.full(connect4(3, 3))[1], bench.new())
-    yield Figure("Its peak memory", small.megabytes, "a tiny merge", idle.megabytes, "MB")
+    yield Figure("Its peak memory", small.megabytes, "a tiny merge", idle.megabytes, "MiB")
 
 
 # Each of these runs in a process of its own.

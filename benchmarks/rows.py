@@ -132,25 +132,25 @@ def memory(bench: Bench) -> Iterator[Figure]:
     free, free_db, _ = bench.five_by_four
     idle = negastore("solve", bench.new(), "--game", connect4(5, 4), "--strategy", "full",
                      "--batch-size", 1, "--max-batches", 1)  # fmt: skip
-    run, db, _ = bench.full(connect4(5, 4), "--memory", "64MB")
+    run, db, _ = bench.full(connect4(5, 4), "--memory", "64MiB")
     digest = "SELECT count(*), sum(key % 1000003 * (2 + value)) FROM positions"
     expect(negastore("sql", db, digest).json, negastore("sql", free_db, digest).json)
-    yield Figure("Full 5x4 with `--memory 64MB`", run.seconds, "no limit", free.seconds)
+    yield Figure("Full 5x4 with `--memory 64MiB`", run.seconds, "no limit", free.seconds)
 
     def peak(work: str, measured: Measured) -> Figure:
-        return Figure(work, measured.megabytes, "an idle solve", idle.megabytes, "MB")
+        return Figure(work, measured.megabytes, "an idle solve", idle.megabytes, "MiB")
 
     yield peak("Its peak memory", run)
-    limit = ("--memory", "64MB")
-    yield peak("`verify` of it, in 64MB", negastore("verify", db, *limit))
+    limit = ("--memory", "64MiB")
+    yield peak("`verify` of it, in 64MiB", negastore("verify", db, *limit))
     yield peak(
-        "1,000,000 playouts on 7x6, in 64MB",
+        "1,000,000 playouts on 7x6, in 64MiB",
         negastore("uct", bench.new(), "--game", "connect4", "--playouts", 10**6, *limit),
     )
     run, db, _ = bench.full("go:width=4,height=3,symmetry=off", *limit)
     expect((run.json["low"], run.json["high"]), (4, 12))
-    yield peak("Full Go 4x3, `symmetry=off`, in 64MB", run)
-    yield peak("`verify` of that, in 64MB", negastore("verify", db, *limit))
+    yield peak("Full Go 4x3, `symmetry=off`, in 64MiB", run)
+    yield peak("`verify` of that, in 64MiB", negastore("verify", db, *limit))
 
 
 def resume(bench: Bench) -> Iterator[Figure]:

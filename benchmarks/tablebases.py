@@ -39,7 +39,7 @@ def _warm(bench: Bench, game: str) -> None:
 def dobutsu(bench: Bench) -> Iterator[Figure]:
     _warm(bench, f"{DOBUTSU}:drops=off")
     began = time.perf_counter()
-    run, db = _killed(bench, DOBUTSU, [10], "--memory", "4GB")
+    run, db = _killed(bench, DOBUTSU, [10], "--memory", "4GiB")
     seconds, positions = time.perf_counter() - began, sum(count for _, count, _ in TANAKA)
     expect((run.json["value"], run.json["distance"]), (-1, 77))
     with closing(sqlite3.connect(db)) as sql:
@@ -51,7 +51,7 @@ def dobutsu(bench: Bench) -> Iterator[Figure]:
     yield Figure(
         "Its store", db.stat().st_size / 1e6, "the C solver's", C_SOLVER_MEGABYTES, "MB on disk"
     )
-    yield Figure("Its peak memory", run.megabytes, "`--memory`", 4096, "MB of memory")
+    yield Figure("Its peak memory", run.megabytes, "`--memory`", 4096, "MiB of memory")
     bench.negastore("solve", few := bench.new(), "--game", DOBUTSU, "--strategy", "full",
                     "--batch-size", 50, "--max-batches", 1)  # fmt: skip
     ours, theirs = (
@@ -59,7 +59,7 @@ def dobutsu(bench: Bench) -> Iterator[Figure]:
         for at in (db, few)
     )
     yield Figure("`query` in it", ours.seconds, "in a small store", theirs.seconds)
-    yield _verified(bench, db, DOBUTSU, seconds, "--memory", "4GB")
+    yield _verified(bench, db, DOBUTSU, seconds, "--memory", "4GiB")
 
 
 def tablebase(bench: Bench) -> Iterator[Figure]:

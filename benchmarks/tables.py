@@ -5,7 +5,7 @@ from statistics import median
 
 from .bench import Bench, Figure, Row
 
-PLACES = {"": 0, "s": 2, "MB": 0, "B": 2, "µs": 2}
+PLACES = {"": 0, "s": 2, "MiB": 0, "B": 2, "µs": 2}
 
 
 def beside_peers(rows: list[Row], bench: Bench) -> None:
@@ -13,7 +13,7 @@ def beside_peers(rows: list[Row], bench: Bench) -> None:
     for row in rows:
         for work, ours, beside, peer, unit in row(bench):
             theirs = peer() if callable(peer) else peer
-            ratio = f"{ours - theirs:.0f} MB above" if unit == "MB" else f"{ours / theirs:.2f}"
+            ratio = f"{ours - theirs:.0f} MiB above" if unit == "MiB" else f"{ours / theirs:.2f}"
             _line(work, _amount(ours, unit), beside, _amount(theirs, unit), ratio)
 
 

@@ -257,8 +257,13 @@ def replacing(table: sa.Table, names: Sequence[str]) -> str:
     return f" ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes}"
 
 
+SLICE_BYTES = 1 << 20
+
+
 def slices(columns: Columns, rows: int) -> Iterator[dict[str, Array]]:
     """The same rows, so many at a time, which bounds the memory that their encoding takes."""
+    if "state" in columns:
+        rows = min(rows, max(SLICE_BYTES // max(columns["state"][:1].nbytes, 1), 1))
     for start in range(0, len(next(iter(columns.values()))), rows):
         part = {name: array[start : start + rows] for name, array in columns.items()}
         yield part | {name: signed(part[name]) for name in KEY_COLUMNS & part.keys()}

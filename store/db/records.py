@@ -47,6 +47,15 @@ def counters(database: Database) -> Counters:
     return Counters(*database.fetch(sa.select(store.nodes, store.edges, store.batches))[0])
 
 
+def first_node_sizes(database: Database) -> tuple[int, int]:
+    """The bytes of its state and the number of its edges, as a first guess at the others'."""
+    node, edge = schema.node.c, schema.edge.c
+    state = sa.select(sa.func.length(node.state)).where(node.id == 1).scalar_subquery()
+    edges = sa.select(sa.func.count()).where(edge.parent == 1).scalar_subquery()
+    state_bytes, count = database.fetch(sa.select(state, edges))[0]
+    return state_bytes or 0, count
+
+
 def fingerprint(database: Database) -> str | None:
     record: str | None = database.scalar(sa.select(schema.store.c.fingerprint))
     return record

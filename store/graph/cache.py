@@ -23,6 +23,8 @@ from .layout import ALL_PARENTS, LINKED, NEW_BOUNDS, NEW_EDGES, NEW_ROW, NONE
 from .working_set import WorkingSet
 
 MIN_WAVE, MAX_WAVE = 8, 2048
+LEAST_WAVE_BYTES = 1 << 20
+"""However little memory there is, a wave may have `MIN_WAVE` nodes if they need no more."""
 WAVES_IN_MEMORY = 8
 FILTER_SHARE = 16
 
@@ -71,7 +73,9 @@ class Cache:
             for number, chunks in stored_chunks(database).items()
         }
         self.evidence = EvidenceRows(outbox)
-        self._fan_out = 8.0
+        self._state_bytes, fan_out = records.first_node_sizes(database)
+        """The most that were seen before the working set was last emptied."""
+        self._fan_out = max(8.0, fan_out)
         self.pending = self.stack(PENDING)
         self.unmeasured = records.unmeasured_numbers(database)
         """The numbers of the roots whose full solves have ended, but for their distances."""
@@ -101,9 +105,10 @@ class Cache:
     @property
     def wave(self) -> int:
         """How many nodes to work on at once, so that their children take little of the memory."""
-        child_bytes = 400 + 4 * self.ws.states.strides[0]
-        fits = self.memory / (WAVES_IN_MEMORY * self._fan_out * child_bytes)
-        return int(min(max(fits, MIN_WAVE), MAX_WAVE))
+        state_bytes = max(self._state_bytes, self.ws.states.strides[0])
+        children_bytes = self._fan_out * (400 + 4 * state_bytes)
+        least = min(MIN_WAVE, LEAST_WAVE_BYTES / children_bytes)
+        return int(min(max(self.memory / WAVES_IN_MEMORY / children_bytes, least, 1), MAX_WAVE))
 
     # Loading
 
@@ -294,6 +299,7 @@ class Cache:
             self._stored_keys = KeyFilter(self.memory // FILTER_SHARE)
         if self._stored_keys is not None:
             self._stored_keys.add(self.ws.nodes["key"][: self.ws.count])
+        self._state_bytes = max(self._state_bytes, self.ws.states.strides[0])
         self.ws = WorkingSet()
         self._complete = False
         self.outbox.flush()

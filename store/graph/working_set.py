@@ -20,6 +20,9 @@ RECYCLED_SIZES = range(1 << 19, 1 << 25)
 # Beside its record and state, a node takes room in two hash tables, the list of touched slots,
 # the scratch marks and the searches' own arrays.
 NODE_BYTES = layout.NODE.itemsize + 80
+SMALL_STATE_BYTES, STATE_COPIES = 256, 1
+"""States are copied when their array grows and when they are saved. The shares of memory allow
+for that only with small ones."""
 SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -123,7 +126,9 @@ class WorkingSet:
 
     @property
     def bytes(self) -> int:
-        node = NODE_BYTES + self.states.strides[0] + self.tallied * layout.TALLY.itemsize
+        state = self.states.strides[0]
+        state += STATE_COPIES * max(state - SMALL_STATE_BYTES, 0)
+        node = NODE_BYTES + state + self.tallied * layout.TALLY.itemsize
         edge = layout.EDGE.itemsize + self.tallied * layout.EDGE_TALLY.itemsize
         return self.count * node + self.edge_count * edge
 
@@ -168,7 +173,7 @@ class WorkingSet:
     def fill(self, new: slice, ids: Array, states: Array) -> None:
         _index(self._by_id, self._ids, ids.astype(np.uint64), new.start, True)
         if states.shape[1] > self.states.shape[1]:
-            wide = np.zeros((len(self.states), states.shape[1]), np.uint64)
+            wide = untouched((len(self.states), states.shape[1]), self.states.dtype)
             wide[: new.start, : self.states.shape[1]] = self.states[: new.start]
             self.states = wide
         self.states[new, : states.shape[1]] = states

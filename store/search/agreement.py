@@ -22,7 +22,8 @@ def check_sample(graph: Graph, rules: Rules) -> None:
     oldest = np.arange(1, min(len(graph), SAMPLE_NODES // 4) + 1)
     spread = np.linspace(1, len(graph), SAMPLE_NODES).astype(np.int64)
     ids: Array = np.union1d(oldest, spread)
-    if problem := next(rule_breaks(graph, rules, graph.load(ids)), None):
+    problems = (found for slots in graph.waves(ids) for found in rule_breaks(graph, rules, slots))
+    if problem := next(problems, None):
         raise InputError(
             f"The rules of {rules.identity.name} have changed since this store was written, or it "
             f"is damaged. {problem} Go back to the old rules, or use a new store."

@@ -24,6 +24,10 @@ PARENTS = 32
 CHILDREN = 384
 """So many positions are worked on at a time: enough to spread the cost, and few enough to stay in
 the processor's cache."""
+STATE_BYTES = 512
+"""Of larger positions, fewer in proportion."""
+KEYED_BYTES = 1 << 17
+"""Working out keys takes dozens of bytes for each byte of the states."""
 
 
 class _Moves(NamedTuple):
@@ -46,7 +50,7 @@ class Expander:
     def identify(self, states: Array) -> tuple[Array, Array]:
         if not self._one.symmetric:
             blobs = states_to_bytes(states)
-            return byte_keys(blobs, self._seed), states_from_bytes(blobs)
+            return self._with_keys(blobs)
         return self._keyed([p for some in self.chunks(states) for p in self._all_stored(some)])
 
     def expand(self, states: Array) -> Expansion:
@@ -91,8 +95,9 @@ class Expander:
 
     def chunks(self, states: Array) -> Iterator[list[Any]]:
         """The positions, a few at a time, since their objects take far more room than states."""
-        for first in range(0, len(states), PARENTS):
-            yield self._one.unpack(states[first : first + PARENTS])
+        count = max(PARENTS * STATE_BYTES // max(states[:1].nbytes, STATE_BYTES), 1)
+        for first in range(0, len(states), count):
+            yield self._one.unpack(states[first : first + count])
 
     def _expand_some(self, positions: list[Any], found: _Moves) -> None:
         legal = list(map(self._one.legal, positions))
@@ -128,8 +133,15 @@ class Expander:
         places = dict(zip(dict.fromkeys(packings), count()))
         rows = np.fromiter(map(places.__getitem__, packings), np.int64, len(packings))
         blobs = [packing + CLOSING for packing in places]
-        keys, states = byte_keys(blobs, self._seed), states_from_bytes(blobs)
+        keys, states = self._with_keys(blobs)
         return keys[rows], states.take(rows, axis=0)
+
+    def _with_keys(self, blobs: list[bytes]) -> tuple[Array, Array]:
+        states, keys = states_from_bytes(blobs), np.empty(len(blobs), np.uint64)
+        count = max(KEYED_BYTES // (8 * states.shape[1]), 1)
+        for first in range(0, len(blobs), count):
+            keys[first : first + count] = byte_keys(blobs[first : first + count], self._seed)
+        return keys, states
 
     def _all_stored(self, positions: list[Any]) -> list[bytes]:
         """`Interpreter.stored` for each, less the closing byte. That explains what fails here."""

@@ -16,8 +16,8 @@ from .authors import Author, ForeignStatisticsError
 from .leaves import Evaluator
 from .playouts import Playouts
 
-MOVES_A_WAVE = 16_384
-"""Bounds a wave's size times the root's moves, and so the memory that one level can need."""
+MOVES_A_WAVE, BYTES_A_WAVE = 16_384, 2 << 20
+"""Bound a wave's size times the root's moves and their states, and so what one level can need."""
 MIN_WAVE_LIMIT, MAX_WAVE_LIMIT = 16, 2048
 
 FIRST_PASS = 1024
@@ -46,8 +46,10 @@ class Uct:
         job.settle()
         if graph.node(root).final or _visits(job, root) >= self.playouts:
             return
-        breadth = int(rules.expand(graph.states(graph.load(root))).counts[0])
+        children = rules.expand(graph.states(graph.load(root))).states
+        breadth = len(children)
         widest = min(max(MOVES_A_WAVE // breadth, MIN_WAVE_LIMIT), MAX_WAVE_LIMIT)
+        widest = min(widest, max(BYTES_A_WAVE // children.nbytes, 1))
         waves = self._waves(job, author, breadth)
         job.expand(graph.load(root), is_work=False)
         job.settle()
