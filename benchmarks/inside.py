@@ -28,6 +28,27 @@ def probed(db: str, game: str) -> dict[str, float | None]:
     return {"value": value, "rate": (last.probed - first.probed) / (last.seconds - first.seconds)}
 
 
+def checking(db: str, game: str, strategy: str) -> list[float]:
+    """The seconds that a solve of at most half a minute spends on its rules' sample, and in all."""
+    from negastore.rules.checks.sampler import Sampler
+
+    spent, pay = [], Sampler._sample
+
+    def timed(sampler: Sampler, positions: object) -> None:
+        began = time.thread_time()
+        pay(sampler, positions)
+        spent.append(time.thread_time() - began)
+
+    with negastore.open(":memory:", game) as store:  # so that compiling is not counted
+        store.solve(strategy=strategy, max_batches=1, batch_size=5)
+        rules = store._rules
+    rules.sampler.renew()
+    Sampler._sample = timed
+    with negastore.open(db, rules) as store:
+        seconds = store.solve(strategy=strategy, max_time=30, workers=1).run.seconds
+    return [sum(spent), seconds]
+
+
 def calls_a_second(folder: str, name: str, options: str) -> float:
     """The positions that `by_hand.py search` meets in a second, over its first two million."""
     file, _, kind = name.partition(":")

@@ -123,6 +123,18 @@ def compiled_class(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{title}, for each position", 1e6 / rate, "the script", 1e6 / calls, "µs")
 
 
+def checks(bench: Bench) -> Iterator[Figure]:
+    kalah, hexgame = ("kalah.py:Kalah", {"pits": 4, "seeds": 6}), ("hexgame.py:Hex", {"size": 5})
+    for work, game, strategy in [
+        ("Kalah 4x6", _game(*kalah), "proof"),
+        ("Hex 5x5, which has symmetries", _game(*hexgame), "proof"),
+        ("Kalah 4x6, compiled", _game(*kalah, _decorated(bench, kalah[0])), "proof"),
+        ("The tablebase of Dobutsu", f"{DOBUTSU}:Dobutsu", "tablebase"),
+    ]:
+        spent, seconds = bench.inside("checking", bench.new(), game, strategy).json
+        yield Figure(f"Checking the rules: {work}", spent, "the whole run", seconds)
+
+
 def _beside_release(
     bench: Bench, work: str, games: tuple[str, str], wanted: tuple, *flags: object
 ) -> Figure:

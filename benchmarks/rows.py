@@ -231,9 +231,9 @@ ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, m
 """With `--release`, each of these runs on both benches."""
 
 NEW_ROWS = _by_name(own_games.plain_long, own_games.plain_short, own_games.plain_full,
-                    own_games.compiled_class, own_games.shapes, tablebases.tablebase,
-                    tablebases.dobutsu, learning.puct, learning.puct_match,
-                    learning.merge, chess_rows.mates,
+                    own_games.compiled_class, own_games.checks, own_games.shapes,
+                    tablebases.tablebase, tablebases.dobutsu, learning.puct,
+                    learning.puct_match, learning.merge, chess_rows.mates,
                     life_and_death.books, life_and_death.enclosed)  # fmt: skip
 """Rows that the first release cannot run, or not in any useful time."""
 

@@ -24,6 +24,7 @@ ENDINGS = {
 def query(
     db: options.Db,
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     position: options.Position = None,
     positions: options.Positions = None,
     keep_going: options.KeepGoing = False,
@@ -33,7 +34,7 @@ def query(
 ) -> None:
     """Show what is known about a position and its moves."""
     options.at_most_one(position=position, positions=positions, key=key)
-    with negastore.open(db, game, readonly=True) as store:
+    with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
         if positions is None:
             answers = [store.query(position, key=key, think=think)]
         else:
@@ -46,6 +47,7 @@ def query(
 def line(
     db: options.Db,
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     position: options.Position = None,
     key: options.Key = None,
     think: options.Think = None,
@@ -53,7 +55,7 @@ def line(
 ) -> None:
     """Show best play by both sides."""
     options.at_most_one(position=position, key=key)
-    with negastore.open(db, game, readonly=True) as store:
+    with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
         best = store.line(position, key=key, think=think)
         if json:
             print_json(best.as_json())
@@ -68,9 +70,14 @@ def line(
         say(ENDINGS[best.end])
 
 
-def status(db: options.Db, game: options.Game = None, json: options.Json = False) -> None:
+def status(
+    db: options.Db,
+    game: options.Game = None,
+    same_rules: options.SameRules = False,
+    json: options.Json = False,
+) -> None:
     """Show a store's game, sizes, roots, runs and writer."""
-    with negastore.open(db, game, readonly=True) as store:
+    with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
         found = store.status()
     if json:
         print_json(found.as_json())
@@ -111,12 +118,13 @@ def sql(
         Argument(metavar="QUERY", help="A SELECT on views such as positions, moves and roots."),
     ],
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     json: options.Json = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Run a read-only SQL query."""
     options.at_most_one(json=json, csv=csv)
-    with negastore.open(db, game, readonly=True) as store:
+    with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
         rows = store.sql(query)
         if csv:
             rows.write_csv(sys.stdout)

@@ -44,6 +44,9 @@ Game = Annotated[
     str | None,
     text("--game", "GAME", "NAME, NAME:option=value,... or a file; see `negastore games`."),
 ]
+SameRules = Annotated[
+    bool, Option("--same-rules", help="The game's code was edited, but its rules are the same.")
+]
 Position = Annotated[str | None, text("--position", "P", "A position; by default the start.")]
 Positions = Annotated[
     str | None, text("--positions", "FILE", "A list or table of positions, or - for stdin.")

@@ -16,6 +16,7 @@ from .progress import watching
 def solve(
     db: options.Db,
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     position: options.Position = None,
     positions: options.Positions = None,
     keep_going: options.KeepGoing = False,
@@ -47,7 +48,7 @@ def solve(
 ) -> None:
     """Prove a position's bounds. Run it again to resume."""
     options.at_most_one(position=position, positions=positions)
-    with negastore.open(db, game, lazy=True) as store:
+    with negastore.open(db, game, lazy=True, same_rules=same_rules) as store:
         with watching() as progress:
             settings: dict[str, Any] = {
                 "strategy": strategy, "probe_nodes": probe_nodes, "max_time": max_time,
@@ -68,6 +69,7 @@ def uct(
         int, options.count("--playouts", 0, "The position's total, with those of earlier runs.")
     ],
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     position: options.Position = None,
     seed: Annotated[
         int, options.count("--seed", 0, "Decides the random playouts; by default 0.", "S")
@@ -92,7 +94,7 @@ def uct(
     json: options.Json = False,
 ) -> None:
     """Search a position by UCT. Run it again to resume."""
-    with negastore.open(db, game, lazy=True) as store:
+    with negastore.open(db, game, lazy=True, same_rules=same_rules) as store:
         with watching() as progress:
             settings: dict[str, Any] = {} if exploration is None else {"exploration": exploration}
             answer = store.uct(

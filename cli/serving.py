@@ -18,6 +18,7 @@ DEFAULT_PORT = 8765
 def serve(
     db: options.Db,
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     host: Annotated[
         str,
         Option(
@@ -41,7 +42,9 @@ def serve(
         ) from error
 
     with (
-        closing(served.Served(lambda: negastore.open(db, game, readonly=True))) as store,
+        closing(
+            served.Served(lambda: negastore.open(db, game, readonly=True, same_rules=same_rules))
+        ) as store,
         server.listen(host, port) as listener,
     ):
         token = None if server.is_loopback(listener) else secrets.token_urlsafe(24)

@@ -13,17 +13,23 @@ from .output import counted, print_json, say
 def verify(
     db: options.Db,
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     deep: Annotated[bool, Option("--deep", help="Search every probed bound again, too.")] = False,
     memory: options.Memory = None,
     json: options.Json = False,
 ) -> None:
     """Check every node against the rules, trusting no stored bound."""
-    with negastore.open(db, game, readonly=True) as store:
+    with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
         result = store.verify(deep=deep, memory=memory)
+        external = store.status().game.partition(":")[0] == "external"
     if json:
         print_json(result.as_json())
     elif result.ok:
         say(f"Verified {_sizes(result.nodes, result.edges)}: no problems.")
+        if result.trusted:
+            cure = "your engine can check them" if external else "add --deep to search them again"
+            source = "your engine" if external else "probes"
+            say(f"It took {counted(result.trusted, 'bound')} from {source} on trust: {cure}.")
     else:
         say("\n".join(["The store is not sound. Do not rely on its bounds.", *result.problems]))
     if not result.ok:
@@ -34,6 +40,7 @@ def export(
     db: options.Db,
     file: Annotated[str, Argument(metavar="FILE", help="Ends in .csv, .parquet or .dot.")],
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     position: options.Position = None,
     key: options.Key = None,
     depth: Annotated[
@@ -48,7 +55,7 @@ def export(
 ) -> None:
     """Write all positions as a table, or the graph near one for Graphviz."""
     options.at_most_one(position=position, key=key)
-    with negastore.open(db, game, readonly=True) as store:
+    with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
         count = store.export(file, position, key=key, depth=depth, of=of)
     if json:
         print_json({"file": file, "positions": count})
@@ -60,13 +67,14 @@ def copy(
     source: Annotated[str, Argument(metavar="SOURCE", help="A store, which may be in use.")],
     target: Annotated[str, Argument(metavar="TARGET", help="A new file, database or schema.")],
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     zobrist_seed: Annotated[
         int | None, options.count("--zobrist-seed", 0, "Give every position a new key.")
     ] = None,
     json: options.Json = False,
 ) -> None:
     """Copy a consistent snapshot, between SQLite and PostgreSQL too."""
-    negastore.copy(source, target, zobrist_seed=zobrist_seed, game=game)
+    negastore.copy(source, target, zobrist_seed=zobrist_seed, game=game, same_rules=same_rules)
     _show_new(target, "Copied", as_json=json)
 
 
@@ -76,11 +84,12 @@ def merge(
     ],
     target: Annotated[str, Argument(metavar="TARGET", help="A new file, database or schema.")],
     game: options.Game = None,
+    same_rules: options.SameRules = False,
     memory: options.Memory = None,
     json: options.Json = False,
 ) -> None:
     """Unite stores in a new one, where each gains from what the others proved."""
-    negastore.merge(sources, target, game=game, memory=memory)
+    negastore.merge(sources, target, game=game, same_rules=same_rules, memory=memory)
     _show_new(target, "Merged into", as_json=json)
 
 
@@ -93,9 +102,14 @@ def _show_new(db: str, verb: str, *, as_json: bool) -> None:
         say(f"{verb} {_sizes(found.nodes, found.edges)}.")
 
 
-def upgrade(db: options.Db, game: options.Game = None, json: options.Json = False) -> None:
+def upgrade(
+    db: options.Db,
+    game: options.Game = None,
+    same_rules: options.SameRules = False,
+    json: options.Json = False,
+) -> None:
     """Bring a store from an earlier release up to this one's format."""
-    before, after = negastore.upgrade(db, game)
+    before, after = negastore.upgrade(db, game, same_rules=same_rules)
     if json:
         print_json({"from": before, "to": after})
     elif before == after:

@@ -16,6 +16,14 @@ class GameError(Error):
     """A game's own code failed or broke its contract. The message shows the position."""
 
 
+class FalseRulesError(GameError):
+    """A game plays otherwise than it declares, so what was proved by its word may be wrong."""
+
+    @classmethod
+    def because(cls, problem: str) -> "FalseRulesError":
+        return cls(f"{problem} Then use a new store: what this one holds may rest on it.")
+
+
 class StorageError(Error):
     """The database failed. Every committed batch is kept."""
 

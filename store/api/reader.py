@@ -48,15 +48,17 @@ def _patience(think: float | str | None, progress: ProgressCallback | None) -> f
 
 
 class Reader(Opened):
-    def __init__(self, location: Location, game: object, *, may_be_new: bool) -> None:
-        self._location = location
+    def __init__(
+        self, location: Location, game: object, *, may_be_new: bool, same_rules: bool
+    ) -> None:
+        self._location, self._same_rules = location, same_rules
         self._closed = False
         self._record = lifecycle.peek(location)
         self._snapshots = Snapshots(location, self._record)
         if self._record is not None:
             self._identity = Identity.decode(self._record, location.label)
             if game is not None:
-                self._game = stored_game(location, self._identity, game)
+                self._game = stored_game(location, self._identity, game, same_rules=same_rules)
         elif game is None or not may_be_new:
             raise location.missing()
         else:
@@ -220,7 +222,9 @@ class Reader(Opened):
             afresh = partial(distances_afresh, database, room)
             verifier = Verifier(database, self._identity, rules, afresh)
             problems = verifier.problems(room, deep=deep)
-        return Verification(not problems, verifier.nodes, verifier.edges, problems)
+        return Verification(
+            not problems, verifier.nodes, verifier.edges, problems, verifier.trusted
+        )
 
     def export(
         self, file: str | os.PathLike[str], position: Given = None, *,
@@ -248,7 +252,7 @@ class Reader(Opened):
 
     @cached_property
     def _game(self) -> registry.Game:
-        return stored_game(self._location, self._identity, None)
+        return stored_game(self._location, self._identity, None, same_rules=self._same_rules)
 
     @property
     def _rules(self) -> Rules:

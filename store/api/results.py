@@ -259,3 +259,6 @@ class Verification(Result):
     edges: int
     problems: list[str]
     """The first few that were found."""
+    trusted: int
+    """How many nodes have a bound that was taken on trust: from a probe, unless the check was
+    `deep`, or from a caller's engine."""

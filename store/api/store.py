@@ -30,24 +30,34 @@ if TYPE_CHECKING:
 
 
 def open(
-    db: str | os.PathLike[str], game: object = None, *, readonly: bool = False, lazy: bool = False
-) -> "Store":
+    db: str | os.PathLike[str], game: object = None, *, readonly: bool = False, lazy: bool = False,
+    same_rules: bool = False,
+) -> "Store":  # fmt: skip
     """Open the store at a path or URL. With a `game`, create it if there is none.
 
     `game` is text such as `"connect4:width=6"`, or an instance of a game's class, and must match an
     existing store's. Unless `readonly`, the store is locked for writing until it is closed. With
     `lazy`, creating and locking wait for the first write, so bad input leaves nothing behind.
+    `same_rules` says that the game's code was edited, but not its rules.
     The store `":memory:"` is new, and lasts until it is closed.
     """
     location = Transient() if isinstance(db, str) and db == MEMORY else Location(db)
-    return Store(location, game, readonly=readonly, lazy=lazy)
+    return Store(location, game, readonly=readonly, lazy=lazy, same_rules=same_rules)
 
 
 class Store(Reader):
     """Made by `open`. Any number of threads may ask at once, but only one may write."""
 
-    def __init__(self, location: Location, game: object, *, readonly: bool, lazy: bool) -> None:
-        super().__init__(location, game, may_be_new=not readonly)
+    def __init__(
+        self,
+        location: Location,
+        game: object,
+        *,
+        readonly: bool,
+        lazy: bool,
+        same_rules: bool = False,
+    ) -> None:
+        super().__init__(location, game, may_be_new=not readonly, same_rules=same_rules)
         self._readonly = readonly
         self._writing = False
         self._failed: Statements | None = None
@@ -235,7 +245,7 @@ class Store(Reader):
     def _engine(self) -> "Engine":
         from ..search.engine import Engine
 
-        return Engine(self._session, self._graph, self._rules)
+        return Engine(self._session, self._graph, self._rules, same_rules=self._same_rules)
 
     def _check_readable(self) -> None:
         super()._check_readable()

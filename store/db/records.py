@@ -42,6 +42,13 @@ class RunRecord(NamedTuple):
     progress: str | None
 
 
+class Fingerprint(NamedTuple):
+    """What a store remembers of a user's rules, as JSON."""
+
+    code: str | None = None
+    playouts: str | None = None
+
+
 def counters(database: Database) -> Counters:
     store = schema.store.c
     return Counters(*database.fetch(sa.select(store.nodes, store.edges, store.batches))[0])
@@ -56,13 +63,13 @@ def first_node_sizes(database: Database) -> tuple[int, int]:
     return state_bytes or 0, count
 
 
-def fingerprint(database: Database) -> str | None:
-    record: str | None = database.scalar(sa.select(schema.store.c.fingerprint))
-    return record
+def fingerprint(database: Database) -> Fingerprint:
+    store = schema.store.c
+    return Fingerprint(*database.fetch(sa.select(store.rules, store.fingerprint))[0])
 
 
-def set_fingerprint(database: Database, record: str) -> None:
-    database.execute(schema.store.update().values(fingerprint=record))
+def set_fingerprint(database: Database, record: Fingerprint) -> None:
+    database.execute(schema.store.update().values(rules=record.code, fingerprint=record.playouts))
 
 
 def author(database: Database) -> str | None:
@@ -99,8 +106,8 @@ def has_rows(database: Database, table: sa.Table) -> bool:
     return bool(database.driver_rows(f"SELECT 1 FROM {table.name} LIMIT 1"))
 
 
-def count_rows(database: Database, table: sa.Table) -> int:
-    return int(database.scalar(sa.select(sa.func.count()).select_from(table)))
+def count_rows(database: Database, table: sa.Table, *where: sa.ColumnElement[bool]) -> int:
+    return int(database.scalar(sa.select(sa.func.count()).select_from(table).where(*where)))
 
 
 def new_roots(database: Database, ids: list[int], texts: list[str]) -> list[dict[str, Any]]:

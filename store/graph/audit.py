@@ -42,6 +42,11 @@ class Audit:
     def has_evidence(self) -> bool:
         return records.has_rows(self._cache.outbox.database, schema.evidence)
 
+    def count_evidence(self) -> int:
+        """All but a tablebase's."""
+        searched = schema.evidence.c.source != int(Source.TABLEBASE)
+        return records.count_rows(self._cache.outbox.database, schema.evidence, searched)
+
     def evidence(self, source: Source = Source.PROBE) -> Iterator[tuple[Slots, Evidence]]:
         """A tablebase's, or else all other, a wave at a time, the newest nodes first."""
         cache = self._cache

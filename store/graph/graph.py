@@ -334,12 +334,12 @@ class Graph:
     # Saving
 
     @property
-    def fingerprint(self) -> str | None:
+    def fingerprint(self) -> records.Fingerprint:
         """What the store remembers of the rules that it was written under."""
         return records.fingerprint(self._cache.outbox.database)
 
     @fingerprint.setter
-    def fingerprint(self, record: str) -> None:
+    def fingerprint(self, record: records.Fingerprint) -> None:
         self._cache.outbox.add(partial(records.set_fingerprint, record=record))
 
     @property

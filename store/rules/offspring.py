@@ -4,11 +4,13 @@ Positions here are *rows*: those of the game's kernels if it has any, and otherw
 """
 
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..values import MAX_VALUE, ONGOING, Array
+from .checks.users import sample
 from .interface import Kernels, Rules
 
 FIRST_FAN_OUT = 8
@@ -36,6 +38,12 @@ def states_of(rules: Rules, rows: Array) -> Array:
 
 def offspring(rules: Rules, rows: Array) -> Offspring:
     """That of positions that are not terminal. Rows may lack zero words at their end."""
+    found = _offspring(rules, rows)
+    sample(rules, rows, partial(states_of, rules))
+    return found
+
+
+def _offspring(rules: Rules, rows: Array) -> Offspring:
     if (kernels := rules.kernels) is not None:
         given, rows = rows, np.zeros((len(rows), kernels.words), np.uint64)
         rows[:, : given.shape[1]] = given

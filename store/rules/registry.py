@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from ..errors import Error, InputError
 from ..values import MAX_VALUE
 from . import options, user_code
+from .checks import digest
+from .checks.users import is_users
 from .compiled.decorator import is_compiled
 from .identity import EXTERNAL, Identity
 from .interface import Rules
@@ -73,14 +75,24 @@ def matching(stored: Identity, game: object = None) -> Game:
 
 def parcel(rules: Rules) -> bytes:
     """Rules for another process. A game that goes by name finds its kernels in the cache there."""
-    return pickle.dumps(rules if ":" in rules.identity.name else rules.identity)
+    game = rules if ":" in rules.identity.name else rules.identity
+    return pickle.dumps((game, rules.digests if is_users(rules) else {}))
 
 
 def from_parcel(data: bytes) -> Rules:
-    game = pickle.loads(data)
+    """Refuses installed code that differs from the sender's, as it may in an old process."""
+    game, sent = pickle.loads(data)
     rules = game if isinstance(game, Rules) else matching(game).rules
     if rules is None:
         raise InputError(f"The game {game} is not installed on a worker. Install it there.")
+    # Code that was sent has no source here, without which a cache cannot be told from data.
+    own = rules.digests if is_users(rules) else {}
+    comparable = {name for name in sent.keys() & own.keys() if sent[name][0]}
+    if changed := [name for name in digest.changes(sent, own) if name in comparable]:
+        raise InputError(
+            f"A worker has other code or data for {rules.identity.name} than this process: "
+            f"{digest.listed(changed)}. Install the same on every machine, and restart the workers."
+        )
     return rules
 
 

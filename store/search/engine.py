@@ -6,10 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from ..db.names import check_text
+from ..db.records import Fingerprint
 from ..db.session import Session
 from ..errors import StoppedError, require
 from ..graph.graph import Graph
-from ..rules import fingerprint
+from ..rules.checks import playouts
+from ..rules.checks.users import is_users, recognise
 from ..rules.interface import Rules
 from ..values import Asked, Id, stack_states
 from .agreement import check_sample
@@ -36,9 +38,9 @@ class Strategy(NamedTuple):
 
 
 class Engine:
-    def __init__(self, session: Session, graph: Graph, rules: Rules) -> None:
+    def __init__(self, session: Session, graph: Graph, rules: Rules, *, same_rules: bool) -> None:
         self._session, self._graph, self._rules = session, graph, rules
-        self._rules_checked = False
+        self._same_rules, self._rules_checked = same_rules, False
         self._probers: dict[int, Prober] = {}
 
     def run(self, strategy: Strategy, asked: list[Asked], budget: Budget) -> Stopped:
@@ -78,14 +80,14 @@ class Engine:
         graph, budget = self._graph, job.budget
         if budget.batches:
             job.recount()
+        fingerprint = self._fingerprint(asked[0])
         if not self._rules_checked:
-            fingerprint.check(self._rules, graph.fingerprint)
             check_sample(graph, self._rules)
             self._rules_checked = True
         if budget.batches == budget.limits.max_batches:
             return "limit"
-        if record := fingerprint.extended(self._rules, graph.fingerprint, asked[0].state):
-            graph.fingerprint = record
+        if fingerprint is not None:
+            graph.fingerprint = fingerprint
         budget.bytes = self._session.size()
         job.consultant.refresh()
         stopped: Stopped = "done"
@@ -101,6 +103,15 @@ class Engine:
         if strategy.reclaims and job.consultant.tablebases and stopped != "signal":
             self._session.workshop().reclaim()
         return stopped
+
+    def _fingerprint(self, root: Asked) -> Fingerprint | None:
+        """Refuse other rules than the store's. Gives a new record, if there is any to be made."""
+        if not is_users(rules := self._rules):
+            return None
+        old = self._graph.fingerprint
+        code = recognise(rules, *old, same_rules=self._same_rules)
+        new = Fingerprint(code, playouts.extended(rules, old.playouts, root.state))
+        return None if new == old else new
 
     def _add_roots(self, asked: list[Asked]) -> list[Id]:
         graph, ids = self._graph, []

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..errors import CollisionError
 from ..graph.graph import Graph
+from ..rules.checks.users import sample
 from ..rules.interface import Expansion, Rules
 from ..values import ONGOING, Array, Keys, Slots, widen
 
@@ -53,6 +54,7 @@ def expand(graph: Graph, rules: Rules, slots: Slots, found: Expansion | None = N
     if len(slots) == 0:
         return 0
     found = found or rules.expand(graph.states(slots))
+    sample(rules, slots, graph.states)
     children = store_positions(graph, rules, found.keys, found.states)
     if found.names is None:
         moves = found.moves

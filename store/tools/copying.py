@@ -10,25 +10,26 @@ from ..errors import InputError
 from ..rules import registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
-from .opening import Opened, Place, source_at, stored_game, vacant
+from .opening import Opened, Place, record_code, source_at, stored_game, vacant
 
 CACHE_BYTES = 256 << 20
 
 
 def copy(
-    source: Place | Opened, target: Place, *, zobrist_seed: int | None = None, game: object = None
-) -> None:
+    source: Place | Opened, target: Place, *, zobrist_seed: int | None = None, game: object = None,
+    same_rules: bool = False,
+) -> None:  # fmt: skip
     """Copy a store as it stands after its last batch, even while it is being written.
 
     The target must not exist, and becomes a store only when the copy is whole. With a
     `zobrist_seed` every position gets a new key, which needs the `game` if it is a user's file.
     """
     destination, (origin, identity) = Location(target), source_at(source)
-    rules = None
-    if game is not None:
-        game = stored_game(origin, identity, game).rules or game
+    given = rules = None
+    if game is not None or same_rules or zobrist_seed is not None:
+        given = stored_game(origin, identity, game, same_rules=same_rules).rules
     if zobrist_seed is not None:
-        rules = _reseeded(identity, game, zobrist_seed)
+        rules = _reseeded(identity, given, zobrist_seed)
         identity = dataclasses.replace(identity, seed=rules.identity.seed)
     with (
         closing(Snapshots(origin)) as snapshots,
@@ -44,10 +45,12 @@ def copy(
 
             cloning.clone(old, new, REWRITTEN)
             rekey(old, new, rules)
+        if same_rules:
+            record_code(new, given, same_rules=True)
 
 
-def _reseeded(identity: Identity, game: object, seed: int) -> Rules:
-    found = registry.matching(identity, game)
+def _reseeded(identity: Identity, rules: Rules | None, seed: int) -> Rules:
+    found = registry.Game(identity, rules)
     if not identity.has_rules or found.required_rules().fixed_keys:
         raise InputError(
             f"The keys of {identity.name} stores are fixed, so no seed can change them. "
@@ -56,10 +59,10 @@ def _reseeded(identity: Identity, game: object, seed: int) -> Rules:
     return registry.load(found.required_rules(), seed)
 
 
-def upgrade(db: Place, game: object = None) -> tuple[str, str]:
+def upgrade(db: Place, game: object = None, *, same_rules: bool = False) -> tuple[str, str]:
     """Bring a store to this release's format, all or nothing. Returns the old and new formats.
 
-    A `game`, if given, must be the store's.
+    A `game`, if given, must be the store's. With `same_rules`, its edited code is recorded.
     """
     location = Location(db)
 
@@ -68,6 +71,11 @@ def upgrade(db: Place, game: object = None) -> tuple[str, str]:
             registry.matching(Identity.decode(record, location.label), game)
 
     formats = lifecycle.upgrade(location, check)
-    if game is not None:
-        stored_game(*source_at(db), game)
+    if game is not None or same_rules:
+        rules = stored_game(*source_at(db), game, same_rules=same_rules).rules
+        if same_rules:
+            with closing(location.connect(write=True)) as database:
+                database.lock()
+                with database.transaction(write=True):
+                    record_code(database, rules, same_rules=True)
     return formats

@@ -18,13 +18,14 @@ from ..db.tablebases import Workshop
 from ..errors import CollisionError, ContradictionError, InputError
 from ..graph.bounds import interval_text
 from ..limits import listed, memory_bytes
-from ..rules import fingerprint, registry
+from ..rules import registry
+from ..rules.checks import digest, playouts
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..search.budget import FOR_GRAPH, Memory
 from ..values import Array, widen
 from .merging_statistics import choose_statistics
-from .opening import Opened, Place, source_at, stored_game, vacant
+from .opening import Opened, Place, record_code, source_at, stored_game, vacant
 
 if TYPE_CHECKING:
     from ..graph.graph import Contribution, Graph
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 def merge(
     sources: Iterable[Place | Opened], target: Place, *, game: object = None,
-    memory: int | str | None = None,
+    same_rules: bool = False, memory: int | str | None = None,
 ) -> None:  # fmt: skip
     """Unite stores of one game, as they stand after their last batches, in a new one.
 
@@ -44,7 +45,7 @@ def merge(
 
     destination, (origins, identities) = Location(target), _origins(sources)
     shares = Memory.divide(memory_bytes(memory), FOR_GRAPH)
-    identity, rules = _common_game(origins, identities, game)
+    identity, rules = _common_game(origins, identities, game, same_rules)
     with (
         vacant(destination) as new,
         lifecycle.creating(new, identity.encode(), identity.extreme),
@@ -84,10 +85,10 @@ def _origins(sources: Iterable[Place | Opened]) -> tuple[list[Location], list[Id
 
 
 def _common_game(
-    origins: list[Location], identities: list[Identity], game: object
+    origins: list[Location], identities: list[Identity], game: object, same_rules: bool
 ) -> tuple[Identity, Rules | None]:
     first = identities[0]
-    rules = stored_game(origins[0], first, game).rules
+    rules = stored_game(origins[0], first, game, same_rules=same_rules).rules
     for origin, other in zip(origins[1:], identities[1:], strict=True):
         pair = f"{origins[0].label} and {origin.label}"
         try:
@@ -103,22 +104,32 @@ def _common_game(
         if other.keyed_by != first.keyed_by:
             raise InputError(f"{pair} have keys that were made by different versions of a library.")
         if rules is not None:
-            stored_game(origin, other, rules)
+            stored_game(origin, other, rules, same_rules=same_rules)
     return first, rules
 
 
 def _keep_fingerprints(parts: list["Contribution"], new: Database, rules: Rules | None) -> None:
-    united = None
+    """The `rules`, if there are any, have been compared with each store's already."""
+    code = united = None
     for part in parts:
-        united, root = fingerprint.united(united, records.fingerprint(part.database))
+        own = records.fingerprint(part.database)
+        united, root = playouts.united(united, own.playouts)
         if root is not None:
             where = "one of its roots" if rules is None else repr(rules.format(root))
             raise InputError(
                 f"{part.label} was written under other rules than the stores before it: random "
                 f"games from {where} went differently."
             )
-    if united is not None:
-        records.set_fingerprint(new, united)
+        code = code or own.code
+        compared = (code, own.code) if code and own.code and rules is None else ("{}", "{}")
+        if changed := digest.changes(*map(digest.decode, compared)):
+            raise InputError(
+                f"{part.label} was written with other code or data than the stores before it: "
+                f"{digest.listed(changed)}. If the rules are the same, give the game with "
+                "--game, and add --same-rules."
+            )
+    records.set_fingerprint(new, records.Fingerprint(code, united))
+    record_code(new, rules, same_rules=True)
 
 
 def _number_roots(parts: list["Contribution"]) -> list[tuple["Contribution", int, str, bool]]:

@@ -9,8 +9,10 @@ from ..db.database import Database
 from ..db.location import Location
 from ..db.snapshots import Snapshots
 from ..errors import InputError
-from ..rules import fingerprint, registry
+from ..rules import registry
+from ..rules.checks.users import is_users, recognise
 from ..rules.identity import Identity
+from ..rules.interface import Rules
 
 
 class Opened:
@@ -31,14 +33,24 @@ def source_at(source: Place | Opened) -> tuple[Location, Identity]:
     return location, Identity.decode(record, location.label)
 
 
-def stored_game(location: Location, identity: Identity, game: object) -> registry.Game:
-    """Like `registry.matching`, and refuses rules that no longer play as the store remembers."""
+def stored_game(
+    location: Location, identity: Identity, game: object, *, same_rules: bool
+) -> registry.Game:
+    """Like `registry.matching`, and refuses rules other than those that the store remembers."""
     found = registry.matching(identity, game)
-    if found.rules is not None and fingerprint.applies(found.rules):
+    if is_users(found.rules):
         with closing(Snapshots(location)) as snapshots, snapshots.snapshot() as database:
             record = records.fingerprint(database)
-        fingerprint.check(found.rules, record)
+        recognise(found.rules, *record, same_rules=same_rules)
     return found
+
+
+def record_code(database: Database, rules: Rules | None, *, same_rules: bool) -> None:
+    """Have a store that is being written remember the code of its rules."""
+    if is_users(rules):
+        old = records.fingerprint(database)
+        code = recognise(rules, *old, same_rules=same_rules)
+        records.set_fingerprint(database, old._replace(code=code))
 
 
 @contextmanager

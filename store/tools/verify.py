@@ -16,6 +16,7 @@ from ..errors import GameError
 from ..evidence import NO_END, Evidence
 from ..graph.graph import Graph
 from ..limits import cores
+from ..rules.checks.users import is_users, sample
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..search.agreement import rule_breaks
@@ -47,6 +48,7 @@ class Verifier:
         self._loops, self._rules, self._afresh = identity.loops, rules, afresh
         self._tablebases = tablebases_in(database, rules)
         self.nodes, self.edges = len(self._graph), self._audit.edges
+        self.trusted = 0
         self._doing, self._checked = "", 0
         self._began, self._next_report = time.monotonic(), FIRST_REPORT_SECONDS
 
@@ -54,7 +56,10 @@ class Verifier:
         rules, audit = self._rules, self._audit
         problems: list[str] = []
         shares = Memory.divide(memory, FOR_GRAPH)
+        if is_users(rules):
+            rules.sampler.renew()
         try:
+            self.trusted = 0 if deep and rules is not None else audit.count_evidence()
             with self._graph.allowed(shares.working_set, shares.cache, self._heartbeat):
                 problems += islice(audit.local_faults(self._rule_breaks), MAX_PROBLEMS)
                 # Without loops the local checks are a proof, but a user's word is not taken.
@@ -92,7 +97,9 @@ class Verifier:
         self._checked += len(slots)
         self._doing = f"checked {self._checked:,} of {self.nodes:,} nodes"
         if self._rules is not None:
-            yield from rule_breaks(self._graph, self._rules, slots)
+            yield from (breaks := list(rule_breaks(self._graph, self._rules, slots)))
+            if not breaks:  # or else its states may be any bytes at all
+                sample(self._rules, slots, self._graph.states)
 
     def _uncounted(self) -> Iterator[str]:
         """With loops, evidence is a win for the mover, in a number of plies."""

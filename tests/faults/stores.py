@@ -59,7 +59,10 @@ def empty(db):
     """Take a store back to how it was created, which is far quicker than creating one."""
     tables = [name for name in schema.metadata.tables if name != schema.store.name]
     deletions = [f"DELETE FROM {name}" for name in tables]
-    reset = "UPDATE ns_store SET nodes=0, edges=0, batches=0, fingerprint=NULL, evaluator=NULL"
+    reset = (
+        "UPDATE ns_store SET nodes=0, edges=0, batches=0, fingerprint=NULL, rules=NULL, "
+        "evaluator=NULL"
+    )
     execute(db, "BEGIN", *deletions, reset, "COMMIT")
 
 

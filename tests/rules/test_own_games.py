@@ -46,7 +46,7 @@ def test_an_exception_loses_no_committed_work(tmp_path):
             store.solve(strategy="full", batch_size=2)
         kept = len(list(store.sql("SELECT DISTINCT parent_key FROM moves")))
     (tmp_path / "pile.py").write_text(PILE)
-    with negastore.open(tmp_path / "p.db", game) as store:
+    with negastore.open(tmp_path / "p.db", game, same_rules=True) as store:
         result = store.solve(strategy="full")
         assert result.value == 1
         assert 0 < kept == 41 - result.run.expanded

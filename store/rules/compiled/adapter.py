@@ -14,6 +14,7 @@ import numpy as np
 
 from ...errors import Error, GameError, InputError
 from ...values import Array, distinct
+from ..checks.sampler import Derived
 from ..identity import Identity
 from ..interface import Expansion, Kernels
 from ..plain.adapter import PlainRules
@@ -49,6 +50,13 @@ class CompiledClassRules(PlainRules):
             machine.play, machine.value, None, self._fit, machine.states, machine.canonical,
             machine.program.estimate if self.interpreter.estimate else None,
         )  # fmt: skip
+
+    def derive(self, state: Array) -> Derived:
+        from .trial import compare
+
+        with self._running(self._machine()) as machine:
+            compare(self.interpreter, machine, state)
+        return super().derive(state)
 
     def blame(self, error: Exception, state: Array) -> GameError:
         from .trial import explain
@@ -124,11 +132,8 @@ class CompiledClassRules(PlainRules):
         with self._building:
             if self._built is None:
                 from .machine import Machine
-                from .trial import compare
 
-                with self._running(Machine(self.interpreter, self._layout)) as machine:
-                    compare(self.interpreter, machine, self.identity.seed)
-                self._built = machine
+                self._built = Machine(self.interpreter, self._layout)
             return self._built
 
     @contextlib.contextmanager

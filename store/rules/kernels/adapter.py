@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import GameError
+from ...errors import FalseRulesError, GameError
 from ...values import ONGOING, Array, widen
 from ..identity import Identity
 from ..interface import Expansion, Kernels, Rules, Successor
@@ -81,9 +81,9 @@ class CompiledRules(Rules):
         limit = self.identity.max_value or -ONGOING - 2
         if (wrong := (values != ONGOING) & (np.abs(values) > limit)).any():
             row = wrong.argmax()
-            raise GameError(
+            raise FalseRulesError.because(
                 f"The value {values[row]} of position {self.format(states[row])!r} "
-                f"is not between {-limit} and {limit}."
+                f"is not between {-limit} and {limit}. Mend it, or max_value."
             )
         return values.astype(np.int32)
 

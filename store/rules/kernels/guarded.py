@@ -1,18 +1,21 @@
 """Rules for a `CompiledGame` that may be faulty: errors name the position and the cause."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from ...errors import Error, GameError, InputError
-from ...values import Array
+from ...values import ONGOING, Array, states_to_bytes
+from ..checks.digest import Digests, digests_of
+from ..checks.sampler import Derived
+from ..checks.users import UserRules
 from ..drawing import as_text
 from ..identity import Identity
 from ..interface import Expansion, Successor
-from ..user_code import failure, own_traceback, reduce_rules
+from ..user_code import failure, own_traceback
 from .adapter import CompiledRules
 from .game import CompiledGame
 
@@ -22,7 +25,7 @@ _KERNELS = ("moves", "play", "value", "key")
 _SIZES = ("words", "max_moves", "features")
 
 
-class GuardedRules(CompiledRules):
+class GuardedRules(CompiledRules, UserRules):
     def __init__(self, game: CompiledGame, identity: Identity) -> None:
         for name in _KERNELS:
             if not is_jitted(getattr(game, name, None)):
@@ -36,8 +39,16 @@ class GuardedRules(CompiledRules):
                 raise InputError(f"{identity.name} needs {name!r}, a whole number from 1.")
         super().__init__(game, identity)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return reduce_rules(self)
+    def _digests(self) -> Digests:
+        return digests_of(self.game, (*_KERNELS, "params", "words"))
+
+    def derive(self, state: Array) -> Derived:
+        value, children = int(self.values(state[None])[0]), []
+        if value == ONGOING:
+            _, _, same_player, states = self._on_rows(self._children, state[None])
+            self.values(states)
+            children = list(zip(states_to_bytes(states), same_player.tolist(), strict=True))
+        return Derived(value, children, states_to_bytes(self.identify(state[None])[1]))
 
     def identify(self, states: Array) -> tuple[Array, Array]:
         return self._on_rows(super().identify, states)

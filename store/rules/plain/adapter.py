@@ -5,7 +5,6 @@ A state is the packed position (see `packing`), and a key is the Zobrist key of 
 
 import reprlib
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -13,31 +12,55 @@ import numpy as np
 
 from ...errors import GameError, InputError
 from ...values import ONGOING, Array, states_from_bytes
+from ..checks.digest import Digests, digests_of
+from ..checks.sampler import Derived
+from ..checks.users import UserRules
 from ..drawing import as_text
 from ..identity import Identity
-from ..interface import PLAYOUT_PLIES, Expansion, Objects, Ply, Rules, Successor
+from ..interface import PLAYOUT_PLIES, Expansion, Objects, Ply, Successor
 from ..seeded import Dice
-from ..user_code import failure, reduce_rules
+from ..user_code import failure
 from .expansion import Expander
 from .interpreter import Interpreter
+from .kinds import Kinds
 from .notation import Notation, literal
 from .objects import objects_of
-from .packing import UnsupportedError
+from .packing import MAX_DEPTH, UnsupportedError, classes_within
+
+RULES = "moves", "play", "value", "same_player"
 
 
-class PlainRules(Rules):
+class PlainRules(UserRules):
     def __init__(self, game: Any, identity: Identity) -> None:
         super().__init__(game, identity)
         self.interpreter = Interpreter(game, identity)
         self._expander = Expander(self.interpreter, identity.seed)
         self._notation = Notation(self.interpreter.packer, self.interpreter.start)
+        self._kinds = Kinds()
+        self._objects: dict[bool, Objects] = {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return reduce_rules(self)
+    def _digests(self) -> Digests:
+        plain = self.interpreter
+        methods = (*RULES, "symmetries") if plain.symmetric else RULES
+        return digests_of(self.game, methods, classes_within(plain.start, MAX_DEPTH))
 
-    @cached_property
+    @property
     def objects(self) -> Objects | None:
-        return objects_of(self.interpreter)
+        """They are replaced, once, if the sample shows that `==` cannot tell positions apart."""
+        if (exact := self._kinds.mixed) not in self._objects:
+            self._objects[exact] = objects_of(self.interpreter, exact=exact)
+        return self._objects[exact]
+
+    def derive(self, state: Array) -> Derived:
+        plain = self.interpreter
+        [position] = plain.unpack(state[None])
+        value, children = plain.value(position), []
+        self._kinds.note(position)
+        for move in plain.legal(position) if value == ONGOING else ():
+            child, again = plain.play(position, move)
+            plain.value(child)
+            children.append((plain.pack(child), again))
+        return Derived(value, children, list(map(plain.pack, plain.images(position))))
 
     def stroll(self, state: Array, dice: Dice) -> Iterator[Ply]:
         plain = self.interpreter

@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Callable
 from typing import Any
 
-from ...errors import GameError, InputError
+from ...errors import FalseRulesError, GameError, InputError
 from ...values import MAX_VALUE, ONGOING, Array, states_from_bytes, states_to_bytes
 from ..identity import Identity
 from ..user_code import failure, own_traceback
@@ -44,8 +44,9 @@ class Interpreter:
         if type(value) is not int and not _is_whole(value):
             raise self.breach(position, f"value must return an int or None, not {value!r}")
         if abs(int(value)) > self.limit:
-            raise self.breach(
-                position, f"the value {value} is beyond max_value, which is {self.limit}"
+            raise FalseRulesError.because(
+                f"At position {self.describe(position)}, the value {value} is beyond max_value, "
+                f"which is {self.limit}. Mend one of them."
             )
         return int(value)
 
@@ -87,6 +88,12 @@ class Interpreter:
             raise self.breach(position, f"play must return the position after {move!r}, not None")
         return child, again
 
+    def images(self, position: Any) -> list[Any]:
+        if not self.symmetric:
+            return []
+        images: list[Any] = self.call(lambda _: list(self.game.symmetries(position)), position)
+        return images
+
     def stored(self, position: Any) -> bytes:
         """The packing of a position's stored orientation.
 
@@ -96,7 +103,7 @@ class Interpreter:
         """
         path = [self.pack(position)]
         while self.symmetric:
-            others = self.call(lambda position: list(self.game.symmetries(position)), position)
+            others = self.images(position)
             packings = [self.pack(other) for other in others]
             least = min(packings, default=path[-1])
             if least in path:

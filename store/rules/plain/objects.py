@@ -16,11 +16,12 @@ from .interpreter import Interpreter
 SAMPLE_PLIES = 6
 
 
-def objects_of(plain: Interpreter) -> Objects:
+def objects_of(plain: Interpreter, *, exact: bool) -> Objects:
+    """`exact` keys tell apart positions that compare equal, and are slower."""
     game = plain.game
     return Objects(
         game.moves, game.play, game.value, plain.same_player, plain.estimate and plain.guess,
-        _key(plain), _size, plain.unpack,
+        plain.stored if exact else _key(plain), _size, plain.unpack,
         lambda positions: states_from_bytes(list(map(plain.pack, positions))),
     )  # fmt: skip
 

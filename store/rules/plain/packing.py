@@ -60,7 +60,7 @@ class Packer:
     def __init__(self, game: object, start: object) -> None:
         self.classes: dict[str, Any] = {}
         """The named tuples, frozen dataclasses and enums that a position may hold."""
-        for kind in (*_classes_within(start, MAX_DEPTH), *_classes_known_to(type(game))):
+        for kind in (*classes_within(start, MAX_DEPTH), *_classes_known_to(type(game))):
             self.classes.setdefault(kind.__name__, kind)
         self._short_items: dict[bytes, Any] = {}
 
@@ -296,13 +296,13 @@ def _is_packable(kind: Any) -> bool:
     return frozen or named or issubclass(kind, enum.Enum)
 
 
-def _classes_within(value: object, depth: int) -> Iterator[type]:
+def classes_within(value: object, depth: int) -> Iterator[type]:
     if _is_packable(type(value)):
         yield type(value)
         value = contents(value)
     if isinstance(value, tuple | frozenset) and depth:
         for item in value:
-            yield from _classes_within(item, depth - 1)
+            yield from classes_within(item, depth - 1)
 
 
 def _classes_known_to(game: type) -> Iterator[type]:

@@ -34,7 +34,11 @@ class News(NamedTuple):
 
 class Entries:
     def __init__(self, objects: Objects, memory: int) -> None:
-        self._objects, self._memory = objects, memory
+        self._memory = memory
+        self.restart(objects)
+
+    def restart(self, objects: Objects) -> None:
+        self.objects = objects
         self.tables: dict[int, dict[Hashable, Entry]] = defaultdict(dict)
         self._hard: deque[tuple[int, Hashable, Entry]] = deque()
         self._news: deque[tuple[Any, int, Entry]] = deque(maxlen=MAX_NEWS)
@@ -46,7 +50,7 @@ class Entries:
 
     def keep_within_memory(self, sample: Any) -> Steps[None]:
         # With symmetries, an entry's child is seldom the object that is that child's key.
-        size = ENTRY_BYTES + self._objects.size(sample) * (1.5 if self._objects.key else 1)
+        size = ENTRY_BYTES + self.objects.size(sample) * (1.5 if self.objects.key else 1)
         self._bytes += (size - self._bytes) * (0.1 if self._bytes else 1)
         capacity, tables = int(self._memory / self._bytes), list(self.tables.values())
         with suppress(LookupError):  # on Dask, another thread may empty them meanwhile
@@ -68,10 +72,10 @@ class Entries:
         """The latest hard results that have not been given out yet."""
         found, self._news = self._news, deque(maxlen=MAX_NEWS)
         facts = [(number, entry[0], entry[1]) for _, number, entry in found]
-        return News(self._objects.stored([position for position, *_ in found]), facts)
+        return News(self.objects.stored([position for position, *_ in found]), facts)
 
     def learn(self, news: News) -> None:
-        key_of, positions = self._objects.key, self._objects.load(news.states)
+        key_of, positions = self.objects.key, self.objects.load(news.states)
         for position, (number, low, high) in zip(positions, news.facts, strict=True):
             key = key_of(position) if key_of else position
             old = self.tables[number].get(key, (low, high, None, None))

@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ...errors import Error
-from ...rules.interface import Rules
+from ...rules.checks.users import is_users, sample
+from ...rules.interface import Objects, Rules
 from ...values import INFINITY, ONGOING, Array, Keys
 from . import counting
 from .entries import HARD_NODES, VALUES, Entries, Entry
@@ -49,12 +50,16 @@ class InterpretedProber(NullWindowProber):
     def __init__(self, rules: Rules, memory: int, *, counting: bool = False) -> None:
         super().__init__(rules, counting=counting)
         assert rules.objects is not None
-        self.game = rules.objects
-        self.entries = Entries(self.game, memory)
+        self.entries = Entries(rules.objects, memory)
+        self._met: list[Any] = []
         self._endings: dict[tuple[Any, type], Entry] = {}
         self._speed = _Speed()
         # For each ply: what scanning has saved, less its cost; and the nodes below a position.
         self._credits, self._sizes = [FIRST_CREDIT] * SCANNED_PLIES, [0.0] * (SCANNED_PLIES + 1)
+
+    @property
+    def game(self) -> Objects:
+        return self.entries.objects
 
     @property
     def allowance(self) -> int:
@@ -86,6 +91,23 @@ class InterpretedProber(NullWindowProber):
         return self.game.load(states)
 
     def _run(self, positions: list[Any], tests: Tests, stop: Array) -> Steps[Tested]:
+        self._met += positions
+        self._sample()
+        while True:
+            game = self.game
+            tested = yield from self._run_once(positions, tests, stop)
+            self._sample()
+            if self.game is game:
+                return tested
+
+    def _sample(self) -> None:
+        """If that gives the game other keys, the table has mixed up positions, and starts anew."""
+        met, self._met = self._met, []
+        sample(self.rules, met, self.game.stored)
+        if is_users(self.rules) and (game := self.rules.objects) and game is not self.game:
+            self.entries.restart(game)
+
+    def _run_once(self, positions: list[Any], tests: Tests, stop: Array) -> Steps[Tested]:
         results, children = [], []
         pause = perf_counter() + PAUSE_SECONDS
         for row, threshold, target, allowance in np.column_stack(tests).tolist():
@@ -137,11 +159,15 @@ class InterpretedProber(NullWindowProber):
                         credits[ply] += CREDIT_A_NODE
 
                 if nodes >= look:
+                    self._met.append(position)
                     if len(stack) >= deep:
                         self._check_ends(stack)
                         deep, allowance = 2 * deep, max(allowance, nodes + 8 * deep)
                     if (seconds := perf_counter() - began) >= PAUSE_SECONDS:
                         self._speed.seconds += seconds
+                        self._sample()
+                        if self.game.key is not key_of:
+                            return None, nodes
                         yield from self.entries.keep_within_memory(position)
                         yield
                         began = perf_counter()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import Error, GameError
 from ...evidence import NO_KEY, UNCOUNTED, Evidence
-from ...rules import fingerprint
+from ...rules.checks.users import is_users
 from ...values import ONGOING, Array, Id, Keys
 from ..job import Job
 from ..probes import Question
@@ -61,7 +61,7 @@ def evidence_for(job: Job, states: Array, claims: Array, allowance: int | None) 
 def contradiction(job: Job, state: Array, what: str) -> Error:
     """The error for a probe that disagrees with another, or with the graph."""
     cure = "negastore verify --deep"
-    if not fingerprint.applies(job.rules):  # as it does to users' own games
+    if not is_users(job.rules):
         return job.graph.damage(f"{what}. Run `{cure}`")
     return GameError(
         f"At position {job.rules.format(state)!r}, {what}. The game's methods must give the same "

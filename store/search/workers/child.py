@@ -27,7 +27,7 @@ from .threads import Pending, timed_offspring
 
 COLLECTION_THRESHOLD = 200_000
 """A table is many objects and no garbage."""
-CANCEL, FAULT = None, "fault"
+CANCEL = None
 
 
 class Probing(NamedTuple):
@@ -56,7 +56,7 @@ class Child:
         self.found: deque[News] = deque()
         """What it has told, for the others."""
         self.unread: list[News] = []
-        self.failed: tuple[Pending[Any], Task] | None = None
+        self.failed: tuple[Pending[Any], Task, Error] | None = None
         """A probe in which the game was at fault."""
         self._probe: Pending[Any] | None = None
         self._task: Task | None = None
@@ -94,8 +94,8 @@ class Child:
     def _answer(self, outcome: Any) -> None:
         if self._probe is None or self._task is None:
             return
-        if isinstance(outcome, str):
-            self.failed = self._probe, self._task
+        if isinstance(outcome, Error):
+            self.failed = self._probe, self._task, outcome
             return
         with contextlib.suppress(InvalidStateError):
             self._probe.future.set_result(outcome)
@@ -153,6 +153,6 @@ def serve() -> None:
             for news in unread:
                 prober.entries.learn(news)
             outcome: object = finished(task.steps(prober, stop))
-        except Error:
-            outcome = FAULT
+        except Error as error:
+            outcome = error
         _write(outbox, (outcome, prober.entries.news()))

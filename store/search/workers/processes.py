@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Collection
 from typing import Any
 
-from ...errors import Error
+from ...errors import Error, FalseRulesError
 from ...rules import registry
 from ...rules.interface import Rules
 from ...values import Array
@@ -89,7 +89,9 @@ class Processes(Workers):
         for child in self._children:
             child.pass_on_cancel()
             if child.failed is not None:  # here, its traceback has the lines of the user's file
-                (probe, task), child.failed = child.failed, None
+                (probe, task, error), child.failed = child.failed, None
+                if isinstance(error, FalseRulesError):  # which this process's sample may miss
+                    raise error
                 probe.future.set_result(finished(task.steps(self.prober, probe.stop)))
             while child.found:
                 self.prober.entries.learn(news := child.found.popleft())

@@ -16,6 +16,7 @@ from negastore.search.workers import feed
 from negastore.search.workers.cluster import Cluster
 from tests.installs import install
 from tests.postgres import free_port
+from tests.rules import own_games
 from tests.rules.own_games import PILE
 from tests.search.shortest.test_shortest import Kernels, Plain, assert_shortest
 from tests.search.uct.test_uct import Tree, statistics
@@ -196,3 +197,26 @@ def test_a_tablebase_is_expanded_on_the_cluster(cluster, new_sqlite, monkeypatch
         assert store.status().tablebases[0].positions == 627
         assert store.verify().problems == []
     assert len(sent) > 5
+
+
+def test_a_worker_that_has_older_rules_of_an_installed_game_is_refused(
+    cluster, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(feed, "WORTH_SENDING_SECONDS", 0)
+    (file := tmp_path / "installed_pile.py").write_text(PILE)
+    own_games.install(tmp_path, "pile = installed_pile:Pile", monkeypatch)
+    cluster.scale(2)
+    with Client(cluster, set_as_default=False) as client:
+        client.wait_for_workers(2)
+        client.run(exec, f"import sys; sys.path.append({str(tmp_path)!r}); import installed_pile")
+    options = {"strategy": "tablebase", "scheduler": cluster.scheduler_address}
+    with negastore.open(":memory:", "pile") as store:
+        assert store.solve("40", **options).value == -1
+
+    file.write_text(PILE.replace("-1 if pile == 0", "1 if pile == 0"))
+    del sys.modules["installed_pile"]
+    with negastore.open(":memory:", "pile") as store:
+        with pytest.raises(negastore.InputError, match=r"other code or data for pile.*: value\."):
+            store.solve("40", **options)
+        assert store.solve("40", strategy="tablebase").value == 1

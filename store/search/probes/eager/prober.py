@@ -9,6 +9,7 @@ import numpy as np
 
 from ....errors import GameError
 from ....evidence import Evidence, Source
+from ....rules.checks.users import sample
 from ....rules.interface import Rules
 from ....rules.kernels import branching
 from ....values import INFINITY, Array, Keys
@@ -58,6 +59,7 @@ class EagerProber(Prober):
         while done < len(states) and not stop[0]:
             allowance = self._table.grow(int(tasks[done, SPENT]), stop)
             done += self._run(stack, states[done:], tasks[done:], each, allowance, stop)
+        sample(self._rules, states)
         evidence = Evidence(Source.PROBE, tasks[:, PROVEN_LOW], tasks[:, PROVEN_HIGH])
         return Probed(evidence, tasks[:, SPENT].copy())
 

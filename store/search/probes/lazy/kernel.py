@@ -153,15 +153,24 @@ def _sort_moves(
 
 
 @inline
+def _note(met: Array, row: Array) -> None:
+    """Keep a row for the sample, in a ring whose first word counts them."""
+    place = 1 + np.int64(met[0, 0]) % (len(met) - 1)
+    met[0, 0] += np.uint64(1)
+    for word in range(len(row)):
+        met[place, word] = row[word]
+
+
+@inline
 def _test(
     legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
     setup: Setup, slots: Any, shape: Shape, frames: Array, codes: Array, promises: Array,
-    allowance: int, stop: Any,
+    met: Array, allowance: int, stop: Any,
 ) -> tuple[int, int]:  # fmt: skip
     """Test the first frame. Returns how that ended, and the number of positions that it met."""
     width, words, limit = frames.shape[1], setup.words, min(setup.extreme, MAX_VALUE)
     root = pointer_to(frames)
-    frame, ply, nodes = root, 0, 0
+    frame, ply, nodes, next_met = root, 0, 0, 0 if len(met) > 1 else allowance + 1
     frame[FIRST], frame[COUNT] = 0, 0
     while nodes < allowance and not load(stop, 0):
         child = advance(frame, width)
@@ -191,6 +200,9 @@ def _test(
             code = codes[frame[FIRST] + _place(frame, frame[TRIED])]
             same = play(params, _row(frame, setup), np.int64(code), _row(child, setup))
             frame[TRIED], frame[SAME], nodes = frame[TRIED] + 1, same, nodes + 1
+            if nodes >= next_met:
+                _note(met, _row(child, setup))
+                next_met = nodes + 1 + 2 * nodes // len(met)
             threshold = frame[HEADER + words] if same else 1 - frame[HEADER + words]
             wanted = frame[TARGET] if same else 1 - frame[TARGET]
             if setup.loops:
@@ -240,15 +252,17 @@ def _from(codes: Array, first: int) -> Any:
     types.UniTuple(types.int64, 2)(
         MOVES, PLAY, VALUE, CANONICAL, ESTIMATE, FORCING, WORDS, SETUP, types.int64[::1], SHAPE,
         types.int64[:, ::1], INTEGERS, types.float64[::1], STATES, types.int64[:, ::1], STATES,
-        types.int64, types.uint8[::1],
+        STATES, types.int64, types.uint8[::1],
     )
 )  # fmt: skip
 def run_tests(
     legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
     setup: Setup, slots: Array, shape: Shape, frames: Array, codes: Array, promises: Array,
-    rows: Array, tasks: Array, children: Array, allowance: int, stop: Array,
+    rows: Array, tasks: Array, children: Array, met: Array, allowance: int, stop: Array,
 ) -> tuple[int, int]:  # fmt: skip
     """Work on the tasks in turn, with an `allowance` for all. `children` get the passing moves.
+
+    `met` gets positions at ever wider intervals, unless it has only its first row.
 
     Returns how the last test ended, and the number of tasks that need no more work.
     """
@@ -264,7 +278,7 @@ def run_tests(
         if task[BOUND] >= task[ASKED]:
             outcome, nodes = _test(
                 legal, play, value, canonical, estimate, forcing, params, setup, table, shape,
-                frames, codes, promises, min(task[ALLOWANCE] - task[SPENT], allowance),
+                frames, codes, promises, met, min(task[ALLOWANCE] - task[SPENT], allowance),
                 recast(pointer_to(stop), np.uint8),
             )  # fmt: skip
             task[SPENT] += nodes

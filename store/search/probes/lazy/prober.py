@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ....native.jit import kernel as compiled
+from ....rules.checks.users import sample, wants_sample
 from ....rules.interface import Rules
 from ....values import INFINITY, ONGOING, Array, Keys
 from ..growing import GrowingTable
@@ -16,6 +17,7 @@ from .kernel import ALLOWANCE, BOUND, ENDED, HEADER, SPENT
 FIRST_PLIES = 128
 MAX_PLIES = 2**22
 MOVES_A_PLY = 16
+SAMPLED = 512
 FORCING_COST = 8
 """A node for which the game searches the last plies itself takes so many times as long."""
 
@@ -90,21 +92,24 @@ class LazyProber(NullWindowProber):
         game, rows, done = self._game, positions[tests.rows], 0
         tasks, children = np.zeros((len(rows), SPENT + 1), np.int64), np.empty_like(rows)
         tasks[:, : ALLOWANCE + 1] = np.column_stack(tests[1:])
+        sample(self.rules, rows, game.stored)
         while done < len(rows) and not stop[0]:
             allowance = self._table.grow(int(tasks[done, SPENT]), stop)
             frames = np.zeros((self._plies, HEADER + game.words + 1), np.int64)
+            met = np.zeros((1 + SAMPLED * wants_sample(self.rules), game.words), np.uint64)
             try:
                 outcome, finished = kernel.run_tests(
                     game.moves, game.play, game.value, game.canonical or _as_it_is,
                     game.estimate or _no_guess, game.forcing or _no_knowledge, game.params,
                     self._setup, *self._table.table, frames, np.empty(self._codes, np.int32),
-                    np.empty(self._codes), rows[done:], tasks[done:], children[done:], allowance,
-                    stop,
+                    np.empty(self._codes), rows[done:], tasks[done:], children[done:], met,
+                    allowance, stop,
                 )  # fmt: skip
             except Exception as error:
                 raise self.rules.blame(error, game.stored(rows[done : done + 1])[0]) from error
             done += finished
             self._attend(outcome, frames[:, HEADER:-1].view(np.uint64))
+            sample(self.rules, met[1 : 1 + int(met[0, 0])], game.stored)
             if outcome == kernel.NEEDS_FRAMES:  # a deep search needs the nodes to come back
                 tasks[done, ALLOWANCE] = max(tasks[done, ALLOWANCE], 16 * self._plies)
         ended, bounds = tasks[:, ENDED] != 0, tasks[:, BOUND]

@@ -1,4 +1,4 @@
-"""Noticing that a user's rules have changed, by seeded playouts that a store remembers.
+"""Seeded playouts that a store remembers, to test a user's word that edited rules are the same.
 
 Most of what a bound rests on is searched in memory and never stored, so the stored nodes alone may
 well agree with rules under which it is false. A playout in which the game's code raises has no
@@ -10,11 +10,10 @@ import hashlib
 import json
 from itertools import islice
 
-from ..errors import GameError, InputError
-from ..values import Array, states_from_bytes, states_to_bytes
-from .interface import Rules
-from .listing import BUILT_IN, FROM_FILES
-from .seeded import Dice
+from ...errors import GameError, InputError
+from ...values import Array, states_from_bytes, states_to_bytes
+from ..interface import Rules
+from ..seeded import Dice
 
 MAX_ROOTS = 3
 MAX_PLAYOUTS, MAX_PLIES = 32, 1000
@@ -23,10 +22,6 @@ MOVES_A_ROOT, MOVES_A_PLAYOUT = 2000, 6000
 
 Record = dict[str, list[str | None]]
 """For each root's state, in hex, a digest for each seed."""
-
-
-def applies(rules: Rules) -> bool:
-    return rules.identity.name not in (*BUILT_IN, *FROM_FILES)
 
 
 @functools.lru_cache(maxsize=8)
@@ -43,17 +38,17 @@ def check(rules: Rules, stored: str | None) -> None:
 
 
 def extended(rules: Rules, stored: str | None, root: Array) -> str | None:
-    """A new record, if a run from this root has anything to add to the stored one."""
+    """The record with whatever a run from this root has to add."""
     record, name = _decode(stored), states_to_bytes(root[None])[0].hex()
     wanted = None in record[name] if name in record else len(record) < MAX_ROOTS
-    if not (wanted and applies(rules)):
-        return None
+    if not wanted:
+        return stored
     record[name], work = [], 0
     while work < MOVES_A_ROOT and len(record[name]) < MAX_PLAYOUTS:
         digest, moves = _playout(rules, root, len(record[name]))
         record[name].append(digest)
         work += moves
-    return None if (text := json.dumps(record)) == stored else text
+    return json.dumps(record)
 
 
 def united(first: str | None, second: str | None) -> tuple[str | None, Array | None]:

@@ -1,0 +1,1 @@
+"""Not taking users' rules on trust: whether they have changed, and whether they are true."""

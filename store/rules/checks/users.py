@@ -1,0 +1,67 @@
+"""The base of rules that users write, and what a store remembers in order to know them again."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeGuard
+
+from ...errors import InputError
+from ...values import Array
+from ..interface import Rules
+from ..listing import BUILT_IN, FROM_FILES
+from ..user_code import reduce_rules
+from . import digest, playouts
+from .sampler import Derived, Sampler
+
+
+class UserRules(Rules):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduce_rules(self)
+
+    @abstractmethod
+    def derive(self, state: Array) -> Derived:
+        """Raises `FalseRulesError` if this position alone shows the rules to be false."""
+
+    @abstractmethod
+    def _digests(self) -> digest.Digests: ...
+
+    @cached_property
+    def digests(self) -> digest.Digests:
+        return self._digests()
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        return Sampler(self, self.derive)
+
+
+def is_users(rules: Rules | None) -> TypeGuard[UserRules]:
+    """Built-in games go by their `version`, even those that are written as a user's would be."""
+    return isinstance(rules, UserRules) and rules.identity.name not in (*BUILT_IN, *FROM_FILES)
+
+
+def sample(rules: Rules, met: Any, as_states: Callable[[Any], Array] = lambda some: some) -> None:
+    """See `Sampler.offer`."""
+    if is_users(rules):
+        rules.sampler.offer(met, as_states)
+
+
+def wants_sample(rules: Rules) -> bool:
+    return is_users(rules) and rules.sampler.due
+
+
+def recognise(rules: UserRules, code: str | None, games: str | None, *, same_rules: bool) -> str:
+    """Refuse rules other than a store's. Returns the record of code that it is to have.
+
+    `same_rules` is the user's word that an edit has not changed them.
+    """
+    own = rules.digests  # before playing fills a cache
+    changed = digest.changes(digest.decode(code), own) if code else []
+    playouts.check(rules, games)
+    if changed and not same_rules:
+        raise InputError(
+            f"The code or data of {rules.identity.name} has changed since this store was written: "
+            f"{digest.listed(changed)}. Its bounds may not hold under other rules, so go back to "
+            "the old code, or use a new store. If the rules are the same, add --same-rules."
+        )
+    return code if code and not changed else json.dumps(own)
