@@ -68,12 +68,12 @@ def calls_a_second(folder: str, name: str, options: str) -> float:
 
 def dobutsu_expansion(file: str, count: str) -> float:
     """The seconds in which the plain class expands a position, over some from random play."""
-    game, dice, positions = runpy.run_path(file)["Dobutsu"](), random.Random(0), []
+    game, rng, positions = runpy.run_path(file)["Dobutsu"](), random.Random(0), []
     position = game.start()
     while len(positions) < int(count):
         positions.append(position)
         children = [game.play(position, move) for move in game.moves(position)]
-        position = dice.choice([c for c in children if game.value(c) is None] or [game.start()])
+        position = rng.choice([c for c in children if game.value(c) is None] or [game.start()])
 
     def expand() -> None:
         for position in positions:

@@ -26,7 +26,7 @@ from negastore.native.vectors import WIDTH
 
 from .random_problems import random_games
 
-ALLOWANCE, SAMPLES_A_PROBLEM = 5000, 1000
+MAX_NODES, SAMPLES_A_PROBLEM = 5000, 1000
 PUZZLE_ALLOWANCE, PUZZLES = 400, 60
 BATCH, RATE, COST_WEIGHT = 512, 0.003, 0.15
 IMAGES = np.array(
@@ -59,8 +59,8 @@ def solved_positions(game, odds, chance, picker):
     solver, state = FightSolver(game, 16 << 20), game.first
     table = solver.search.table
     for _ in range(4):
-        verdict = solver.contest(state, odds, ALLOWANCE).verdict
-        if verdict == OPEN or table.counts[0] > 0.8 * ALLOWANCE:
+        verdict = solver.contest(state, odds, MAX_NODES).verdict
+        if verdict == OPEN or table.counts[0] > 0.8 * MAX_NODES:
             break
         if (verdict == LIVES) != unpack_turn(int(state[-1])).attacker_moves:
             state = game.played(state, PASS)

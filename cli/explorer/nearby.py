@@ -138,10 +138,10 @@ def _shortest_loop(store: negastore.Store, start: int) -> list[int]:
     They come from the last to the first, which is the node.
     """
     came_from: dict[int, int] = {}
-    level, allowance = [start], LOOP_SEARCH_EDGES
+    level, edges_left = [start], LOOP_SEARCH_EDGES
     for _ in range(LONGEST_LOOP):
-        edges, level = _stored_edges(store, "parent_key", level, allowance), []
-        allowance -= len(edges)
+        edges, level = _stored_edges(store, "parent_key", level, edges_left), []
+        edges_left -= len(edges)
         for parent, child in edges:
             if child not in came_from:
                 came_from[child] = parent
@@ -151,7 +151,7 @@ def _shortest_loop(store: negastore.Store, start: int) -> list[int]:
             while loop[-1] != start:
                 loop.append(came_from[loop[-1]])
             return loop
-        if not level or not allowance:
+        if not level or not edges_left:
             break
         del level[LOOP_SEARCH_KEYS:]
     return []

@@ -15,8 +15,8 @@ from ..search.probes.prober import Probed, finished
 from ..values import ONGOING, Array
 from .results import Line, Move, Position
 
-FIRST_GLANCES = 5
-MAX_ALLOWANCES = 4
+FIRST_QUICK_PROBES = 5
+MAX_PROBES = 4
 """A compiled probe of this size ends within a second, so Ctrl-C gets through."""
 TABLE_BYTES = 256 << 20
 
@@ -81,9 +81,9 @@ class _Finder:
         if time.monotonic() >= self._deadline:
             raise StoppedError
 
-    def _probe(self, states: Array, question: Question, allowance: int) -> Probed:
+    def _probe(self, states: Array, question: Question, max_nodes: int) -> Probed:
         self._tick()
-        steps = self._prober.steps(states, question, allowance, np.zeros(1, np.uint8))
+        steps = self._prober.steps(states, question, max_nodes, np.zeros(1, np.uint8))
         return finished(steps, self._tick)
 
     def _successors(self, position: Position) -> list[tuple[Move, Successor]]:
@@ -99,30 +99,30 @@ class _Finder:
         order = self._prober.order(self._rules.parse(position.position or "")).tolist()
         hopeful = [pair for pair in self._successors(position) if pair[0].high >= value]
         hopeful.sort(key=lambda pair: order.index(pair[0].key))
-        allowance = FIRST_GLANCES * self._prober.glance_nodes
+        max_nodes = FIRST_QUICK_PROBES * self._prober.quick_nodes
         while hopeful:
             for move, successor in list(hopeful):
                 low, high = move.low, move.high
                 if low < value:
                     question = Question.at_least(value if successor.same_player else 1 - value)
-                    found = self._probe(successor.state[None], question, allowance).evidence
+                    found = self._probe(successor.state[None], question, max_nodes).evidence
                     low, high = int(found.low[0]), int(found.high[0])
                     low, high = (low, high) if successor.same_player else (-high, -low)
                 if low >= value:
                     return replace(move, low=value)
                 if high < value:
                     hopeful = [pair for pair in hopeful if pair[0] is not move]
-            allowance = min(4 * allowance, max(allowance, MAX_ALLOWANCES * self._prober.allowance))
+            max_nodes = min(4 * max_nodes, max(max_nodes, MAX_PROBES * self._prober.max_nodes))
         return None
 
     def forcing_move(self, position: Position) -> Move | None:
         """With loops: the winner's move on a shortest way to the end, or the loser's longest."""
         rules = self._rules
         threshold = int(position.low) if self.threshold is None else self.threshold
-        state, allowance = rules.parse(position.position or "")[None], self._prober.allowance
+        state, max_nodes = rules.parse(position.position or "")[None], self._prober.max_nodes
         while True:
-            found, nodes, _ = self._probe(state, Question.at_least(threshold), allowance)
-            if (plies := int(found.plies[0])) or nodes[0] < allowance:
+            found, nodes, _ = self._probe(state, Question.at_least(threshold), max_nodes)
+            if (plies := int(found.plies[0])) or nodes[0] < max_nodes:
                 break
         # A game may leave out of its searches a move that is no better than another.
         searched = set(rules.expand(state).keys.tolist())
@@ -146,9 +146,9 @@ class _Finder:
         """How many the win that a threshold asks about takes, if at most so many."""
         if (value := self._rules.values(state)[0]) != ONGOING:
             return 0 if (value >= threshold) == (threshold > 0) else None
-        allowance = self._prober.allowance
+        max_nodes = self._prober.max_nodes
         while within:
-            found, nodes, _ = self._probe(state, Question.at_least(threshold, within), allowance)
-            if found.plies[0] or nodes[0] < allowance:
+            found, nodes, _ = self._probe(state, Question.at_least(threshold, within), max_nodes)
+            if found.plies[0] or nodes[0] < max_nodes:
                 return int(found.plies[0]) or None
         return None

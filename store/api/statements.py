@@ -12,7 +12,7 @@ from ..db.session import Session
 from ..errors import ContradictionError, InputError
 from ..evidence import Evidence, Source
 from ..graph.graph import Graph
-from ..graph.tallies import DESCENT, STEP, Descents
+from ..graph.statistics import DESCENT, STEP, Descents
 from ..graph.view import NONE
 from ..values import Array, Id, Slots, distinct
 

@@ -1,6 +1,6 @@
-"""Working out what a store lacks, by ordinary solves on a pad.
+"""Working out what a store lacks, by ordinary solves on a scratch store.
 
-A pad lasts from question to question, and so does its probes' table.
+A scratch store lasts from question to question, and so does its probes' table.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,12 +13,12 @@ from ..graph.bounds import clamped, result
 from ..rules.interface import Rules
 from .implied import with_its_moves
 from .line import best_line
-from .pad import Lender, Pad
 from .results import Line, Move, Position, Progress, ProgressCallback, goes_on, stored_bounds
+from .scratch_store import Lender, ScratchStore
 
 MEMORY = 320 << 20
-PAD_BYTES, PAD_SOLVES = 64 << 20, 5000
-"""After so many of either, a pad is thrown away."""
+SCRATCH_BYTES, SCRATCH_SOLVES = 64 << 20, 5000
+"""After so many of either, a scratch store is thrown away."""
 DISTANCE_SHARE = 0.25
 LEAST_SECONDS = 0.02
 WARMING_SECONDS = 60
@@ -26,7 +26,7 @@ WARMING_SECONDS = 60
 Known = TypeVar("Known", Position, Move)
 
 
-class _TimedPad(Pad):
+class _TimedScratchStore(ScratchStore):
     def __init__(self, rules: Rules, lender: Lender) -> None:
         super().__init__(rules, lender)
         self.bytes = self.solves = 0
@@ -56,11 +56,11 @@ class _TimedPad(Pad):
 
 
 class Thinker:
-    """Any number of threads may think at once, each on a pad of its own."""
+    """Any number of threads may think at once, each on a scratch store of its own."""
 
     def __init__(self, rules: Rules, lender: Lender) -> None:
         self._rules, self._identity, self._lender = rules, rules.identity, lender
-        self._idle: list[_TimedPad] = []
+        self._idle: list[_TimedScratchStore] = []
         self._closed = False
 
     def close(self) -> None:
@@ -69,24 +69,28 @@ class Thinker:
             self._idle.pop().close()
 
     @contextmanager
-    def _pad(self, progress: ProgressCallback | None) -> Iterator[_TimedPad]:
+    def _scratch(self, progress: ProgressCallback | None) -> Iterator[_TimedScratchStore]:
         try:
-            pad = self._idle.pop()
+            scratch = self._idle.pop()
         except IndexError:
-            pad = _TimedPad(self._rules, self._lender)
+            scratch = _TimedScratchStore(self._rules, self._lender)
         kept = False
         try:
-            if pad.is_outdated():
-                pad.close()
-                pad = _TimedPad(self._rules, self._lender)
-            pad.progress, pad.stopped = progress, False
-            yield pad
-            kept = not self._closed and pad.bytes < PAD_BYTES and pad.solves < PAD_SOLVES
+            if scratch.is_outdated():
+                scratch.close()
+                scratch = _TimedScratchStore(self._rules, self._lender)
+            scratch.progress, scratch.stopped = progress, False
+            yield scratch
+            kept = (
+                not self._closed
+                and scratch.bytes < SCRATCH_BYTES
+                and scratch.solves < SCRATCH_SOLVES
+            )
         finally:
             if kept:
-                self._idle.append(pad)
+                self._idle.append(scratch)
             else:
-                pad.close()
+                scratch.close()
 
     def position(
         self, known: Position, seconds: float, progress: ProgressCallback | None
@@ -95,18 +99,20 @@ class Thinker:
         text = known.position
         if text is None or not (self._lacks_distance(known) or _open(known) or not _solved(known)):
             return known
-        with self._pad(progress) as pad:
-            pad.warm(text)
+        with self._scratch(progress) as scratch:
+            scratch.warm(text)
             end = monotonic() + seconds
-            found = known if _solved(known) else self._merged(known, self._solve(pad, text, end))
+            found = (
+                known if _solved(known) else self._merged(known, self._solve(scratch, text, end))
+            )
             if self._lacks_distance(found):
-                thought = pad.work(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
+                thought = scratch.work(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
                 found = self._merged(found, thought)
-            while (moves := _open(found)) and monotonic() < end and not pad.stopped:
+            while (moves := _open(found)) and monotonic() < end and not scratch.stopped:
                 for place, child in enumerate(moves):
                     if (left := end - monotonic()) > 0:
-                        pad.work(child, max(left / (len(moves) - place), LEAST_SECONDS))
-                found = self._merged(found, pad.query(text))
+                        scratch.work(child, max(left / (len(moves) - place), LEAST_SECONDS))
+                found = self._merged(found, scratch.query(text))
             return found
 
     def line(
@@ -124,15 +130,15 @@ class Thinker:
         first = best_line(stored(start), lambda move: stored(follow(move)), None, 0)
         if first.end != "unknown" or last.position is None:
             return first
-        with self._pad(progress) as pad:
-            pad.warm(last.position)
+        with self._scratch(progress) as scratch:
+            scratch.warm(last.position)
             end = monotonic() + total
 
             def thought(known: Position) -> Position:
-                # With loops, a mixture of the store's best moves and the pad's may never end.
+                # With loops, a mixture of the two stores' best moves may never end.
                 if known.position is None or (_solved(known) and not self._identity.loops):
                     return known
-                found = self._solve(pad, known.position, min(end, monotonic() + seconds))
+                found = self._solve(scratch, known.position, min(end, monotonic() + seconds))
                 if _solved(found) and found.distance is None:
                     known = replace(known, best_move=None, best_by=None)
                 return self._merged(known, found)
@@ -140,12 +146,12 @@ class Thinker:
             rest = best_line(thought(last), lambda move: thought(follow(move)), None, 0)
         return Line(start.position, first.moves + rest.moves, rest.end)
 
-    def _solve(self, pad: _TimedPad, text: str, end: float) -> Position:
-        found = pad.query(text)
+    def _solve(self, scratch: _TimedScratchStore, text: str, end: float) -> Position:
+        found = scratch.query(text)
         if not _solved(found) and self._identity.loops and self._identity.max_value == 1:
             # Its probes count plies anyway, and get far more of the time this way.
-            found = pad.work(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
-        return found if _solved(found) else pad.work(text, end - monotonic())
+            found = scratch.work(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
+        return found if _solved(found) else scratch.work(text, end - monotonic())
 
     def _lacks_distance(self, position: Position) -> bool:
         return self._identity.max_value == 1 and bool(position.value) and position.distance is None

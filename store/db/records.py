@@ -72,20 +72,20 @@ def set_fingerprint(database: Database, record: Fingerprint) -> None:
     database.execute(schema.store.update().values(rules=record.code, fingerprint=record.playouts))
 
 
-def author(database: Database) -> str | None:
+def provenance(database: Database) -> str | None:
     """Whose statistics the store holds: an evaluator's record, "" for playouts, or None."""
     record: str | None = database.scalar(sa.select(schema.store.c.evaluator))
     return record or ("" if has_rows(database, schema.tally) else None)
 
 
-def set_author(database: Database, record: str | None) -> None:
+def set_provenance(database: Database, record: str | None) -> None:
     database.execute(schema.store.update().values(evaluator=record))
 
 
 def forget_statistics(database: Database) -> None:
     for table in (schema.tally, schema.edge_tally, schema.prior, schema.history):
         database.execute(table.delete())
-    set_author(database, None)
+    set_provenance(database, None)
 
 
 def restart(database: Database, root: int) -> int | None:

@@ -11,7 +11,7 @@ from . import lifecycle, records
 from .database import ConnectionLostError, Database
 from .location import Location
 from .outbox import Outbox
-from .tablebases import Workshop
+from .tablebases import TablebaseWriter
 
 RECONNECT_SECONDS = 120.0
 RECONNECT_PAUSE = 0.25
@@ -131,8 +131,8 @@ class Session:
         """Commit what is no batch, such as a run's entry in the log."""
         self.outbox().commit()
 
-    def workshop(self) -> Workshop:
-        return Workshop(self.outbox)
+    def tablebase_writer(self) -> TablebaseWriter:
+        return TablebaseWriter(self.outbox)
 
     def size(self) -> int:
         return self.outbox().database.size()

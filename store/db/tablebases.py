@@ -31,7 +31,7 @@ class CensusRow(NamedTuple):
     state: bytes
 
 
-class Shelf:
+class TablebaseReader:
     """A store's tablebases, to read."""
 
     def __init__(self, database: Callable[[], Database]) -> None:
@@ -70,7 +70,7 @@ class Shelf:
         return DamageError(f"{self._label} is damaged: {what}.")
 
 
-class Workshop(Shelf):
+class TablebaseWriter(TablebaseReader):
     """The same for the writer. What it writes lands with the next batch, and is read back only
     after that or a `flush`."""
 

@@ -11,7 +11,7 @@ from ..evidence import Evidence, Source
 from ..values import Array, Slots
 from .bounds import may_have_reach
 from .cache import Cache
-from .checks import bound_breaks, distance_breaks, faults, given_bounds, measures, tally_breaks
+from .checks import bound_breaks, distance_breaks, faults, given_bounds, measures, statistics_breaks
 from .propagation import GROUNDED, GROUNDED_BY_BEST
 from .scratch import Scratch
 
@@ -92,14 +92,14 @@ class Audit:
             edges += int(nodes["count"].sum())
             skipped = np.isin(nodes["sweep"], list(cache.swept)) & (nodes["kind"] == UNEXPANDED)
             yield from faults(cache, slots[skipped], "was left out of a full solve that has ended")
-            if cache.ws.tallied:
-                yield from tally_breaks(cache, slots)
+            if cache.ws.has_statistics:
+                yield from statistics_breaks(cache, slots)
             for table in ATTACHED:
                 if unclaimed[table]:
                     unclaimed[table] -= self._attached_rows(table, nodes)
         if edges < cache.edges:
             yield f"{cache.edges - edges} edges are missing, or leave nodes that are not expanded."
-        if not cache.ws.tallied and records.has_rows(database, schema.edge_tally):
+        if not cache.ws.has_statistics and records.has_rows(database, schema.edge_tally):
             yield "Moves have visits, but no node has."
         for table, what in ATTACHED.items():
             if unclaimed[table]:

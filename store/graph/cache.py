@@ -64,7 +64,7 @@ class Cache:
         """Whether the whole graph is in memory, so that the database need not be asked."""
         self._stored_keys: KeyFilter | None = None
         """Once it no longer is, but only if it once was."""
-        self._has_reach = self._has_tallies = self._has_distances = self._has_priors = False
+        self._has_reach = self._has_statistics = self._has_distances = self._has_priors = False
         self._distances: list[tuple[Array, Array, Array]] = []
         self._unsaved_distances = 0
         self._look_for_side_tables(database)
@@ -87,10 +87,10 @@ class Cache:
 
     def _look_for_side_tables(self, database: Database) -> None:
         self._has_reach = self._has_reach or records.has_rows(database, schema.reach)
-        self._has_tallies = self._has_tallies or records.has_rows(database, schema.tally)
+        self._has_statistics = self._has_statistics or records.has_rows(database, schema.tally)
         self._has_distances = self._has_distances or records.has_rows(database, schema.distance)
         self._has_priors = self._has_priors or records.has_rows(database, schema.prior)
-        self.ws.tallied = self._has_tallies
+        self.ws.has_statistics = self._has_statistics
 
     def stack(self, number: int) -> Stack:
         if number not in self.stacks:
@@ -127,9 +127,9 @@ class Cache:
         if self._has_reach:
             found = database.select(schema.reach, "id", ids[may_have_reach(columns)])
             rows.scatter(ws.nodes, ws.slots_of_ids(found["id"]), found, rows.REACH)
-        if self._has_tallies:
+        if self._has_statistics:
             found = database.select(schema.tally, "id", ids)
-            rows.scatter(ws.tallies, ws.slots_of_ids(found["id"]), found, rows.TALLY)
+            rows.scatter(ws.statistics, ws.slots_of_ids(found["id"]), found, rows.STATISTICS)
         if self._has_distances:
             decided = (columns["low"] > 0) | (columns["high"] < 0)
             decided &= columns["kind"] != schema.TERMINAL
@@ -186,8 +186,8 @@ class Cache:
         owners = ws.slots_of_ids(edges["parent"])
         ws.link(owners, edges["move"], edges["same_player"], children, merge=False)
         self._note_fan_out(len(children), len(parents))
-        if self._has_tallies:
-            self._load_edge_rows(schema.edge_tally, parents, rows.EDGE_TALLY, "visits")
+        if self._has_statistics:
+            self._load_edge_rows(schema.edge_tally, parents, rows.EDGE_STATISTICS, "visits")
         if self._has_priors:
             self._load_edge_rows(schema.prior, parents, ("prior",), "a prior")
         return expanded
@@ -200,7 +200,7 @@ class Cache:
         places = rows.edge_places(ws, parents, ws.slots_of_ids(found["parent"]), found["move"])
         if (places == NONE).any():
             raise self.damage(f"it has {what} of an edge that is missing")
-        rows.scatter(ws.edge_tallies, places, found, names)
+        rows.scatter(ws.edge_statistics, places, found, names)
 
     def _note_fan_out(self, edges: int, parents: int) -> None:
         self._fan_out = max(0.9 * self._fan_out, edges / parents)
@@ -336,7 +336,7 @@ class Cache:
         if root != NO_NODE:
             slot = self.slot(root)
             low, high = self.ws.nodes[["low", "high"]][slot].tolist()
-            visits = int(self.ws.tallies["visits"][slot])
+            visits = int(self.ws.statistics["visits"][slot])
         self.outbox.join()  # so that only one batch's copies exist at a time
         self._stage()
         before = self.committed

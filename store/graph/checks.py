@@ -138,21 +138,25 @@ def distance_breaks(cache: Cache, slots: Array, measured: list[int]) -> Iterator
     yield from faults(cache, lacking, "has no distance, though its full solve has ended")
 
 
-def tally_breaks(cache: Cache, slots: Array) -> Iterator[str]:
+def statistics_breaks(cache: Cache, slots: Array) -> Iterator[str]:
     """Visit counts that do not add up, and means out of range."""
     ws = cache.ws
     fan = ws.fan(slots)
-    tallies, counts = ws.tallies.take(slots), ws.edge_tallies.take(fan.edges)
+    statistics, counts = ws.statistics.take(slots), ws.edge_statistics.take(fan.edges)
     weights = counts["visits"] - counts["loops"]
     through, looped = np.zeros((2, len(slots)), np.int64)
     np.add.at(through, fan.rows, weights)
     np.add.at(looped, fan.rows, counts["loops"])
-    wrong = (tallies["visits"] != tallies["playouts"] + through) | (tallies["playouts"] < looped)
-    excess = (counts["loops"] < 0) | (weights < 0) | (weights > ws.tallies["visits"][fan.children])
+    wrong = (statistics["visits"] != statistics["playouts"] + through) | (
+        statistics["playouts"] < looped
+    )
+    excess = (
+        (counts["loops"] < 0) | (weights < 0) | (weights > ws.statistics["visits"][fan.children])
+    )
     wrong[fan.rows[excess]] = True
     yield from faults(cache, slots[wrong], "has visits that do not add up with those of its moves")
-    within = np.abs(tallies["mean"]) <= 1 + TOLERANCE
-    within &= np.abs(tallies["total"]) <= tallies["playouts"] * (1 + TOLERANCE)
+    within = np.abs(statistics["mean"]) <= 1 + TOLERANCE
+    within &= np.abs(statistics["total"]) <= statistics["playouts"] * (1 + TOLERANCE)
     yield from faults(cache, slots[~within], "has a mean outside [-1, 1]")
     totals = np.bincount(
         fan.rows, np.where(counts["prior"] >= 0, counts["prior"], np.nan), len(slots)

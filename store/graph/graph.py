@@ -12,7 +12,7 @@ from ..db.schema import NO_NODE, UNEXPANDED
 from ..errors import StorageError
 from ..evidence import Evidence
 from ..values import Array, Id, Ids, Keys, Slots, distinct
-from . import distance, finality, horizons, propagation, tallies, tightening
+from . import distance, finality, horizons, propagation, statistics, tightening
 from .audit import Audit
 from .cache import Cache
 from .contribution import Contribution
@@ -144,15 +144,15 @@ class Graph:
 
     def visits(self, slots: Slots) -> tuple[Array, Array]:
         """UCT's visits and unclamped means."""
-        found = self._cache.ws.tallies
+        found = self._cache.ws.statistics
         return found["visits"][slots], found["mean"][slots]
 
     def edge_visits(self, fan: Fan) -> Array:
-        visits: Array = self._cache.ws.edge_tallies["visits"][fan.edges]
+        visits: Array = self._cache.ws.edge_statistics["visits"][fan.edges]
         return visits
 
     def view(self, *, visiting: bool = False) -> View:
-        self._cache.ws.tallied |= visiting
+        self._cache.ws.has_statistics |= visiting
         return self._cache.ws.arrays
 
     def frontier(
@@ -297,17 +297,17 @@ class Graph:
     def abandon_pass(self) -> None:
         finality.abandon(self._cache)
 
-    def back_up(self, descents: tallies.Descents, results: Array) -> None:
-        tallies.back_up(self._cache, descents, results)
+    def back_up(self, descents: statistics.Descents, results: Array) -> None:
+        statistics.back_up(self._cache, descents, results)
 
     def add_priors(
         self, parents: Slots, children: Slots, same_player: Array, priors: Array
     ) -> None:
         """Give linked nodes priors, a row for each move. Moves with one effect add theirs up."""
-        tallies.add_priors(self._cache, parents, children, same_player, priors)
+        statistics.add_priors(self._cache, parents, children, same_player, priors)
 
     def forget_statistics(self) -> None:
-        tallies.forget(self._cache)
+        statistics.forget(self._cache)
 
     def restart(self, root: Id) -> int | None:
         """The playouts that an unfinished `uct --restart` from this root aims at."""
@@ -318,18 +318,18 @@ class Graph:
         self._cache.outbox.add(partial(records.set_restart, root=root, playouts=playouts))
 
     @property
-    def author(self) -> str | None:
+    def provenance(self) -> str | None:
         """The record of whose statistics it holds: empty for playouts, and None without any."""
-        return records.author(self._cache.outbox.database)
+        return records.provenance(self._cache.outbox.database)
 
-    @author.setter
-    def author(self, record: str) -> None:
-        self._cache.outbox.add(partial(records.set_author, record=record))
+    @provenance.setter
+    def provenance(self, record: str) -> None:
+        self._cache.outbox.add(partial(records.set_provenance, record=record))
 
     def abandon_descents(self) -> None:
         ws = self._cache.ws
-        ws.tallies["in_flight"][: ws.count] = 0
-        ws.edge_tallies["in_flight"][: ws.edge_count] = 0
+        ws.statistics["in_flight"][: ws.count] = 0
+        ws.edge_statistics["in_flight"][: ws.edge_count] = 0
 
     # Saving
 

@@ -41,11 +41,11 @@ EDGE = np.dtype(
     align=True,
 )
 
-TALLY = np.dtype(
+STATISTICS = np.dtype(
     [("visits", "i8"), ("playouts", "i8"), ("total", "f8"), ("mean", "f8"), ("in_flight", "i4")],
     align=True,
 )
-EDGE_TALLY = np.dtype(
+EDGE_STATISTICS = np.dtype(
     [("visits", "i8"), ("loops", "i8"), ("prior", "f8"), ("in_flight", "i4"), ("unsaved", "?")],
     align=True,
 )
@@ -72,9 +72,9 @@ NEW_ROW = 1
 NEW_BOUNDS = 2
 NEW_EDGES = 4
 NEW_REACH = 8
-NEW_TALLY = 16
+NEW_STATISTICS = 16
 NEW_PRIORS = 512
-UNSAVED = NEW_ROW | NEW_BOUNDS | NEW_EDGES | NEW_REACH | NEW_TALLY | NEW_PRIORS
+UNSAVED = NEW_ROW | NEW_BOUNDS | NEW_EDGES | NEW_REACH | NEW_STATISTICS | NEW_PRIORS
 LINKED = 32
 """Its edges and children are in the working set."""
 ALL_PARENTS = 64
@@ -88,8 +88,8 @@ class Arrays(NamedTuple):
 
     nodes: Array
     edges: Array
-    tallies: Array
-    edge_tallies: Array
+    statistics: Array
+    edge_statistics: Array
     scratch: Array
     touched: Array
     """The slots that have an UNSAVED flag."""

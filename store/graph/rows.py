@@ -9,13 +9,13 @@ from ..db import schema
 from ..db.database import Columns, signed
 from ..db.outbox import Write
 from ..values import Array
-from .layout import NEW_BOUNDS, NEW_EDGES, NEW_PRIORS, NEW_REACH, NEW_ROW, NEW_TALLY
+from .layout import NEW_BOUNDS, NEW_EDGES, NEW_PRIORS, NEW_REACH, NEW_ROW, NEW_STATISTICS
 from .working_set import WorkingSet
 
 MUTABLE = ("best", "low", "high", "sweep", "kind", "depth")
 REACH = ("hold", "low_reach", "high_reach")
-TALLY = ("visits", "playouts", "total", "mean")
-EDGE_TALLY = ("visits", "loops")
+STATISTICS = ("visits", "playouts", "total", "mean")
+EDGE_STATISTICS = ("visits", "loops")
 
 SLOTS_A_PART = 1 << 16
 """Edges are gathered for so many parents at a time, which bounds the temporary arrays."""
@@ -44,8 +44,8 @@ def node_writes(ws: WorkingSet, slots: Array, flags: Array, saved_nodes: int) ->
         yield methodcaller("update", schema.node, gather(nodes, part, ("id", *MUTABLE)))
     if len(part := slots[flags & NEW_REACH != 0]):
         yield methodcaller("upsert", schema.reach, gather(nodes, part, ("id", *REACH)))
-    if len(part := slots[flags & NEW_TALLY != 0]):
-        columns = {"id": nodes["id"][part], **gather(ws.tallies, part, TALLY)}
+    if len(part := slots[flags & NEW_STATISTICS != 0]):
+        columns = {"id": nodes["id"][part], **gather(ws.statistics, part, STATISTICS)}
         yield methodcaller("upsert", schema.tally, columns)
 
 
@@ -64,13 +64,13 @@ def edge_writes(ws: WorkingSet, slots: Array, flags: Array) -> Iterator[Write]:
         columns = keyed(edges) | gather(ws.edges, edges, ("same_player",))
         columns["child"] = ids[ws.edges["child"][edges]]
         yield methodcaller("insert", schema.edge, columns)
-    for edges in edges_of(NEW_TALLY):
-        visited = edges[ws.edge_tallies["unsaved"][edges]]
-        ws.edge_tallies["unsaved"][visited] = False
-        columns = keyed(visited) | gather(ws.edge_tallies, visited, EDGE_TALLY)
+    for edges in edges_of(NEW_STATISTICS):
+        visited = edges[ws.edge_statistics["unsaved"][edges]]
+        ws.edge_statistics["unsaved"][visited] = False
+        columns = keyed(visited) | gather(ws.edge_statistics, visited, EDGE_STATISTICS)
         yield methodcaller("upsert", schema.edge_tally, columns)
     for edges in edges_of(NEW_PRIORS):
-        columns = keyed(edges) | gather(ws.edge_tallies, edges, ("prior",))
+        columns = keyed(edges) | gather(ws.edge_statistics, edges, ("prior",))
         yield methodcaller("insert", schema.prior, columns)
 
 

@@ -16,7 +16,7 @@ from ..values import Array, distinct
 from . import finality, propagation, tightening
 from .cache import Cache
 from .contribution import Contribution, Page
-from .layout import NEW_PRIORS, NEW_REACH, NEW_ROW, NEW_TALLY
+from .layout import NEW_PRIORS, NEW_REACH, NEW_ROW, NEW_STATISTICS
 
 StateCheck = Callable[[Array, Array, Array], None]
 """Gets keys, the states held for them and those offered, and raises if any two differ."""
@@ -88,17 +88,17 @@ class Union:
                 changed |= news
             cache.ws.touch(slots[changed], NEW_ROW)
             if schema.tally in part.tables:
-                tallies = part.database.scan(schema.tally, first, last)
-                self._add_tallies(slots[tallies["id"] - first], tallies)
+                statistics = part.database.scan(schema.tally, first, last)
+                self._add_statistics(slots[statistics["id"] - first], statistics)
 
-    def _add_tallies(self, slots: Array, page: Page) -> None:
+    def _add_statistics(self, slots: Array, page: Page) -> None:
         ws = self._cache.ws
-        ws.tallied, held = True, ws.tallies.take(slots)
+        ws.has_statistics, held = True, ws.statistics.take(slots)
         share = page["visits"] / np.maximum(held["visits"] + page["visits"], 1)
-        ws.tallies["mean"][slots] += share * (page["mean"] - held["mean"])
+        ws.statistics["mean"][slots] += share * (page["mean"] - held["mean"])
         for name in ("visits", "playouts", "total"):
-            ws.tallies[name][slots] += page[name]
-        ws.touch(slots, NEW_TALLY)
+            ws.statistics[name][slots] += page[name]
+        ws.touch(slots, NEW_STATISTICS)
 
     def _promise_moves(self, part: Contribution) -> None:
         """A win whose distance is known keeps its move, so it must be derived through that move.
@@ -182,20 +182,20 @@ class Union:
             rows = np.minimum(np.searchsorted(labels, wanted), len(labels) - 1)
             if (labels[rows] != wanted).any():
                 raise part.damage("it has statistics of an edge that is missing")
-            ws.tallied = True
+            ws.has_statistics = True
             return places[rows], page
 
         if schema.edge_tally in part.tables:
             found, page = rows_of(schema.edge_tally)
             for name in ("visits", "loops"):
-                ws.edge_tallies[name][found] += page[name]
-            ws.edge_tallies["unsaved"][found] = True
-            ws.touch(distinct(ws.edges["parent"][found]), NEW_TALLY)
+                ws.edge_statistics[name][found] += page[name]
+            ws.edge_statistics["unsaved"][found] = True
+            ws.touch(distinct(ws.edges["parent"][found]), NEW_STATISTICS)
         if schema.prior in part.tables:  # the first store that has a node's priors gives them
             found, page = rows_of(schema.prior)
             parents = ws.edges["parent"][found]
-            new = ~np.isin(parents, parents[ws.edge_tallies["prior"][found] > 0])
-            ws.edge_tallies["prior"][found[new]] = page["prior"][new]
+            new = ~np.isin(parents, parents[ws.edge_statistics["prior"][found] > 0])
+            ws.edge_statistics["prior"][found[new]] = page["prior"][new]
             ws.touch(distinct(parents[new]), NEW_PRIORS)
 
     # What is known

@@ -77,36 +77,36 @@ def worth_of(g: View, edge: int) -> tuple[int, int]:
 @inline
 def mean_of(g: View, slot: int, extreme: int) -> float:
     low, high = bounds_of(g, slot)
-    return clamped(g.tallies[slot]["mean"], low, high, extreme)
+    return clamped(g.statistics[slot]["mean"], low, high, extreme)
 
 
 @inline
 def visits_of(g: View, slot: int) -> tuple[int, int]:
     """Its visits, and its descents *in flight*, which are yet to be backed up."""
-    return g.tallies[slot]["visits"], g.tallies[slot]["in_flight"]
+    return g.statistics[slot]["visits"], g.statistics[slot]["in_flight"]
 
 
 @inline
 def edge_visits_of(g: View, edge: int) -> tuple[int, int, int]:
     """Its visits, its descents in flight, and the visits that went back into their own path."""
-    counts = g.edge_tallies[edge]
+    counts = g.edge_statistics[edge]
     return counts["visits"], counts["in_flight"], counts["loops"]
 
 
 @inline
 def prior_of(g: View, edge: int) -> Any:
-    return g.edge_tallies[edge]["prior"]
+    return g.edge_statistics[edge]["prior"]
 
 
 @inline
 def cancel_visit(g: View, edge: int) -> None:
     """Undo `start_visit`."""
-    g.tallies[g.edges[edge]["parent"]]["in_flight"] -= 1
-    g.edge_tallies[edge]["in_flight"] -= 1
+    g.statistics[g.edges[edge]["parent"]]["in_flight"] -= 1
+    g.edge_statistics[edge]["in_flight"] -= 1
 
 
 @inline
 def start_visit(g: View, edge: int) -> None:
     """Note a descent that `Graph.back_up` is to count."""
-    g.tallies[g.edges[edge]["parent"]]["in_flight"] += 1
-    g.edge_tallies[edge]["in_flight"] += 1
+    g.statistics[g.edges[edge]["parent"]]["in_flight"] += 1
+    g.edge_statistics[edge]["in_flight"] += 1

@@ -104,14 +104,14 @@ class WorkingSet:
         """Stands for these slots, without keeping their arrays alive."""
         self.count = 0
         self.edge_count = 0
-        self.tallied = False
+        self.has_statistics = False
         """Whether the arrays of UCT statistics hold anything."""
         self.nodes = np.zeros(FIRST_CAPACITY, layout.NODE)
         self.states = np.zeros((FIRST_CAPACITY, 1), np.uint64)
-        self.tallies = np.zeros(FIRST_CAPACITY, layout.TALLY)
+        self.statistics = np.zeros(FIRST_CAPACITY, layout.STATISTICS)
         self.scratch = np.zeros(FIRST_CAPACITY, layout.SCRATCH)
         self.edges = np.zeros(FIRST_CAPACITY, layout.EDGE)
-        self.edge_tallies = np.zeros(FIRST_CAPACITY, layout.EDGE_TALLY)
+        self.edge_statistics = np.zeros(FIRST_CAPACITY, layout.EDGE_STATISTICS)
         self._touched = np.zeros(FIRST_CAPACITY, np.int32)
         self._touched_count = np.zeros(1, np.int64)
         self._by_key = np.zeros(2 * FIRST_CAPACITY, np.int32)
@@ -120,7 +120,8 @@ class WorkingSet:
     @property
     def arrays(self) -> Arrays:
         return Arrays(
-            self.nodes, self.edges, self.tallies, self.edge_tallies, self.scratch, self._touched,
+            self.nodes, self.edges, self.statistics, self.edge_statistics, self.scratch,
+            self._touched,
             self._touched_count,
         )  # fmt: skip
 
@@ -128,8 +129,8 @@ class WorkingSet:
     def bytes(self) -> int:
         state = self.states.strides[0]
         state += STATE_COPIES * max(state - SMALL_STATE_BYTES, 0)
-        node = NODE_BYTES + state + self.tallied * layout.TALLY.itemsize
-        edge = layout.EDGE.itemsize + self.tallied * layout.EDGE_TALLY.itemsize
+        node = NODE_BYTES + state + self.has_statistics * layout.STATISTICS.itemsize
+        edge = layout.EDGE.itemsize + self.has_statistics * layout.EDGE_STATISTICS.itemsize
         return self.count * node + self.edge_count * edge
 
     @property
@@ -142,7 +143,7 @@ class WorkingSet:
             capacity = max(needed, GROWTH * len(self.nodes))
             self.nodes = _grown(self.nodes, used, capacity)
             self.states = _grown(self.states, used, capacity)
-            self.tallies = _grown(self.tallies, used * self.tallied, capacity)
+            self.statistics = _grown(self.statistics, used * self.has_statistics, capacity)
             self.scratch = _grown(self.scratch, used, capacity)
             self._touched = _grown(self._touched, self.touched_count, capacity)
         if 2 * needed > len(self._by_key):
@@ -193,7 +194,9 @@ class WorkingSet:
         if needed > len(self.edges):
             capacity = max(needed, GROWTH * len(self.edges))
             self.edges = _grown(self.edges, first, capacity)
-            self.edge_tallies = _grown(self.edge_tallies, first * self.tallied, capacity)
+            self.edge_statistics = _grown(
+                self.edge_statistics, first * self.has_statistics, capacity
+            )
         order = np.argsort(parents.astype(np.int64) << 32 | moves)
         new = self.edges[first:needed]
         new["parent"], new["child"] = parents[order], children[order]

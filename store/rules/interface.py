@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import GameError, InputError
 from ..values import ONGOING, Array, states_to_bytes, widen
 from .identity import Identity
-from .seeded import Dice
+from .seeded import SplitMix
 from .solver import Solver
 from .user_code import failure
 
@@ -214,7 +214,7 @@ class Rules(ABC):
 
     def orient(self, rows: Array) -> Array:
         """Rows of `kernels` in their stored orientation. Those given may be overwritten."""
-        from .kernels.breeding import turn
+        from .kernels.children import turn
 
         if (kernels := self.kernels) is not None and kernels.canonical is not None:
             turn(kernels.canonical, kernels.params, rows)
@@ -295,11 +295,11 @@ class Rules(ABC):
             self.values(self.expand(state[None]).states)
         raise GameError(f"The rules gave different answers for position {self.format(state)!r}.")
 
-    def stroll(self, state: Array, dice: Dice) -> Iterator[Ply]:
+    def random_playout(self, state: Array, rng: SplitMix) -> Iterator[Ply]:
         """Random play, a ply at a time, by the means that answer questions."""
         while (value := int(self.values(state[None])[0])) == ONGOING:
             moves = self.successors(state, self.format(state))
-            move = moves[dice.below(len(moves))]
+            move = moves[rng.below(len(moves))]
             state, names = move.state, tuple(other.move for other in moves)
             yield Ply(value, names, move.same_player, states_to_bytes(state[None])[0])
         yield Ply(value)

@@ -24,7 +24,7 @@ def byte_keys(blobs: list[bytes], seed: int) -> Array:
     return keys
 
 
-class Dice:
+class SplitMix:
     """The choices that a compiled playout makes from a seed. Python's integers are quicker than
     NumPy's for one number at a time."""
 

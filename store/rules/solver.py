@@ -23,7 +23,7 @@ class Solver(Protocol):
     threads: int
     """How many it may search on. At first, one."""
 
-    def decide(self, state: Array, threshold: int, allowance: int, stop: Array) -> Decided:
+    def decide(self, state: Array, threshold: int, max_nodes: int, stop: Array) -> Decided:
         """Whether the mover can force at least `threshold`, or the opponent less.
 
         If the bounds say neither, though there are nodes to spare and `stop[0]` is not set, then

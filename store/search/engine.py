@@ -14,11 +14,11 @@ from ..rules.checks import playouts
 from ..rules.checks.users import is_users, recognise
 from ..rules.interface import Rules
 from ..values import Asked, Id, stack_states
-from .agreement import check_sample
 from .budget import FOR_GRAPH, FOR_TWO_TABLES, Budget, Memory, Shares, Stopped
 from .compiling import reporting_compilation
 from .expansion import store_positions
 from .job import Job
+from .node_checks import check_sample
 from .probes import Prober, prober_for
 from .turns import take_turns
 from .workers import local_workers
@@ -89,7 +89,7 @@ class Engine:
         if fingerprint is not None:
             graph.fingerprint = fingerprint
         budget.bytes = self._session.size()
-        job.consultant.refresh()
+        job.lookup.refresh()
         stopped: Stopped = "done"
         with graph.allowed(memory.working_set, memory.cache, job.tick):
             try:
@@ -100,8 +100,8 @@ class Engine:
                     job.conclude()
                 stopped = "signal" if budget.signalled else "limit"
         job.finish(stopped)
-        if strategy.reclaims and job.consultant.tablebases and stopped != "signal":
-            self._session.workshop().reclaim()
+        if strategy.reclaims and job.lookup.tablebases and stopped != "signal":
+            self._session.tablebase_writer().reclaim()
         return stopped
 
     def _fingerprint(self, root: Asked) -> Fingerprint | None:
@@ -128,5 +128,5 @@ def _search(job: Job, strategy: Strategy, roots: list[Id], place: int) -> None:
     job.root = roots[place]
     job.budget.doing(None)
     job.resume()
-    job.consultant.solve(job.root)
+    job.lookup.solve(job.root)
     strategy.search(job, job.root)

@@ -12,16 +12,16 @@ from datetime import UTC, datetime
 
 from ..db.records import RunRecord
 from ..db.session import Session
-from ..db.tablebases import Workshop
+from ..db.tablebases import TablebaseWriter
 from ..errors import StoppedError
 from ..graph.graph import Graph
 from ..rules.interface import Expansion, Rules
 from ..values import Array, Id, Slots
 from .budget import Activity, Budget, Stopped
-from .consulting import Consultant
 from .expansion import expand
 from .pace import BATCH_SECONDS, Pace
 from .probes import Probed, Question
+from .tablebase_lookup import TablebaseLookup
 from .workers.threads import Workers
 
 CONCLUDING_SECONDS = 0.5
@@ -33,7 +33,7 @@ class Job:
         workers: Workers,
     ) -> None:  # fmt: skip
         self.graph, self.rules, self.budget, self.workers = graph, rules, budget, workers
-        self.consultant = Consultant(session, graph, rules, budget)
+        self.lookup = TablebaseLookup(session, graph, rules, budget)
         self.root = Id(0)
         self._focus: Id | None = None
         self._grown = False
@@ -68,10 +68,10 @@ class Job:
 
     def expand(self, slots: Slots, *, is_work: bool = True, found: Expansion | None = None) -> int:
         """Expand those of the nodes that are leaves, and say how many."""
-        leaves = self.graph.leaves(slots) if self.consultant.tablebases else None
+        leaves = self.graph.leaves(slots) if self.lookup.tablebases else None
         count = expand(self.graph, self.rules, slots, found)
         if leaves is not None:
-            self.consultant.consult(leaves)
+            self.lookup.look_up(leaves)
         self.budget.expanded += count
         self._grown |= count > 0
         if is_work:
@@ -79,14 +79,14 @@ class Job:
         return count
 
     def holds(self, slots: Slots) -> Array:
-        return self.consultant.holds(slots)
+        return self.lookup.holds(slots)
 
-    def workshop(self) -> Workshop:
-        return self._session.workshop()
+    def tablebase_writer(self) -> TablebaseWriter:
+        return self._session.tablebase_writer()
 
-    def glance(self, states: Array, question: Question, allowance: int | None) -> Probed:
+    def probe_here(self, states: Array, question: Question, max_nodes: int | None) -> Probed:
         """Probe in this process, and wait for that."""
-        probed = self.workers.glance(states, question, allowance, self.budget.check_turn)
+        probed = self.workers.probe_here(states, question, max_nodes, self.budget.check_turn)
         self.budget.probed += int(probed.nodes.sum())
         return probed
 

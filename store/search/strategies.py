@@ -29,41 +29,41 @@ def solving(
 ) -> Strategy:  # fmt: skip
     """All but the proof search solve every position, with its distance, in any case."""
     depth = whole(depth, "depth", 0)
-    allowance = None if probe_nodes is None else whole(probe_nodes, "probe_nodes", 0)
+    max_nodes = None if probe_nodes is None else whole(probe_nodes, "probe_nodes", 0)
     most = PROOF_NODES * rules.stores_proofs if proof_nodes is None else proof_nodes
     most = min(whole(most, "proof_nodes", 0), 2**56)
     if strategy == "full":
         return Strategy("full", solve_fully)
     if strategy == "tablebase":
-        from .tabulating import tabulate
+        from .tablebase_strategy import build_tablebase
 
         shares = for_tablebase(processes=rules.objects is not None)
-        build = partial(tabulate, shares=shares)
+        build = partial(build_tablebase, shares=shares)
         return Strategy("tablebase", build, shares, reclaims=True, takes_turns=False)
     if strategy != "proof":
         raise InputError(f"There is no strategy {strategy!r}. Choose proof, full or tablebase.")
     if shortest:
-        return _shortest(rules, allowance, most, depth)
-    prover = Prover(allowance, most)
+        return _shortest(rules, max_nodes, most, depth)
+    prover = Prover(max_nodes, most)
 
     def search(job: Job, root: Id) -> None:
         prover(job, root)
-        solve_nearby(job, root, depth, Prover(allowance, 0))
+        solve_nearby(job, root, depth, Prover(max_nodes, 0))
 
     shares = FOR_BOTH if rules.identity.loops and not rules.has_solver else FOR_PROBES
-    return Strategy("proof", search, FOR_GRAPH if allowance == 0 else shares)
+    return Strategy("proof", search, FOR_GRAPH if max_nodes == 0 else shares)
 
 
-def _shortest(rules: Rules, allowance: int | None, proof_nodes: int, depth: int) -> Strategy:
+def _shortest(rules: Rules, max_nodes: int | None, proof_nodes: int, depth: int) -> Strategy:
     if rules.identity.max_value != 1:
         raise InputError(
             f"--shortest is for games whose max_value is 1, and {rules.identity.name} has scores. "
             "For its distances, use --strategy full or --strategy tablebase."
         )
-    if allowance == 0:
+    if max_nodes == 0:
         raise InputError("--shortest works by probes, so --probe-nodes cannot be 0.")
     shares = FOR_COUNTING if rules.identity.loops else FOR_TWO_TABLES
-    return Strategy("proof", ShortestProver(allowance, proof_nodes, depth), shares)
+    return Strategy("proof", ShortestProver(max_nodes, proof_nodes, depth), shares)
 
 
 def uct(

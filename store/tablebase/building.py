@@ -6,15 +6,15 @@ from typing import Protocol
 
 import numpy as np
 
+from ..rules.children import rows_of, states_of
 from ..rules.interface import Rules
-from ..rules.offspring import rows_of, states_of
 from ..values import Array
 from . import packing, solving
 from .blocks import DIRECTORY, code_type
 from .expanding import Expander
 from .index import Index
-from .means import Feed, Means, percent
 from .reading import Tablebases
+from .resources import Feed, Resources, percent
 from .work import Kind, Work
 
 
@@ -26,8 +26,8 @@ class Pacer(Protocol):
 
 
 class Build:
-    def __init__(self, work: Work, rules: Rules, means: Means, pacer: Pacer) -> None:
-        self._work, self._rules, self._means, self._pacer = work, rules, means, pacer
+    def __init__(self, work: Work, rules: Rules, resources: Resources, pacer: Pacer) -> None:
+        self._work, self._rules, self._resources, self._pacer = work, rules, resources, pacer
         self._states_of: Callable[[Array], Array] = partial(states_of, rules)
 
     def finish(self, root: Array, feed: Feed, earlier: Tablebases) -> None:
@@ -37,7 +37,9 @@ class Build:
             self._expand(root, feed, earlier)
         if progress.phase == "solving":
             self._pacer.allow()
-            solving.solve(self._work, self._states_of, self._rules.identity.extreme, self._means)
+            solving.solve(
+                self._work, self._states_of, self._rules.identity.extreme, self._resources
+            )
             self._pacer.did(1, expanded=False)
         if progress.phase == "packing":
             self._pack()
@@ -46,28 +48,28 @@ class Build:
         rules, progress = self._rules, self._work.progress
         known = (lambda rows: earlier.find(self._states_of(rows))) if earlier else None
         index = Index(rules.identifying_words)
-        expander = Expander(self._work, index, feed, self._means, rules.identity.extreme, known)
+        expander = Expander(self._work, index, feed, self._resources, rules.identity.extreme, known)
         expander.start(rows_of(rules, root))
         while progress.phase == "expanding":
             self._pacer.did(expander.step(self._pacer.allow()), expanded=True)
 
     def _pack(self) -> None:
-        work, progress, means = self._work, self._work.progress, self._means
+        work, progress, resources = self._work, self._work.progress, self._resources
         self._pacer.allow()
         [(palette, cuts)] = work.read(Kind.PLAN)
-        packer = packing.Packer(cuts, self._states_of, means)
+        packer = packing.Packer(cuts, self._states_of, resources)
         if parts := range(progress.stored[Kind.PACKED], packer.parts):
             packer.load(self._coded(len(palette)), progress.found, progress.words)
-        for part, packed in zip(parts, means.each(packer.pack, parts), strict=True):
+        for part, packed in zip(parts, resources.each(packer.pack, parts), strict=True):
             work.add_blocks(progress.blocks + 1, packed.blocks)
             work.add(Kind.PACKED, packed.firsts, packed.counts)
             progress.blocks += len(packed.blocks)
             work.save()
-            means.note("packing", percent(part + 1, packer.parts))
+            resources.note("packing", percent(part + 1, packer.parts))
             self._pacer.did(int(packed.counts.sum()), expanded=False)
             self._pacer.allow()
         work.add_blocks(DIRECTORY, [packing.directory(list(work.read(Kind.PACKED)), palette)])
-        work.shop.drop_work(work.record.number)
+        work.writer.drop_work(work.record.number)
         progress.phase = "applying"
         work.save(whole=True)
 

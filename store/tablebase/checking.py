@@ -15,16 +15,16 @@ import numpy as np
 
 from ..db.tablebases import Record
 from ..native.jit import lean_kernel
+from ..rules.children import ChildRows, rows_of, states_of
 from ..rules.interface import Rules
-from ..rules.offspring import Offspring, rows_of, states_of
 from ..values import ONGOING, Array, states_from_bytes
 from . import retrograde
 from .blocks import Block, as_text, code_type
 from .index import ABSENT, Index
 from .links import Links, links
-from .means import Feed, Means, percent
 from .outcomes import NO_DISTANCE, as_rows, outcomes
 from .reading import Tablebases
+from .resources import Feed, Resources, percent
 
 SKIPPED = -1
 SHOWN = 3
@@ -34,8 +34,15 @@ ROWS_A_PAGE = 1 << 16
 class Check:
     """Each method yields a sentence for a few faults."""
 
-    def __init__(self, tablebases: Tablebases, record: Record, rules: Rules, means: Means) -> None:
-        self._tablebases, self._record, self._rules, self._means = tablebases, record, rules, means
+    def __init__(
+        self, tablebases: Tablebases, record: Record, rules: Rules, resources: Resources
+    ) -> None:
+        self._tablebases, self._record, self._rules, self._resources = (
+            tablebases,
+            record,
+            rules,
+            resources,
+        )
         self._extreme = extreme = rules.identity.extreme
         self._directory = tablebases.directory(record.number)
         self._palette = palette = self._directory.palette
@@ -68,7 +75,7 @@ class Check:
             yield self._fault(f"has, for the position {self._rules.format(state)!r}, {what}")
 
     def _load(self) -> Iterator[str]:
-        palette, index, means = self._palette, self._index, self._means
+        palette, index, resources = self._palette, self._index, self._resources
         sane = outcomes(palette["low"], palette["high"], np.maximum(palette["distance"], 1))
         if (sane != palette).any() or (palette["low"] > palette["high"]).any():
             yield self._fault("has an outcome that no position can have")
@@ -76,10 +83,10 @@ class Check:
             yield self._fault(f"has {self._count:,} positions, not {self._record.positions:,}")
         words = index.words_with(rows_of(self._rules, self._directory.firsts))
         room = self._count * (Index.bytes_a_row(words) + self._codes.itemsize)
-        means.need(room, f"To check {self._count:,} positions of a tablebase, `verify` needs")
+        resources.need(room, f"To check {self._count:,} positions of a tablebase, `verify` needs")
         index.reserve(self._count, words)
         self._codes, last = np.empty(self._count, self._codes.dtype), None
-        for ends, rows, codes, fault in means.each(
+        for ends, rows, codes, fault in resources.each(
             self._unpacked, self._tablebases.blocks(self._record.number)
         ):
             if fault or (last is not None and ends[0] <= last):
@@ -87,7 +94,7 @@ class Check:
                 return
             self._codes[index.count : index.count + len(codes)], last = codes, ends[1]
             index.add(rows)
-            means.note(
+            resources.note(
                 f"loading tablebase {self._record.number}", percent(index.count, self._count)
             )
 
@@ -101,7 +108,7 @@ class Check:
         return text[[0, -1]], rows_of(self._rules, states), codes, fault
 
     def _census_faults(self) -> Iterator[str]:
-        census = self._tablebases.shelf.census(self._record.number)
+        census = self._tablebases.reader.census(self._record.number)
         claimed = [
             (row.low, row.high, NO_DISTANCE if row.distance is None else row.distance, 1)
             for row in census
@@ -126,11 +133,13 @@ class Check:
                 under_way.append(sent)
                 feed.put(rows[sent : (sent := sent + wanted)].copy())
             first = under_way.popleft()
-            self._means.note(f"checking tablebase {self._record.number}", percent(first, len(rows)))
-            self._means.tick()
+            self._resources.note(
+                f"checking tablebase {self._record.number}", percent(first, len(rows))
+            )
+            self._resources.tick()
             yield from self._chunk_faults(first, feed.get(), spool)
 
-    def _chunk_faults(self, first: int, found: Offspring, spool: IO[bytes]) -> Iterator[str]:
+    def _chunk_faults(self, first: int, found: ChildRows, spool: IO[bytes]) -> Iterator[str]:
         numbers, palette = self._index.find(found.rows), self._palette
         codes = self._codes.take(numbers).astype(np.int32)
         if len(foreign := np.flatnonzero(numbers == ABSENT)):
@@ -151,7 +160,7 @@ class Check:
             self._spool(first, found, numbers, codes, palette, spool)
 
     def _spool(
-        self, first: int, found: Offspring, numbers: Array, codes: Array, palette: Array,
+        self, first: int, found: ChildRows, numbers: Array, codes: Array, palette: Array,
         spool: IO[bytes],
     ) -> None:  # fmt: skip
         """Keep the moves between doubtful positions. All others are ways out."""
@@ -174,7 +183,7 @@ class Check:
             while spool.tell() < end:
                 yield pickle.load(spool)
 
-        solution, first = retrograde.solve(read, self._sizes, self._extreme, self._means), 0
+        solution, first = retrograde.solve(read, self._sizes, self._extreme, self._resources), 0
         for decoded, count in zip(
             self._tablebases.blocks(self._record.number),
             self._directory.counts.tolist(),
@@ -187,7 +196,7 @@ class Check:
                 yield from self._at(decoded().states[wrong], "bounds that rest only on a loop")
 
 
-def _derived(found: Offspring, codes: Array, palette: Array) -> Array:
+def _derived(found: ChildRows, codes: Array, palette: Array) -> Array:
     """The parents' outcomes, from their children's places in a palette."""
     low, high, distance = results = np.empty((3, len(found.counts)), np.int32)
     _derive(found.counts, found.ends, found.same_player, codes, palette, results)

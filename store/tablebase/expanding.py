@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import Error
-from ..rules.offspring import Offspring
+from ..rules.children import ChildRows
 from ..values import ONGOING, Array
 from .index import MOST_ROWS, Index
 from .links import links, pruned
-from .means import CrampedError, Feed, Means
 from .outcomes import OUTCOME, outcomes
+from .resources import CrampedError, Feed, Resources
 from .retrograde import Sizes
 from .work import Kind, Work
 
@@ -46,11 +46,11 @@ class _Step:
 
 class Expander:
     def __init__(
-        self, work: Work, index: Index, feed: Feed, means: Means, extreme: int,
+        self, work: Work, index: Index, feed: Feed, resources: Resources, extreme: int,
         earlier: Callable[[Array], Array] | None,
     ) -> None:  # fmt: skip
         """`earlier` gives the outcomes of rows in the tablebases that the store has already."""
-        self._work, self._index, self._feed, self._means = work, index, feed, means
+        self._work, self._index, self._feed, self._resources = work, index, feed, resources
         self._extreme, self._earlier = extreme, earlier
         self._progress = work.progress
         self._under_way: deque[_Chunk] = deque()
@@ -67,17 +67,17 @@ class Expander:
             return
         self._make_room(progress.found, progress.words)
         for rows, _ in self._work.read(Kind.POSITIONS):
-            self._means.tick()
-            self._means.note("loading", f"{index.count:,} of {progress.found:,} positions")
+            self._resources.tick()
+            self._resources.note("loading", f"{index.count:,} of {progress.found:,} positions")
             index.add(rows)
         if index.count != progress.found:
-            raise self._work.shop.damage("an unfinished tablebase has lost positions")
+            raise self._work.writer.damage("an unfinished tablebase has lost positions")
 
     def step(self, most: int) -> int:
         """Expand at most so many positions and store them, and say how many that was."""
         progress, deadline = self._progress, None
         step = _Step(progress.expanded, progress.found)
-        last, size = step.first + most, min(STEP_BYTES, self._means.buffers // 16)
+        last, size = step.first + most, min(STEP_BYTES, self._resources.buffers // 16)
         while progress.expanded < min(last, progress.found):
             self._send(last)
             self._take(step)
@@ -133,10 +133,10 @@ class Expander:
         if progress.expanded == progress.found:
             progress.phase = "solving"
         work.save()
-        self._means.note("expanding", f"ply {progress.ply}, {progress.found:,} positions found")
+        self._resources.note("expanding", f"ply {progress.ply}, {progress.found:,} positions found")
 
     def _make_room(self, needed: int, words: int) -> None:
-        index, means, progress = self._index, self._means, self._progress
+        index, resources, progress = self._index, self._resources, self._progress
         if needed <= index.capacity and words <= index.words:
             return
         if needed > MOST_ROWS:
@@ -144,7 +144,7 @@ class Expander:
                 f"A tablebase holds at most {MOST_ROWS:,} positions, and this one has more. "
                 "Build tablebases of later positions first: it will stop at theirs."
             )
-        most = min(int(means.room / Index.bytes_a_row(words)), MOST_ROWS)
+        most = min(int(resources.room / Index.bytes_a_row(words)), MOST_ROWS)
         if needed > most:
             scale = 2 * needed / max(progress.expanded, 1)
             solving = Sizes(2 * needed, int(scale * progress.edges), int(scale * progress.exits))
@@ -155,10 +155,10 @@ class Expander:
             )
         # The last growth comes early, while there is room for the old rows beside the new.
         capacity = max(GROWTH * needed, min(FIRST_CAPACITY, most // 2))
-        index.reserve(capacity if 2 * capacity <= most else most, words, means.tick)
+        index.reserve(capacity if 2 * capacity <= most else most, words, resources.tick)
 
 
-def _with_gaps(found: Offspring, expanded: Array) -> Offspring:
+def _with_gaps(found: ChildRows, expanded: Array) -> ChildRows:
     """With no moves for the parents that were left out."""
     counts, ends = np.zeros(len(expanded), np.int32), np.full(len(expanded), ONGOING, np.int32)
     counts[expanded], ends[expanded] = found.counts, found.ends

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..native.jit import lean_kernel
-from ..rules.offspring import Offspring
+from ..rules.children import ChildRows
 from ..values import ONGOING, Array
 from .index import Index
 from .outcomes import as_rows, from_rows
@@ -42,7 +42,7 @@ def _small(numbers: Array) -> Array:
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
-def pruned(found: Offspring, numbers: Array, extreme: int) -> tuple[Array, Array, Array]:
+def pruned(found: ChildRows, numbers: Array, extreme: int) -> tuple[Array, Array, Array]:
     """Counts, edges and `ends`, without the moves that cannot matter.
 
     Those are all others beside one that wins at once, and one that loses at once beside any other.

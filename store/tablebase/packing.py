@@ -8,7 +8,7 @@ import numpy as np
 from ..values import Array, stack_rows
 from . import blocks
 from .blocks import Block, Directory, as_text
-from .means import Means, percent
+from .resources import Resources, percent
 
 PARTS = 256
 """At most. Each is sorted on one thread."""
@@ -56,20 +56,22 @@ class _Pile(NamedTuple):
 
 
 class Packer:
-    def __init__(self, cuts: Array, states_of: Callable[[Array], Array], means: Means) -> None:
-        self._cuts, self._states_of, self._means = cuts, states_of, means
+    def __init__(
+        self, cuts: Array, states_of: Callable[[Array], Array], resources: Resources
+    ) -> None:
+        self._cuts, self._states_of, self._resources = cuts, states_of, resources
         self.parts = len(cuts) + 1
         self._piles: list[_Pile] = []
 
     def load(self, positions: Iterable[tuple[Array, Array]], count: int, words: int) -> None:
         """Take in about so many rows, with their codes."""
-        means, size, done = self._means, part_size(count, words), 0
-        sorting = (means.threads + 1) * size * (32 * words + 32)
-        needed = count * (8 * words + 4) + max(0, sorting - means.buffers)
-        means.need(needed, f"To sort its {count:,} positions, the tablebase needs")
-        for pile in means.each(self._pile, _gathered(positions, size)):
+        resources, size, done = self._resources, part_size(count, words), 0
+        sorting = (resources.threads + 1) * size * (32 * words + 32)
+        needed = count * (8 * words + 4) + max(0, sorting - resources.buffers)
+        resources.need(needed, f"To sort its {count:,} positions, the tablebase needs")
+        for pile in resources.each(self._pile, _gathered(positions, size)):
             self._piles.append(pile)
-            means.note("sorting", percent(done := done + len(pile.rows), count))
+            resources.note("sorting", percent(done := done + len(pile.rows), count))
 
     def _pile(self, positions: tuple[Array, Array]) -> _Pile:
         rows, codes = positions

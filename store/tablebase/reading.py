@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..db.database import Database
-from ..db.tablebases import Shelf
+from ..db.tablebases import TablebaseReader
 from ..rules.interface import Rules
 from ..values import Array, widen
 from . import blocks
@@ -49,9 +49,11 @@ def _size(block: Block) -> int:
 class Tablebases:
     """Those that were whole when this was made. It is false if there are none."""
 
-    def __init__(self, shelf: Shelf, parts: Parts, identifying_words: int | None) -> None:
-        self.shelf, self._parts, self._words = shelf, parts, identifying_words
-        self.records = [record for record in shelf.records() if record.whole]
+    def __init__(
+        self, reader: TablebaseReader, parts: Parts, identifying_words: int | None
+    ) -> None:
+        self.reader, self._parts, self._words = reader, parts, identifying_words
+        self.records = [record for record in reader.records() if record.whole]
 
     def __bool__(self) -> bool:
         return bool(self.records)
@@ -82,7 +84,7 @@ class Tablebases:
     def directory(self, tablebase: int) -> Directory:
         known = self._parts.directories
         if tablebase not in known:
-            data = self.shelf.block(tablebase, DIRECTORY)
+            data = self.reader.block(tablebase, DIRECTORY)
             known[tablebase] = self._decoded(blocks.decode_directory, data, tablebase, DIRECTORY)
         return known[tablebase]
 
@@ -92,7 +94,7 @@ class Tablebases:
             yield self._fetch(tablebase, number)
 
     def _fetch(self, tablebase: int, number: int) -> Callable[[], Block]:
-        directory, data = self.directory(tablebase), self.shelf.block(tablebase, number)
+        directory, data = self.directory(tablebase), self.reader.block(tablebase, number)
 
         def decoded() -> Block:
             block = self._decoded(blocks.decode, data, tablebase, number)
@@ -101,7 +103,7 @@ class Tablebases:
                 or as_text(block.states[:1])[0] != as_text(directory.firsts[number - 1 : number])[0]
                 or block.codes.max() >= len(directory.palette)
             ):
-                raise self.shelf.damage(f"block {number} of tablebase {tablebase} is out of place")
+                raise self.reader.damage(f"block {number} of tablebase {tablebase} is out of place")
             return block
 
         return decoded
@@ -112,7 +114,7 @@ class Tablebases:
         try:
             return decode(data)
         except (zlib.error, ValueError, TypeError):
-            raise self.shelf.damage(
+            raise self.reader.damage(
                 f"block {number} of tablebase {tablebase} cannot be read"
             ) from None
 
@@ -121,4 +123,4 @@ def tablebases_in(
     database: Database, rules: Rules | None, parts: Parts | None = None
 ) -> Tablebases:
     words = rules.identifying_words if rules else None
-    return Tablebases(Shelf(lambda: database), parts or Parts(), words)
+    return Tablebases(TablebaseReader(lambda: database), parts or Parts(), words)

@@ -21,8 +21,8 @@ from ..native.jit import lean_kernel
 from ..native.pointers import address_of
 from ..values import Array
 from .links import Links
-from .means import Means, percent
 from .outcomes import outcomes
+from .resources import Resources, percent
 
 MOVER, OPPONENT = 0, 1
 """A side's number is twice its position's, plus one of these."""
@@ -59,18 +59,18 @@ class Solution(NamedTuple):
 
 
 def solve(
-    read: Callable[[], Iterable[Links]], sizes: Sizes, extreme: int, means: Means
+    read: Callable[[], Iterable[Links]], sizes: Sizes, extreme: int, resources: Resources
 ) -> Solution:
     """`read` goes through the links, and is called twice."""
-    means.need(sizes.bytes, f"To solve its {sizes.positions:,} positions, the tablebase needs")
-    solver = _Solver(sizes, extreme, means)
+    resources.need(sizes.bytes, f"To solve its {sizes.positions:,} positions, the tablebase needs")
+    solver = _Solver(sizes, extreme, resources)
     solver.reverse(read)
     return solver.settle()
 
 
 class _Solver:
-    def __init__(self, sizes: Sizes, extreme: int, means: Means) -> None:
-        self._sizes, self._extreme, self._means = sizes, extreme, means
+    def __init__(self, sizes: Sizes, extreme: int, resources: Resources) -> None:
+        self._sizes, self._extreme, self._resources = sizes, extreme, resources
         self._labels = np.full(2 * sizes.positions, -1, np.int32)
         """For each side, minus the number of moves that it waits for; or else its round."""
         self._offsets = np.zeros(sizes.positions + 1, sizes.offset_type)
@@ -80,14 +80,14 @@ class _Solver:
         """By amount and round, the sides that hear of it by a way out."""
 
     def reverse(self, read: Callable[[], Iterable[Links]]) -> None:
-        means, done, whole = self._means, 0, 2 * self._sizes.edges
-        for links, exits in means.each(self._count, read()):
+        resources, done, whole = self._resources, 0, 2 * self._sizes.edges
+        for links, exits in resources.each(self._count, read()):
             for amount, plies, sides in exits:
                 self._exits[amount][plies].append(sides)
-            means.note("reversing moves", percent(done := done + len(links.edges), whole))
+            resources.note("reversing moves", percent(done := done + len(links.edges), whole))
         np.cumsum(self._offsets, out=self._offsets)
-        for count in means.each(self._file, read()):
-            means.note("reversing moves", percent(done := done + count, whole))
+        for count in resources.each(self._file, read()):
+            resources.note("reversing moves", percent(done := done + count, whole))
 
     def _count(self, links: Links) -> tuple[Links, list[tuple[int, int, Array]]]:
         _count(links.edges, self._offsets)
@@ -113,12 +113,12 @@ class _Solver:
         return len(links.edges)
 
     def settle(self) -> Solution:
-        means, rounds, done = self._means, [(-self._extreme, 0)], 0
+        resources, rounds, done = self._resources, [(-self._extreme, 0)], 0
         for amount in sorted(self._exits, reverse=True):
             exits, plies = self._exits.pop(amount), 0
             settled: list[Array] = []
             while settled or exits:
-                means.tick()
+                resources.tick()
                 plies = plies + 1 if settled else min(exits)
                 if amount > 0 or rounds[-1][0] != amount:  # only a win has a distance
                     rounds.append((amount, plies))
@@ -127,10 +127,10 @@ class _Solver:
                     sides[: _tell(sides, self._labels, label)] for sides in exits.pop(plies, ())
                 ]
                 pass_on, tasks = partial(self._pass_on, label), list(_tasks(settled))
-                heard += (map if len(tasks) < 2 else means.each)(pass_on, tasks)
+                heard += (map if len(tasks) < 2 else resources.each)(pass_on, tasks)
                 settled = [sides for sides in heard if len(sides)]
                 done += sum(map(len, settled))
-                means.note("solving", f"{done:,} bounds found")
+                resources.note("solving", f"{done:,} bounds found")
         np.maximum(self._labels, 0, out=self._labels)
         return Solution(self._labels.view(np.uint64), *np.array(rounds, np.int32).T)
 

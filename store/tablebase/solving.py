@@ -13,31 +13,33 @@ from . import retrograde
 from .blocks import code_type
 from .index import Index
 from .links import Links
-from .means import Means
 from .outcomes import NO_DISTANCE
 from .packing import Sample
+from .resources import Resources
 from .work import Kind, Work
 
 BORROWED = 2**64 - 1
 """In place of the labels of a position that an earlier tablebase holds. Its code is 0."""
 
 
-def solve(work: Work, states_of: Callable[[Array], Array], extreme: int, means: Means) -> None:
+def solve(
+    work: Work, states_of: Callable[[Array], Array], extreme: int, resources: Resources
+) -> None:
     progress = work.progress
 
     def read() -> Iterator[Links]:
         return map(Links._make, work.read(Kind.LINKS))
 
     sizes = retrograde.Sizes(progress.found, progress.edges, progress.exits)
-    solution = retrograde.solve(read, sizes, extreme, means)
+    solution = retrograde.solve(read, sizes, extreme, resources)
     for (numbers,) in work.read(Kind.BORROWED):
         solution.labels[numbers] = BORROWED
-    means.note("counting")
+    resources.note("counting")
     labels, census, sample = Index(), _Census(), Sample(progress.found, progress.words)
     labels.add(np.array([[BORROWED]], np.uint64))
     coded: list[Array] = []
     for rows, ply_ends in work.read(Kind.POSITIONS):
-        means.tick()
+        resources.tick()
         codes = labels.add(solution.labels[census.count : census.count + len(rows), None])
         coded.append(codes.astype(code_type(labels.count)))
         census.add(rows, codes, ply_ends)
@@ -48,7 +50,7 @@ def solve(work: Work, states_of: Callable[[Array], Array], extreme: int, means: 
         work.add(Kind.CODES, codes)
     work.add(Kind.PLAN, palette, sample.cuts(states_of))
     counted = census.rows(palette, states_of)
-    work.shop.add_census(work.record.number, counted)
+    work.writer.add_census(work.record.number, counted)
     progress.phase = "packing"
     work.save(positions=sum(row.positions for row in counted))
 

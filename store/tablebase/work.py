@@ -10,7 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..db.tablebases import Record, Workshop
+from ..db.tablebases import Record, TablebaseWriter
 from ..values import Array
 
 
@@ -52,10 +52,10 @@ class Progress:
 
 
 class Work:
-    def __init__(self, shop: Workshop, root: int, form: int, buffer: int) -> None:
+    def __init__(self, writer: TablebaseWriter, root: int, form: int, buffer: int) -> None:
         """`buffer` is the bytes that may wait for the next batch."""
-        self.shop, self._buffer, self._waiting = shop, buffer, 0
-        records = shop.records()
+        self.writer, self._buffer, self._waiting = writer, buffer, 0
+        records = writer.records()
         number = 1 + max((record.number for record in records), default=0)
         own = [record for record in records if record.root == root]
         self.record = own[0] if own else Record(number, root, 0, 0, False, "")
@@ -64,7 +64,7 @@ class Work:
             logging.getLogger(__name__).warning(
                 "The game is not compiled as it was when this build began, so it starts again."
             )
-            shop.drop(self.record.number)
+            writer.drop(self.record.number)
             self.record, self.progress = (
                 Record(own[0].number, root, 0, 0, False, ""),
                 Progress(form),
@@ -73,17 +73,17 @@ class Work:
     def save(self, **changes: int) -> None:
         """Call this only where the build could resume from."""
         self.record = self.record._replace(progress=json.dumps(asdict(self.progress)), **changes)  # type: ignore[arg-type]
-        self.shop.save(self.record)
+        self.writer.save(self.record)
 
     def add(self, kind: Kind, *arrays: Array) -> None:
         np.savez(archive := io.BytesIO(), *arrays)
         data, number = archive.getvalue(), self.progress.stored[kind]
-        self.shop.add_work(self.record.number, kind, number, data)
+        self.writer.add_work(self.record.number, kind, number, data)
         self.progress.stored[kind] += 1
         self._count(len(data))
 
     def add_blocks(self, first: int, blocks: list[bytes]) -> None:
-        self.shop.add_blocks(self.record.number, first, blocks)
+        self.writer.add_blocks(self.record.number, first, blocks)
         self.record = self.record._replace(
             bytes=self.record.bytes + (size := sum(map(len, blocks)))
         )
@@ -98,16 +98,16 @@ class Work:
         self._waiting = 0
 
     def _flush(self) -> None:
-        self.shop.flush()
+        self.writer.flush()
         self._waiting = 0
 
     def read(self, kind: Kind) -> Iterator[list[Array]]:
         self._flush()
         for number in range(self.progress.stored[kind]):
-            data = self.shop.work(self.record.number, kind, number)
+            data = self.writer.work(self.record.number, kind, number)
             try:
                 with np.load(io.BytesIO(data)) as archive:
                     arrays = list(archive.values())
             except (zipfile.BadZipFile, ValueError, EOFError):
-                raise self.shop.damage("part of an unfinished tablebase cannot be read") from None
+                raise self.writer.damage("part of an unfinished tablebase cannot be read") from None
             yield arrays

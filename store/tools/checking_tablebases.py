@@ -14,8 +14,8 @@ from ..search.probes import prober_for
 from ..search.workers import local_workers
 from ..search.workers.feed import Feed
 from ..tablebase.checking import Check
-from ..tablebase.means import CrampedError, Means
 from ..tablebase.reading import Tablebases
+from ..tablebase.resources import CrampedError, Resources
 
 
 def entry_faults(
@@ -27,13 +27,13 @@ def entry_faults(
     with (
         closing(local_workers(rules, cores(), table, prober)) as workers,
         closing(
-            Means(Memory.rest(memory, shares), cores(), tick, lambda _, text: note(text))
-        ) as means,
+            Resources(Memory.rest(memory, shares), cores(), tick, lambda _, text: note(text))
+        ) as resources,
     ):
         for record in tablebases.records:
             try:
-                check = Check(tablebases, record, rules, means)
-                yield from check.faults(Feed(workers, means.buffers // 2, tick))
+                check = Check(tablebases, record, rules, resources)
+                yield from check.faults(Feed(workers, resources.buffers // 2, tick))
             except CrampedError as error:
                 raise Error(f"{error} {Memory.option(error.memory, shares)}.") from None
 

@@ -107,7 +107,7 @@ def _entries(database: Database, rules: Rules | None) -> Pages:
             yield [(rules.format(state), *results[code]) for state, code in pairs]
 
 
-class Table(NamedTuple):
+class Export(NamedTuple):
     columns: dict[str, str]
     pages: Callable[[Database, Rules | None], Pages]
     needs_rules: bool
@@ -115,19 +115,19 @@ class Table(NamedTuple):
 
 
 TABLES = {
-    "positions": Table(POSITIONS, _positions, needs_rules=False),
-    "tablebase": Table(TABLEBASE, _entries, needs_rules=True),
-    "visits": Table(VISITS, _visits, needs_rules=True),
+    "positions": Export(POSITIONS, _positions, needs_rules=False),
+    "tablebase": Export(TABLEBASE, _entries, needs_rules=True),
+    "visits": Export(VISITS, _visits, needs_rules=True),
 }
 
 
-def table_of(name: str) -> Table:
+def table_of(name: str) -> Export:
     if not isinstance(name, str) or name not in TABLES:
         raise InputError(f"There is no export of {name!r}. Choose one of {', '.join(TABLES)}.")
     return TABLES[name]
 
 
-def write_table(file: File, table: Table, database: Database, rules: Rules | None) -> int:
+def write_table(file: File, table: Export, database: Database, rules: Rules | None) -> int:
     """Returns the number of rows."""
     count = 0
 

@@ -14,7 +14,7 @@ from ..db.database import Database
 from ..db.location import Location
 from ..db.outbox import Outbox
 from ..db.snapshots import Snapshots
-from ..db.tablebases import Workshop
+from ..db.tablebases import TablebaseWriter
 from ..errors import CollisionError, ContradictionError, InputError
 from ..graph.bounds import interval_text
 from ..limits import listed, memory_bytes
@@ -64,7 +64,7 @@ def merge(
             union = graph.union(has_rules=identity.has_rules)
             try:
                 union.build(parts, partial(_check_states, rules))
-                _add_tablebases(parts, graph, Workshop(lambda: outbox), rules, shares.table)
+                _add_tablebases(parts, graph, TablebaseWriter(lambda: outbox), rules, shares.table)
                 union.finish(uuid.uuid4().hex[:16], loops=identity.loops)
             except ContradictionError as error:
                 raise _explained(error, parts, rules) from None
@@ -151,16 +151,20 @@ def _number_roots(parts: list["Contribution"]) -> list[tuple["Contribution", int
 
 
 def _add_tablebases(
-    parts: list["Contribution"], graph: "Graph", shop: Workshop, rules: Rules | None, room: int
+    parts: list["Contribution"],
+    graph: "Graph",
+    writer: TablebaseWriter,
+    rules: Rules | None,
+    room: int,
 ) -> None:
     """Copy the whole ones, one for each root, and look every node up in them."""
-    from ..search.consulting import consult
+    from ..search.tablebase_lookup import look_up
     from ..tablebase.reading import Parts, Tablebases, tablebases_in
 
     roots: set[int] = set()
     for part in parts:
         old = tablebases_in(part.database, rules)
-        if len(old.shelf.records()) > len(old.records):
+        if len(old.reader.records()) > len(old.records):
             logging.getLogger(__name__).warning(
                 "The unfinished tablebase of %s is left out.", part.label
             )
@@ -169,19 +173,19 @@ def _add_tablebases(
                 continue
             roots.add(root)
             for block in range(len(old.directory(record.number).counts) + 1):
-                shop.add_blocks(len(roots), block, [old.shelf.block(record.number, block)])
-                shop.flush()
-            shop.add_census(len(roots), old.shelf.census(record.number))
-            shop.save(record._replace(number=len(roots), root=root))
-            shop.flush()
-    tablebases = Tablebases(shop, Parts(room), rules.identifying_words if rules else None)
+                writer.add_blocks(len(roots), block, [old.reader.block(record.number, block)])
+                writer.flush()
+            writer.add_census(len(roots), old.reader.census(record.number))
+            writer.save(record._replace(number=len(roots), root=root))
+            writer.flush()
+    tablebases = Tablebases(writer, Parts(room), rules.identifying_words if rules else None)
     last = len(graph) if tablebases else 0
     while last:
         graph.make_room()
         ids: Array = np.arange(max(last - graph.wave, 0), last) + 1
         slots, last = graph.load(ids), last - len(ids)
         if len(slots := slots[~graph.nodes(slots).finished]):
-            consult(graph, tablebases, slots)
+            look_up(graph, tablebases, slots)
 
 
 def _check_states(rules: Rules | None, keys: Array, held: Array, given: Array) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ..db import history, records, schema
 from ..db.database import Database
 from ..errors import InputError
-from ..search.uct.authors import Author
+from ..search.uct.provenance import Provenance
 
 if TYPE_CHECKING:
     from ..graph.graph import Contribution
@@ -19,7 +19,7 @@ DROP_THEM = (
 def choose_statistics(parts: list["Contribution"], new: Database) -> None:
     """Refuse those that cannot be added, pass over those that another store includes, and give
     the new store the records of the rest."""
-    records.set_author(new, _common_author(parts))
+    records.set_provenance(new, _common_provenance(parts))
     histories = {part: history.read(part.database) for part in parts}
     owners: dict[str, Contribution] = {}
     # A history that includes another is at least as long, and so comes before it.
@@ -41,13 +41,13 @@ def choose_statistics(parts: list["Contribution"], new: Database) -> None:
             )
 
 
-def _common_author(parts: list["Contribution"]) -> str | None:
-    found = [(p.label, r) for p in parts if (r := records.author(p.database)) is not None]
+def _common_provenance(parts: list["Contribution"]) -> str | None:
+    found = [(p.label, r) for p in parts if (r := records.provenance(p.database)) is not None]
     if not found:
         return None
-    first_label, first = found[0][0], Author.decode(found[0][1])
+    first_label, first = found[0][0], Provenance.decode(found[0][1])
     for label, record in found[1:]:
-        other, pair = Author.decode(record), f"{first_label} and {label}"
+        other, pair = Provenance.decode(record), f"{first_label} and {label}"
         if other.name != first.name:
             raise InputError(
                 f"{first_label} holds statistics from {first}, and {label} from {other}. "

@@ -10,7 +10,7 @@ from ..db import records, schema
 from ..db.database import Database, DuplicateError
 from ..db.names import MoveNames
 from ..db.outbox import Outbox
-from ..db.tablebases import Workshop
+from ..db.tablebases import TablebaseWriter
 from ..errors import CollisionError, InputError
 from ..evidence import NO_KEY
 from ..rules.interface import Rules
@@ -48,7 +48,7 @@ def rekey(source: Database, target: Database, rules: Rules) -> None:
                 target.insert(table, rows | {"move": edges["move"][np.searchsorted(old, own)]})
     names.save()
     outbox.flush()
-    repack(tablebases_in(source, rules), Workshop(lambda: outbox), rules)
+    repack(tablebases_in(source, rules), TablebaseWriter(lambda: outbox), rules)
 
 
 def _moves(

@@ -4,28 +4,28 @@ import logging
 from collections.abc import Iterator
 from contextlib import closing
 
-from ..db.tablebases import Record, Workshop
+from ..db.tablebases import Record, TablebaseWriter
 from ..errors import Error
 from ..limits import cores, memory_bytes
 from ..rules.interface import Rules
 from ..tablebase import packing
 from ..tablebase.blocks import DIRECTORY
-from ..tablebase.means import CrampedError, Means
 from ..tablebase.reading import Tablebases
+from ..tablebase.resources import CrampedError, Resources
 from ..values import Array, states_from_bytes, states_to_bytes
 
 
-def repack(old: Tablebases, new: Workshop, rules: Rules) -> None:
+def repack(old: Tablebases, new: TablebaseWriter, rules: Rules) -> None:
     """`rules` have the new seed."""
-    if len(old.shelf.records()) > len(old.records):
+    if len(old.reader.records()) > len(old.records):
         logging.getLogger(__name__).warning("Unfinished tablebases are left out of the copy.")
-    with closing(Means(memory_bytes(None), cores())) as means:
+    with closing(Resources(memory_bytes(None), cores())) as resources:
         for record in old.records:
             try:
-                size = _blocks(old, new, record, rules, means)
+                size = _blocks(old, new, record, rules, resources)
             except CrampedError as error:
                 raise Error(f"{error} more than a third of this machine's memory.") from None
-            census = old.shelf.census(record.number)
+            census = old.reader.census(record.number)
             turned = rules.identify(states_from_bytes([row.state for row in census]))[1]
             pairs = zip(census, states_to_bytes(turned), strict=True)
             new.add_census(record.number, [row._replace(state=state) for row, state in pairs])
@@ -33,7 +33,9 @@ def repack(old: Tablebases, new: Workshop, rules: Rules) -> None:
             new.flush()
 
 
-def _blocks(old: Tablebases, new: Workshop, record: Record, rules: Rules, means: Means) -> int:
+def _blocks(
+    old: Tablebases, new: TablebaseWriter, record: Record, rules: Rules, resources: Resources
+) -> int:
     """Returns their bytes."""
 
     def positions() -> Iterator[tuple[Array, Array]]:
@@ -45,10 +47,10 @@ def _blocks(old: Tablebases, new: Workshop, record: Record, rules: Rules, means:
     sample = packing.Sample(record.positions, words := directory.firsts.shape[1])
     for states, _ in positions():
         sample.add(states)
-    packer = packing.Packer(sample.cuts(lambda states: states), lambda states: states, means)
+    packer = packing.Packer(sample.cuts(lambda states: states), lambda states: states, resources)
     packer.load(positions(), record.positions, words)
     parts, count, size = [], 0, 0
-    for packed in means.each(packer.pack, range(packer.parts)):
+    for packed in resources.each(packer.pack, range(packer.parts)):
         new.add_blocks(record.number, count + 1, packed.blocks)
         new.flush()
         parts.append([packed.firsts, packed.counts])

@@ -19,8 +19,8 @@ from ..limits import cores
 from ..rules.checks.users import is_users, sample
 from ..rules.identity import Identity
 from ..rules.interface import Rules
-from ..search.agreement import rule_breaks
 from ..search.budget import FOR_GRAPH, FOR_PROBES, Memory
+from ..search.node_checks import rule_breaks
 from ..search.probes import Question, prober_for
 from ..search.shortest.recording import question
 from ..search.workers import local_workers
@@ -119,19 +119,19 @@ class Verifier:
 
     def _wrong_distances(self, rules: Rules, memory: int) -> Iterator[str]:
         """Probes see no tablebase, and may never find a long win that runs into one. So in a store
-        that has one they get an allowance, and what they leave is solved again."""
+        that has one they get a node budget, and what they leave is solved again."""
         self._doing = "searching the shortest wins again"
         graph, complaint = self._graph, "has a distance that a new search refutes"
         doubtful: list[int] = []
         with self._probing(rules, Memory.divide(memory, FOR_PROBES)) as workers:
-            allowance = workers.prober.glance_nodes if self._tablebases else None
+            max_nodes = workers.prober.quick_nodes if self._tablebases else None
             for slots in filter(len, self._audit.probed_distances()):
                 nodes, states = graph.nodes(slots), graph.states(slots)
                 entries = self._tablebases.find(states)
                 found, left = entries["distance"].copy(), entries["held"] == 0
                 if left.any():
                     asked = question(nodes.low[left] > 0, nodes.distance[left])
-                    probed = workers.glance(states[left], asked, allowance, self._heartbeat)
+                    probed = workers.probe_here(states[left], asked, max_nodes, self._heartbeat)
                     found[left] = probed.evidence.plies
                 left &= (found == 0) & bool(self._tablebases)
                 doubtful += nodes.id[left].tolist()
@@ -165,7 +165,7 @@ class Verifier:
                 workers.wait([probe])
                 self._heartbeat()
             again = states[row : row + 1], trial.question, None, self._heartbeat
-            found = (probe.future.result() or workers.glance(*again)).evidence
+            found = (probe.future.result() or workers.probe_here(*again)).evidence
             if trial.answer != _answer(found, trial.question):
                 refuted.append(row)
         return slots[refuted]

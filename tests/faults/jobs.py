@@ -28,7 +28,7 @@ def tabled(db):
     )
 
 
-def appraised(db):
+def evaluated(db):
     priors = "SELECT * FROM priors ORDER BY parent_key, move"
     return stores.contents(db), stores.execute(db, priors, "SELECT evaluator FROM ns_store")
 
@@ -84,7 +84,7 @@ def job(name, folder):
         "evaluator": Job(
             "tictactoe",
             lambda s, w: s.uct(playouts=6, evaluator=evaluate, batch_size=3, workers=w),
-            appraised,
+            evaluated,
         ),
         "external": Job("external:max_value=1", tell),
     }[name]

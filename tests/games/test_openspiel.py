@@ -132,11 +132,11 @@ def test_positions_that_are_merged_play_on_alike(name):
     """A version of OpenSpiel must pass this before it is added to `versions`."""
     if not versions.span_of(name, pyspiel.__version__):
         pytest.skip("not merged with this version of OpenSpiel")
-    dice, pairs = random.Random(0), lookalikes(pyspiel.load_game(name + SMALL.get(name, "")))
+    rng, pairs = random.Random(0), lookalikes(pyspiel.load_game(name + SMALL.get(name, "")))
     for _ in range(100):
         one, other = next(pairs)
         while not one.is_terminal():
-            action = dice.choice(one.legal_actions())
+            action = rng.choice(one.legal_actions())
             one.apply_action(action)
             other.apply_action(action)
             assert shown(one) == shown(other)

@@ -25,7 +25,7 @@ from ...errors import GameError, InputError, require
 from ...rules import options
 from ...rules.identity import Identity
 from ...rules.interface import PLAYOUT_PLIES, Expansion, Objects, Rules
-from ...rules.seeded import Dice, byte_keys
+from ...rules.seeded import SplitMix, byte_keys
 from ...values import MAX_VALUE, ONGOING, Array, states_from_bytes
 from . import versions
 
@@ -146,8 +146,8 @@ class OpenSpielRules(Rules):
         )
 
     def playouts(self, states: Array, seeds: Array) -> Array:
-        dice = map(Dice, seeds.tolist())
-        return np.array(self._each(lambda start: _playout(start, next(dice)), states), np.int32)
+        rng = map(SplitMix, seeds.tolist())
+        return np.array(self._each(lambda start: _playout(start, next(rng)), states), np.int32)
 
     def start(self) -> str:
         return ""
@@ -265,13 +265,13 @@ def _value(position: Any) -> int:
     return _return(position, _mover(position)) if position.is_terminal() else ONGOING
 
 
-def _playout(position: Any, dice: Dice) -> int:
+def _playout(position: Any, rng: SplitMix) -> int:
     player = _mover(position)
     for _ in range(PLAYOUT_PLIES):
         actions = position.legal_actions()
         if not actions:
             return _return(position, player)
-        position.apply_action(actions[dice.below(len(actions))])
+        position.apply_action(actions[rng.below(len(actions))])
     return 0
 
 
@@ -352,4 +352,4 @@ def _check_kind(game: Any) -> None:
 def _try_out(game: Any) -> None:
     """Meet bad parameters and fractional returns before a store is made."""
     for seed in range(TRIAL_GAMES):
-        _playout(game.new_initial_state(), Dice(seed))
+        _playout(game.new_initial_state(), SplitMix(seed))

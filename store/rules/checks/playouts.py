@@ -13,7 +13,7 @@ from itertools import islice
 from ...errors import GameError, InputError
 from ...values import Array, states_from_bytes, states_to_bytes
 from ..interface import Rules
-from ..seeded import Dice
+from ..seeded import SplitMix
 
 MAX_ROOTS = 3
 MAX_PLAYOUTS, MAX_PLIES = 32, 1000
@@ -75,7 +75,7 @@ def _playout(rules: Rules, state: Array, seed: int) -> tuple[str | None, int]:
     """Its digest, and how many moves it listed."""
     digest, moves = hashlib.sha256(), 0
     try:
-        for ply in islice(rules.stroll(state, Dice(seed)), MAX_PLIES):
+        for ply in islice(rules.random_playout(state, SplitMix(seed)), MAX_PLIES):
             digest.update(json.dumps([ply.value, ply.moves, ply.same_player]).encode() + ply.child)
             if (moves := moves + len(ply.moves)) >= MOVES_A_PLAYOUT:
                 break

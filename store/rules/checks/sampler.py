@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from ...errors import FalseRulesError, GameError, InputError
 from ...values import ONGOING, Array, states_from_bytes, states_to_bytes
 from ..interface import PLAYOUT_PLIES, Rules
-from ..seeded import Dice
+from ..seeded import SplitMix
 
 SHARE = 0.01
 """Of the time, once the first positions have been checked."""
@@ -131,7 +131,7 @@ class Sampler:
     def _play_out(self, position: bytes) -> list[bytes]:
         """Check a random game's end and a few of its other positions, and give their children."""
         rules, path, before = self._rules, {position: 0}, self._derived
-        plies = rules.stroll(_state(position), Dice(self._random.getrandbits(64)))
+        plies = rules.random_playout(_state(position), SplitMix(self._random.getrandbits(64)))
         until, newest = perf_counter() + GAME_SECONDS, 0
         try:
             for number, ply in enumerate(islice(plies, PLAYOUT_PLIES), 1):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...values import Array, widen
 from ..kernels import drivers as shared
-from ..kernels.breeding import turn
+from ..kernels.children import turn
 from ..plain.interpreter import Interpreter
 from . import drivers
 from .layout import Layout

@@ -28,7 +28,7 @@ inline(scramble)
 
 @inline
 def roll(random: Any, count: int) -> tuple[Any, Any]:
-    """The next state of a `seeded.Dice`, and its choice among so many."""
+    """The next state of a `seeded.SplitMix`, and its choice among so many."""
     random += GAMMA
     return random, np.int64(scramble(random) >> np.uint64(32)) * count >> 32
 

@@ -18,7 +18,7 @@ from ..checks.users import UserRules
 from ..drawing import as_text
 from ..identity import Identity
 from ..interface import PLAYOUT_PLIES, Expansion, Objects, Ply, Successor
-from ..seeded import Dice
+from ..seeded import SplitMix
 from ..user_code import failure
 from .expansion import Expander
 from .interpreter import Interpreter
@@ -62,12 +62,12 @@ class PlainRules(UserRules):
             children.append((plain.pack(child), again))
         return Derived(value, children, list(map(plain.pack, plain.images(position))))
 
-    def stroll(self, state: Array, dice: Dice) -> Iterator[Ply]:
+    def random_playout(self, state: Array, rng: SplitMix) -> Iterator[Ply]:
         plain = self.interpreter
         [position] = plain.unpack(state[None])
         while (value := plain.value(position)) == ONGOING:
             names, moves = zip(*plain.moves(position), strict=True)
-            position, again = plain.play(position, moves[dice.below(len(moves))])
+            position, again = plain.play(position, moves[rng.below(len(moves))])
             yield Ply(value, names, again, plain.pack(position))
         yield Ply(value)
 
@@ -82,8 +82,8 @@ class PlainRules(UserRules):
         return self._expander.expand(states)
 
     def playouts(self, states: Array, seeds: Array) -> Array:
-        dice = map(Dice, seeds.tolist())
-        return np.array(list(map(self._playout, self.interpreter.unpack(states), dice)), np.int32)
+        rng = map(SplitMix, seeds.tolist())
+        return np.array(list(map(self._playout, self.interpreter.unpack(states), rng)), np.int32)
 
     def estimates(self, states: Array) -> Array:
         if self.interpreter.estimate is None:
@@ -156,13 +156,13 @@ class PlainRules(UserRules):
         [position] = self.interpreter.unpack(state[None])
         return str(self.interpreter.call(lambda at: as_text(self.game.draw(at)), position))
 
-    def _playout(self, position: Any, dice: Dice) -> int:
+    def _playout(self, position: Any, rng: SplitMix) -> int:
         sign = 1
         for _ in range(PLAYOUT_PLIES):
             if (value := self.interpreter.value(position)) != ONGOING:
                 return sign * value
             moves = self.interpreter.moves(position)
-            position, again = self.interpreter.play(position, moves[dice.below(len(moves))][1])
+            position, again = self.interpreter.play(position, moves[rng.below(len(moves))][1])
             sign = sign if again else -sign
         return 0
 

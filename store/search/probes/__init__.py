@@ -31,9 +31,9 @@ def prober_for(rules: Rules, memory: int) -> Prober:
 
         return InterpretedProber(rules, memory)
     if must_end(rules):
-        from .eager.prober import EagerProber
+        from .alpha_beta.prober import AlphaBetaProber
 
-        return EagerProber(rules, memory)
-    from .lazy.prober import LazyProber
+        return AlphaBetaProber(rules, memory)
+    from .negamax.prober import NegamaxProber
 
-    return LazyProber(rules, memory)
+    return NegamaxProber(rules, memory)

@@ -17,7 +17,7 @@ NODES_A_STEP = 200
 
 
 def proof_fits(
-    prober: "InterpretedProber", states: Array, claims: Array, most: int, allowance: int
+    prober: "InterpretedProber", states: Array, claims: Array, most: int, max_nodes: int
 ) -> Steps[bool]:
     """Whether storing the proofs of some claims takes at most so many nodes, and so much search.
 
@@ -54,9 +54,9 @@ def proof_fits(
                         unknown.append(claim)
                         continue
                     entry, nodes = yield from prober.test(
-                        position, threshold, target, allowance, stop
+                        position, threshold, target, max_nodes, stop
                     )
-                    allowance -= nodes
+                    max_nodes -= nodes
                     if entry is None:
                         return False
                 following = [(entry[2], key_of(entry[2]), entry[3])]

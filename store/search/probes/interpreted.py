@@ -19,7 +19,7 @@ from .null_window import NEVER, NullWindowProber, Tested, Tests
 from .prober import EndlessError, Steps
 
 PROBE_SECONDS = 0.2
-FIRST_ALLOWANCE = 1000
+FIRST_MAX_NODES = 1000
 PAUSE_SECONDS = 0.004
 NODES_A_LOOK = 16
 """The clock is read after so many, unless the game is slow."""
@@ -45,7 +45,7 @@ class _Speed:
 
 class InterpretedProber(NullWindowProber):
     threaded = False
-    glance_nodes = 20
+    quick_nodes = 20
 
     def __init__(self, rules: Rules, memory: int, *, counting: bool = False) -> None:
         super().__init__(rules, counting=counting)
@@ -62,11 +62,11 @@ class InterpretedProber(NullWindowProber):
         return self.entries.objects
 
     @property
-    def allowance(self) -> int:
+    def max_nodes(self) -> int:
         """Python's speed differs a thousandfold from game to game, so this follows it."""
-        if self._speed.nodes < FIRST_ALLOWANCE and self._speed.seconds < PROBE_SECONDS:
-            return FIRST_ALLOWANCE
-        return max(self.glance_nodes, int(self._speed.nodes * PROBE_SECONDS / self._speed.seconds))
+        if self._speed.nodes < FIRST_MAX_NODES and self._speed.seconds < PROBE_SECONDS:
+            return FIRST_MAX_NODES
+        return max(self.quick_nodes, int(self._speed.nodes * PROBE_SECONDS / self._speed.seconds))
 
     @cached_property
     def counting(self) -> "InterpretedProber":
@@ -84,8 +84,8 @@ class InterpretedProber(NullWindowProber):
             self.refuse(error, position)
         return self.rules.identify(self.game.stored(children))[0]
 
-    def proof_fits(self, states: Array, claims: Array, most: int, allowance: int) -> Steps[bool]:
-        return counting.proof_fits(self, states, claims, most, allowance)
+    def proof_fits(self, states: Array, claims: Array, most: int, max_nodes: int) -> Steps[bool]:
+        return counting.proof_fits(self, states, claims, most, max_nodes)
 
     def _load(self, states: Array) -> list[Any]:
         return self.game.load(states)
@@ -110,8 +110,8 @@ class InterpretedProber(NullWindowProber):
     def _run_once(self, positions: list[Any], tests: Tests, stop: Array) -> Steps[Tested]:
         results, children = [], []
         pause = perf_counter() + PAUSE_SECONDS
-        for row, threshold, target, allowance in np.column_stack(tests).tolist():
-            entry, nodes = yield from self.test(positions[row], threshold, target, allowance, stop)
+        for row, threshold, target, max_nodes in np.column_stack(tests).tolist():
+            entry, nodes = yield from self.test(positions[row], threshold, target, max_nodes, stop)
             passed = entry is not None and entry[0] >= target
             results.append((entry is not None, entry[not passed] if entry else 0, nodes))
             if entry is not None and passed and (target < 0 or not self.loops):
@@ -123,7 +123,7 @@ class InterpretedProber(NullWindowProber):
         return Tested(ended != 0, bounds, counts, self.game.stored(children))
 
     def test(
-        self, position: Any, threshold: int, goal: int, allowance: int, stop: Array
+        self, position: Any, threshold: int, goal: int, max_nodes: int, stop: Array
     ) -> Steps[tuple[Entry | None, int]]:
         """The position's entry once it answers the test, if it comes to that; and the nodes met.
 
@@ -138,7 +138,7 @@ class InterpretedProber(NullWindowProber):
         stack: list[Any] = []
         credits, sizes = self._credits, self._sizes
         nodes, look, deep, began = 0, 0, DEEP, perf_counter()
-        stride = NODES_A_LOOK if self.allowance > FIRST_ALLOWANCE else 1
+        stride = NODES_A_LOOK if self.max_nodes > FIRST_MAX_NODES else 1
         child = same = None
         try:
             key = key_of(position) if key_of else position
@@ -162,7 +162,7 @@ class InterpretedProber(NullWindowProber):
                     self._met.append(position)
                     if len(stack) >= deep:
                         self._check_ends(stack)
-                        deep, allowance = 2 * deep, max(allowance, nodes + 8 * deep)
+                        deep, max_nodes = 2 * deep, max(max_nodes, nodes + 8 * deep)
                     if (seconds := perf_counter() - began) >= PAUSE_SECONDS:
                         self._speed.seconds += seconds
                         self._sample()
@@ -171,9 +171,9 @@ class InterpretedProber(NullWindowProber):
                         yield from self.entries.keep_within_memory(position)
                         yield
                         began = perf_counter()
-                    if nodes >= allowance or stop[0]:
+                    if nodes >= max_nodes or stop[0]:
                         return None, nodes
-                    look = min(nodes + stride, allowance)
+                    look = min(nodes + stride, max_nodes)
 
                 while True:
                     found = None

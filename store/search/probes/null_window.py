@@ -35,7 +35,7 @@ class Tests(NamedTuple):
     thresholds: Array
     """What the value is compared with."""
     targets: Array
-    allowances: Array
+    max_nodes: Array
 
 
 class Tested(NamedTuple):
@@ -65,7 +65,7 @@ class NullWindowProber(Prober):
     def _run(self, positions: Any, tests: Tests, stop: Array) -> Steps[Tested]: ...
 
     def steps(
-        self, states: Array, question: Question, allowance: int | None, stop: Array
+        self, states: Array, question: Question, max_nodes: int | None, stop: Array
     ) -> Steps[Probed]:
         positions, count = self._load(states), len(states)
         alpha, beta, within = (np.full(count, part, np.int64) for part in question)
@@ -73,7 +73,7 @@ class NullWindowProber(Prober):
         best, plies = np.full(count, NO_KEY, np.uint64), np.full(count, UNCOUNTED)
         spent, going = np.zeros(count, np.int64), np.ones(count, np.bool_)
         least = np.zeros(count, np.int64)
-        most = most_nodes(allowance)
+        most = most_nodes(max_nodes)
         while len(rows := np.flatnonzero(going & (low < beta) & (alpha < high) & (low < high))):
             if self.loops:
                 thresholds = beta[rows]

@@ -14,22 +14,22 @@ from .prober import Probed, Prober, Question, Steps, most_nodes
 class OwnProber(Prober):
     """It proves bounds on either side of 0, and ignores `within`. Threads take turns."""
 
-    glance_nodes = 200
+    quick_nodes = 200
 
     def __init__(self, rules: Rules, memory: int) -> None:
         self._rules, self._lock = rules, threading.Lock()
         self.solver = rules.solver(memory)
 
     @property
-    def allowance(self) -> int:
+    def max_nodes(self) -> int:
         return 100_000
 
     def steps(
-        self, states: Array, question: Question, allowance: int | None, stop: Array
+        self, states: Array, question: Question, max_nodes: int | None, stop: Array
     ) -> Steps[Probed]:
         yield from ()
         thresholds = np.full(len(states), question.beta).tolist()
-        most = most_nodes(allowance)
+        most = most_nodes(max_nodes)
         found: dict[int, Decided] = {}
         with self._lock:
             # What the table has goes first, since it may settle the others.

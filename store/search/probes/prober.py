@@ -1,4 +1,4 @@
-"""What every kind of probe is: positions, a question and an allowance in; evidence out."""
+"""What every kind of probe is: positions, a question and a node budget in; evidence out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
@@ -63,21 +63,21 @@ class Prober(ABC):
 
     threaded = True
     """Whether it runs without the GIL. If so it never pauses, and belongs on a thread."""
-    glance_nodes = 2000
+    quick_nodes = 2000
     """So few that a new node may as well be tried with them at once."""
 
     @property
-    def allowance(self) -> int:
+    def max_nodes(self) -> int:
         """A probe's nodes, by default: enough to dwarf its overhead, and little to lose."""
         return 1_000_000
 
     @abstractmethod
     def steps(
-        self, states: Array, question: Question, allowance: int | None, stop: Array
+        self, states: Array, question: Question, max_nodes: int | None, stop: Array
     ) -> Steps[Probed]:
         """Bound positions that are not terminal.
 
-        Each is searched until the question is answered, or it has had `allowance` nodes, or
+        Each is searched until the question is answered, or it has had `max_nodes` nodes, or
         `stop[0]`, a `uint8`, is set.
         """
 
@@ -90,12 +90,12 @@ class Prober(ABC):
         return self.counting if isinstance(question, Shortest) else self
 
     def probe(
-        self, states: Array, question: Question, allowance: int | None, stop: Array
+        self, states: Array, question: Question, max_nodes: int | None, stop: Array
     ) -> Probed:
-        return finished(self.suited(question).steps(states, question, allowance, stop))
+        return finished(self.suited(question).steps(states, question, max_nodes, stop))
 
     def proof_fits(
-        self, states: Array, claims: Array, most: int, allowance: int
+        self, states: Array, claims: Array, most: int, max_nodes: int
     ) -> Steps[bool] | None:
         """Whether storing the proofs of some claims takes at most so many nodes and such search.
 
@@ -113,8 +113,8 @@ class Prober(ABC):
         return firsts.take(np.searchsorted(listed, keys), mode="clip")
 
 
-def most_nodes(allowance: int | None) -> int:
-    return UNLIMITED if allowance is None else min(allowance, UNLIMITED)
+def most_nodes(max_nodes: int | None) -> int:
+    return UNLIMITED if max_nodes is None else min(max_nodes, UNLIMITED)
 
 
 def finished(steps: Steps[Result], tick: Callable[[], None] = lambda: None) -> Result:

@@ -54,7 +54,7 @@ class Shape(NamedTuple):
 SHAPE = types.NamedUniTuple(types.int64, len(Shape._fields), Shape)
 
 
-class Table(NamedTuple):
+class TranspositionTable(NamedTuple):
     slots: Array
     shape: Shape
 
@@ -79,13 +79,13 @@ def narrow_bytes(extreme: int) -> int:
     return 8 * WAYS << WORK_BITS + 2 * (2 * extreme).bit_length()
 
 
-def new_table(size: int, words: int, extreme: int, narrow: bool) -> Table:
+def new_table(size: int, words: int, extreme: int, narrow: bool) -> TranspositionTable:
     """An empty table of at most `size` bytes, or of one bucket."""
     entry_words = 1 if narrow else TAG + words
     buckets = min(max(1, size // (8 * WAYS * entry_words)), MAX_BUCKETS)
     value_bits = (2 * extreme).bit_length() if narrow else WIDE_VALUE_BITS
     shape = Shape(buckets, buckets.bit_length() - 1, entry_words, value_bits, extreme)
-    return Table(aligned(buckets * WAYS * entry_words), shape)
+    return TranspositionTable(aligned(buckets * WAYS * entry_words), shape)
 
 
 @inline
@@ -236,7 +236,7 @@ def _copy_wide(
             _record_wide(bucket, shape, tag, low, high, load(entry, LOCK) & MAX_WORK)
 
 
-def copy_entries(old: Table, new: Table, stop: Array) -> None:
+def copy_entries(old: TranspositionTable, new: TranspositionTable, stop: Array) -> None:
     """Fill a larger table of the same kind, unless stopped. Others may go on using the old one."""
     for start in range(0, old.shape.buckets, BUCKETS_PER_COPY):
         if stop[0]:

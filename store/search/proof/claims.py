@@ -47,12 +47,12 @@ def handed_down(claims: Array, same_player: Array) -> Array:
     return below
 
 
-def evidence_for(job: Job, states: Array, claims: Array, allowance: int | None) -> Evidence:
+def evidence_for(job: Job, states: Array, claims: Array, max_nodes: int | None) -> Evidence:
     """Probe claims that are known to be true."""
     question = Question.at_least(claims["threshold"], claims["within"])
-    found = job.glance(states, question, allowance).evidence
+    found = job.probe_here(states, question, max_nodes).evidence
     if not (true := _borne_out(claims, found)).all():
-        if allowance is not None:
+        if max_nodes is not None:
             raise TooHardError
         raise contradiction(job, states[true.argmin()], "a new probe refutes a bound")
     return found
@@ -76,7 +76,7 @@ def _borne_out(claims: Array, found: Evidence) -> Array:
 
 
 def needed(
-    job: Job, states: Array, claims: Array, children: Children, allowance: int | None
+    job: Job, states: Array, claims: Array, children: Children, max_nodes: int | None
 ) -> tuple[Array, Array]:
     """The moves that the claims rest on, and the claims on their children.
 
@@ -90,7 +90,7 @@ def needed(
 
     if len(rows := np.flatnonzero(claims["holds"] & (chosen < 0))):
         found, best = (
-            evidence_for(job, states[rows], claims[rows], allowance),
+            evidence_for(job, states[rows], claims[rows], max_nodes),
             np.zeros_like(chosen, "u8"),
         )
         best[rows], asked = found.best_key, np.zeros(len(claims), np.bool_)
@@ -110,7 +110,7 @@ def needed(
 
 def _choose(job: Job, children: Children, below: Array, moves: Array, chosen: Array) -> None:
     """Of each node's candidates take the only one, or else the first that a probe bears out."""
-    allowance = 1
+    max_nodes = 1
     while len(moves):
         rows = children.rows[moves]
         alone = np.bincount(rows, minlength=len(chosen))[rows] == 1
@@ -119,8 +119,8 @@ def _choose(job: Job, children: Children, below: Array, moves: Array, chosen: Ar
             break
         claims = below[moves]
         question = Question.at_least(claims["threshold"], claims["within"])
-        probed = job.glance(children.states[moves], question, allowance)
+        probed = job.probe_here(children.states[moves], question, max_nodes)
         good = moves[_borne_out(claims, probed.evidence)][::-1]
         chosen[children.rows[good]] = good
-        moves = moves[(chosen[children.rows[moves]] < 0) & (probed.nodes >= allowance)]
-        allowance *= GROWTH
+        moves = moves[(chosen[children.rows[moves]] < 0) & (probed.nodes >= max_nodes)]
+        max_nodes *= GROWTH

@@ -16,19 +16,19 @@ from ..job import Job
 from ..probes import EndlessError, must_end
 from ..probes.prober import Steps, finished
 from . import writing
-from .by_deciding import decide
-from .by_forcing import ByForcing
-from .by_numbers import ByNumbers
-from .by_probes import ByProbes
+from .alpha_beta import AlphaBeta
+from .delegation import decide
+from .forced_wins import ForcedWins
+from .proof_number_search import ProofNumberSearch
 
 NUMBERS_SHARE = 0.05
 """In a game without loops, proof numbers get this share of one worker's time."""
 
 
 class Prover:
-    def __init__(self, allowance: int | None, proof_nodes: int) -> None:
-        """`allowance` is a probe's nodes: 0 for no probes, and None for the workers' own choice."""
-        self._allowance, self._proof_nodes = allowance, proof_nodes
+    def __init__(self, max_nodes: int | None, proof_nodes: int) -> None:
+        """`max_nodes` is a probe's nodes: 0 for no probes, and None for the workers' own choice."""
+        self._max_nodes, self._proof_nodes = max_nodes, proof_nodes
         self._told = False
 
     def __call__(self, job: Job, root: Id) -> None:
@@ -41,23 +41,23 @@ class Prover:
         job.settle()
         if job.rules.identity.loops:
             writing.name_moves(job, np.array([root], "i8"))
-        if job.rules.has_solver and self._allowance != 0:
-            decide(job, root, self._allowance)
+        if job.rules.has_solver and self._max_nodes != 0:
+            decide(job, root, self._max_nodes)
         elif not job.graph.node(root).solved:
-            if self._allowance != 0:
+            if self._max_nodes != 0:
                 with suppress(EndlessError):  # proof numbers cope with loops that were not declared
                     probing = self._with_loops if job.rules.identity.loops else self._without
                     yield from probing(job, root)
-            numbers = ByNumbers(job, root)
+            numbers = ProofNumberSearch(job, root)
             while _goes_on(job, root):
                 numbers.step()
                 yield
             _resist(job, root)
 
     def _without(self, job: Job, root: Id) -> Steps[None]:
-        numbers = None if must_end(job.rules) else ByNumbers(job, root)
+        numbers = None if must_end(job.rules) else ProofNumberSearch(job, root)
         began, spent = perf_counter(), 0.0
-        with closing(ByProbes(job, root, self._allowance, alone=numbers is None)) as probes:
+        with closing(AlphaBeta(job, root, self._max_nodes, alone=numbers is None)) as probes:
             if job.graph.node(root).leaf or self._proof_nodes:
                 job.allow()
                 probes.open_root(self._proof_nodes)
@@ -71,8 +71,8 @@ class Prover:
                 yield
 
     def _with_loops(self, job: Job, root: Id) -> Steps[None]:
-        numbers = ByNumbers(job, root)
-        with closing(ByForcing(job, root, self._allowance)) as probes:
+        numbers = ProofNumberSearch(job, root)
+        with closing(ForcedWins(job, root, self._max_nodes)) as probes:
             while _goes_on(job, root):
                 if not probes.step():
                     numbers.step()

@@ -121,11 +121,11 @@ def _gaps(job: Job, root: Id, most: int) -> tuple[Array, int]:
 
 
 def _fits(job: Job, claims: Array, most: int) -> bool:
-    graph, rules, allowance = job.graph, job.rules, SEARCH_A_NODE * most
+    graph, rules, max_nodes = job.graph, job.rules, SEARCH_A_NODE * most
     states = stack_states([state for s in graph.waves(claims["id"]) for state in graph.states(s)])
-    if counting := job.workers.prober.proof_fits(states, claims, most, allowance):
+    if counting := job.workers.prober.proof_fits(states, claims, most, max_nodes):
         return finished(counting, job.budget.check)
-    todo, limit = [(states, claims)], job.budget.probed + allowance
+    todo, limit = [(states, claims)], job.budget.probed + max_nodes
     stored: set[int] = set()
     seen: set[tuple[int, int]] = set()
     while todo and len(stored) <= most and job.budget.probed <= limit:
@@ -137,7 +137,7 @@ def _fits(job: Job, claims: Array, most: int) -> bool:
         stored.update(legal.keys.tolist())
         rows, values = np.repeat(np.arange(len(claims)), legal.counts), rules.values(legal.states)
         children = Children(rows, legal.keys, legal.states, legal.same_player, values)
-        moves, below = needed(job, states, claims, children, allowance)
+        moves, below = needed(job, states, claims, children, max_nodes)
         names = zip(legal.keys[moves].tolist(), below["threshold"].tolist(), strict=True)
         new = {name: row for row, name in enumerate(names) if name not in seen}
         seen.update(new)

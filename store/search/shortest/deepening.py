@@ -17,13 +17,13 @@ from ...values import Array, Slots
 from ..job import Job
 from ..probes import Probed, Shortest
 from ..probes.null_window import NEVER
-from ..proof.by_probes import RISK_IF_ALL_ARE_NEEDED, RISK_IF_ONE_MAY_DO
+from ..proof.alpha_beta import RISK_IF_ALL_ARE_NEEDED, RISK_IF_ONE_MAY_DO
 from ..workers.threads import Probe
 from .recording import Wins, question, record
 
 HOPELESS = NEVER - 1
 """The plies of a win that cannot be forced."""
-FIRST_GLANCES = 50
+FIRST_QUICK_PROBES = 50
 
 
 class Aim(NamedTuple):
@@ -35,11 +35,11 @@ Path = tuple[Aim, ...]
 
 
 class Deepening:
-    def __init__(self, job: Job, allowance: int | None) -> None:
-        self._job, self._graph, self._allowance = job, job.graph, allowance
+    def __init__(self, job: Job, max_nodes: int | None) -> None:
+        self._job, self._graph, self._max_nodes = job, job.graph, max_nodes
         self._horizons: dict[Side, Horizon] = {}
         self._children: dict[Side, list[Side]] = {}
-        self._glanced: set[Aim] = set()
+        self._probed_quickly: set[Aim] = set()
         self._probes: dict[Path, Probe] = {}
 
     def close(self) -> None:
@@ -54,10 +54,10 @@ class Deepening:
         self.horizon(aim.side)
         return self._undecided(aim)
 
-    def glance(self, side: Side) -> None:
+    def probe_here(self, side: Side) -> None:
         """Most wins are easy, and a short probe that has no horizon saves many aims."""
         if self.is_open(aim := Aim(side, HOPELESS - 1)) and not self._horizons[side].hard:
-            self._glance([aim], FIRST_GLANCES)
+            self._probe_quickly([aim], FIRST_QUICK_PROBES)
 
     def step(self, aims: list[Aim]) -> None:
         """Do a little towards some open aims, the first before the others."""
@@ -73,8 +73,8 @@ class Deepening:
                 return
             if path[-1].side not in busy:
                 busy.add(path[-1].side)
-                allowance = self._allowance or workers.allowance
-                self._probes[path] = workers.probe(*self._asked([path[-1]]), allowance)
+                max_nodes = self._max_nodes or workers.max_nodes
+                self._probes[path] = workers.probe(*self._asked([path[-1]]), max_nodes)
             if len(self._probes) >= workers.width:
                 break
         workers.wait(self._probes.values())
@@ -160,7 +160,7 @@ class Deepening:
             children = [Aim(child, within - 1) for child in self._below(aim.side)]
             won = sum(self._horizons[child.side].exact for child in children)
             children = list(filter(self._undecided, children))
-            if self._derive(aim.side) or self._glance_at(Aim(aim.side, within), children):
+            if self._derive(aim.side) or self._probe_children(Aim(aim.side, within), children):
                 yield ()
             if not aim.side.attacks:  # the reply that has held out longest is likely to again
                 children.sort(key=lambda child: -self._horizons[child.side].plies)
@@ -169,19 +169,19 @@ class Deepening:
             for rank, child in enumerate(children[: 2 * self._job.workers.width]):
                 heapq.heappush(heap, (risk + rank * step, (*order, rank), (*path, child)))
 
-    def _glance_at(self, aim: Aim, children: list[Aim]) -> bool:
+    def _probe_children(self, aim: Aim, children: list[Aim]) -> bool:
         """Settle the easy ones among a node's children together, once for each aim."""
         easy = [child for child in children if not self._horizons[child.side].hard]
-        if aim in self._glanced or not easy:
+        if aim in self._probed_quickly or not easy:
             return False
-        self._glanced.add(aim)
-        self._glance(easy, 1)
+        self._probed_quickly.add(aim)
+        self._probe_quickly(easy, 1)
         return True
 
-    def _glance(self, aims: list[Aim], glances: int) -> None:
-        nodes = glances * self._job.workers.prober.glance_nodes
-        allowance = min(nodes, self._allowance or nodes)
-        self._take(aims, self._job.glance(*self._asked(aims), allowance))
+    def _probe_quickly(self, aims: list[Aim], multiple: int) -> None:
+        nodes = multiple * self._job.workers.prober.quick_nodes
+        max_nodes = min(nodes, self._max_nodes or nodes)
+        self._take(aims, self._job.probe_here(*self._asked(aims), max_nodes))
 
     def _asked(self, aims: list[Aim]) -> tuple[Array, Shortest]:
         attacks, within = np.array([(aim.side.attacks, aim.within) for aim in aims]).T

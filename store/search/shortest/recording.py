@@ -88,16 +88,16 @@ def record_proof(job: Job, root: Id, most: int) -> bool:
 
 
 def _probed(
-    job: Job, states: Array, attacks: Array, within: Array, allowance: int | None = None
+    job: Job, states: Array, attacks: Array, within: Array, max_nodes: int | None = None
 ) -> list[Win]:
     """Positions that are known to be won within so many plies, by one of the sides given."""
     if len(states) == 0:
         return []
-    found = job.glance(states, question(attacks, within), allowance).evidence
+    found = job.probe_here(states, question(attacks, within), max_nodes).evidence
     tried = _listed(job, Wins(states, attacks, found.plies, found.best_key))
     wins = [win for win in tried if win.plies]
     if len(wins) < len({win.key for win in tried}):
-        if allowance is not None:
+        if max_nodes is not None:
             raise TooHardError
         won = {win.key for win in wins}
         state = next(win.state for win in tried if win.key not in won)
@@ -118,8 +118,8 @@ def _walk(
     leaves: list[Win] = []
     plies = {win.key: win.plies for win in todo}
     met: set[int] = set()
-    allowance = None if most is None else SEARCH_A_NODE * most
-    limit = job.budget.probed + (allowance or 0)
+    max_nodes = None if most is None else SEARCH_A_NODE * most
+    limit = job.budget.probed + (max_nodes or 0)
     while todo:
         job.budget.check()
         graph.make_room()
@@ -144,7 +144,7 @@ def _walk(
         sides = {(keys[m], turns[m] == attacks[m]): m for m in needed if keys[m] not in plies}
         new = list(sides.values())
         below = (attacks == legal.same_player)[new]
-        found = _probed(job, legal.states[new], below, within[new], allowance)
+        found = _probed(job, legal.states[new], below, within[new], max_nodes)
         plies.update((win.key, win.plies) for win in found)
         todo += found
         for move in np.flatnonzero(~attacks)[::-1].tolist():

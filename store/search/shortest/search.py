@@ -26,9 +26,9 @@ class _TriedError(Exception):
 
 
 class ShortestProver:
-    def __init__(self, allowance: int | None, proof_nodes: int, depth: int) -> None:
-        self._allowance, self._proof_nodes, self._depth = allowance, proof_nodes, depth
-        self._prover = Prover(allowance, proof_nodes)
+    def __init__(self, max_nodes: int | None, proof_nodes: int, depth: int) -> None:
+        self._max_nodes, self._proof_nodes, self._depth = max_nodes, proof_nodes, depth
+        self._prover = Prover(max_nodes, proof_nodes)
         self._told = False
 
     def __call__(self, job: Job, root: Id) -> None:
@@ -49,12 +49,12 @@ class ShortestProver:
         sides, began, spent = (Side(root, True), Side(root, False)), perf_counter(), 0.0
         with (
             job.focused(root),
-            closing(Deepening(job, self._allowance)) as deepening,
+            closing(Deepening(job, self._max_nodes)) as deepening,
             # With loops, the prover's own probes would only repeat these.
-            closing(Prover(0 if loops else self._allowance, 0).steps(job, root)) as proving,
+            closing(Prover(0 if loops else self._max_nodes, 0).steps(job, root)) as proving,
         ):
             for side in sides:
-                deepening.glance(side)
+                deepening.probe_here(side)
             while True:
                 job.settle()
                 known = {side: deepening.horizon(side) for side in sides}
@@ -84,7 +84,7 @@ class ShortestProver:
             return
         job.budget.doing("other wins", "looking for other wins that are as short")
         for ply, layer in enumerate(layers(job, root, min(self._depth, node.distance - 1)), 1):
-            with closing(Deepening(job, self._allowance)) as deepening:
+            with closing(Deepening(job, self._max_nodes)) as deepening:
                 aims = _aims(layer, bool(node.low > 0), int(node.distance) - ply)
                 todo = aims[::-1]
                 while todo:
@@ -103,7 +103,7 @@ class ShortestProver:
         """Those may never be solved, as most first moves of a chess problem are not."""
         graph, budget = job.graph, job.budget
         nodes = len(graph) + TRY_NODES
-        probed = budget.probed + TRY_PROBES * job.workers.prober.allowance
+        probed = budget.probed + TRY_PROBES * job.workers.prober.max_nodes
 
         def check() -> None:
             if graph.node(root).distance and (len(graph) > nodes or budget.probed > probed):

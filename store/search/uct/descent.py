@@ -8,7 +8,7 @@ import numpy as np
 from ...graph import view
 from ...graph.bounds import clamped
 from ...graph.graph import Graph
-from ...graph.tallies import DESCENT, STEP, Descents
+from ...graph.statistics import DESCENT, STEP, Descents
 from ...graph.view import NONE, View
 from ...native.jit import inline, lean_kernel
 from ...values import Array, Id

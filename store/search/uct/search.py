@@ -10,11 +10,11 @@ from typing import Protocol
 
 from ...values import Id
 from ..job import Job
-from . import PUCT_EXPLORATION, UCB_EXPLORATION, authors
-from .appraisal import Appraisal
-from .authors import Author, ForeignStatisticsError
+from . import PUCT_EXPLORATION, UCB_EXPLORATION
+from .evaluation import Evaluation
 from .leaves import Evaluator
 from .playouts import Playouts
+from .provenance import ForeignStatisticsError, Provenance, check_evaluator
 
 MOVES_A_WAVE, BYTES_A_WAVE = 16_384, 2 << 20
 """Bound a wave's size times the root's moves and their states, and so what one level can need."""
@@ -42,7 +42,7 @@ class Uct:
 
     def __call__(self, job: Job, root: Id) -> None:
         graph, rules, batch_size = job.graph, job.rules, job.budget.limits.batch_size
-        author = self._author(job, root)
+        provenance = self._provenance(job, root)
         job.settle()
         if graph.node(root).final or _visits(job, root) >= self.playouts:
             return
@@ -50,7 +50,7 @@ class Uct:
         breadth = len(children)
         widest = min(max(MOVES_A_WAVE // breadth, MIN_WAVE_LIMIT), MAX_WAVE_LIMIT)
         widest = min(widest, max(BYTES_A_WAVE // children.nbytes, 1))
-        waves = self._waves(job, author, breadth)
+        waves = self._waves(job, provenance, breadth)
         job.expand(graph.load(root), is_work=False)
         job.settle()
         visits = _visits(job, root)
@@ -78,13 +78,13 @@ class Uct:
         if (aim := job.graph.restart(root)) is not None and aim <= self.playouts:
             job.graph.set_restart(root, None)
 
-    def _author(self, job: Job, root: Id) -> Author | None:
+    def _provenance(self, job: Job, root: Id) -> Provenance | None:
         """That of the statistics which this run adds to, or None if it starts without any."""
         graph = job.graph
         may_drop = self.restart and not job.budget.batches  # not again after a lost connection
         if not may_drop or graph.restart(root) == self.playouts:
             try:
-                return self._confirmed_author(job, root)
+                return self._confirmed_provenance(job, root)
             except ForeignStatisticsError:
                 if not may_drop:
                     raise
@@ -92,25 +92,25 @@ class Uct:
         graph.set_restart(root, self.playouts)
         return None
 
-    def _confirmed_author(self, job: Job, root: Id) -> Author | None:
+    def _confirmed_provenance(self, job: Job, root: Id) -> Provenance | None:
         graph = job.graph
-        if (record := graph.author) is None:
+        if (record := graph.provenance) is None:
             return None
-        authors.check(author := Author.decode(record), self.evaluator, job.rules)
+        check_evaluator(provenance := Provenance.decode(record), self.evaluator, job.rules)
         if self.evaluator is None:
-            return author
-        fuller = author.with_common(self.evaluator, job.rules, graph.states(graph.load(root)))
-        if fuller != author:
-            graph.author = fuller.encode()
+            return provenance
+        fuller = provenance.with_common(self.evaluator, job.rules, graph.states(graph.load(root)))
+        if fuller != provenance:
+            graph.provenance = fuller.encode()
         return fuller
 
-    def _waves(self, job: Job, author: Author | None, breadth: int) -> Waves:
+    def _waves(self, job: Job, provenance: Provenance | None, breadth: int) -> Waves:
         ucb, puct = UCB_EXPLORATION, PUCT_EXPLORATION
         if self.exploration is not None:
             ucb = puct = self.exploration
         if self.evaluator is None:
             return Playouts(job, ucb, self.seed, breadth)
-        return Appraisal(job, ucb, puct, self.evaluator, author)
+        return Evaluation(job, ucb, puct, self.evaluator, provenance)
 
 
 def _visits(job: Job, root: Id) -> int:

@@ -23,7 +23,7 @@ from ...values import Array
 from ..probes.entries import News
 from ..probes.interpreted import InterpretedProber
 from ..probes.prober import Question, Steps, finished
-from .threads import Pending, timed_offspring
+from .threads import Pending, timed_child_rows
 
 COLLECTION_THRESHOLD = 200_000
 """A table is many objects and no garbage."""
@@ -33,7 +33,7 @@ CANCEL = None
 class Probing(NamedTuple):
     states: Array
     question: Question
-    allowance: int | None
+    max_nodes: int | None
 
     def steps(self, prober: InterpretedProber, stop: Array) -> Steps[Any]:
         return prober.suited(self.question).steps(*self, stop)
@@ -44,7 +44,7 @@ class Expanding(NamedTuple):
 
     def steps(self, prober: InterpretedProber, stop: Array) -> Steps[Any]:
         yield from ()
-        return timed_offspring(prober.rules, self.rows)
+        return timed_child_rows(prober.rules, self.rows)
 
 
 Task: TypeAlias = Probing | Expanding

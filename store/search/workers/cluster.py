@@ -19,10 +19,10 @@ from ...values import Array
 from ..budget import Budget
 from ..probes import Probed, Prober, Question, prober_for
 from .release import guarded
-from .threads import Pending, Probe, Timed, Workers, timed_offspring
+from .threads import Pending, Probe, Timed, Workers, timed_child_rows
 
 CONNECT_SECONDS = 10
-ALLOWANCE_FACTOR = 10
+NODES_FACTOR = 10
 ROLL_CALL_SECONDS = 1.0
 TABLE_SHARE = 0.5
 """Of a worker's memory limit, for all its tables. Dask pauses one that gets near that limit."""
@@ -59,10 +59,10 @@ class Kit:
 
 
 def _probe(
-    parcel: bytes, table: int, tables: int, states: Array, question: Question, allowance: int | None
+    parcel: bytes, table: int, tables: int, states: Array, question: Question, max_nodes: int | None
 ) -> Probed:
     prober = Kit.of(parcel).prober(table, tables)
-    return prober.probe(states.copy(), question, allowance, np.zeros(1, "u1"))
+    return prober.probe(states.copy(), question, max_nodes, np.zeros(1, "u1"))
 
 
 def _playouts(parcel: bytes, states: Array, seeds: Array) -> Array:
@@ -70,9 +70,9 @@ def _playouts(parcel: bytes, states: Array, seeds: Array) -> Array:
     return Kit.of(parcel).rules.playouts(states.copy(), seeds.copy())
 
 
-def _offspring(parcel: bytes, rows: Array) -> bytes:
+def _child_rows(parcel: bytes, rows: Array) -> bytes:
     """As bytes, so that its arrays can be written to, which kernels insist on."""
-    return pickle.dumps(timed_offspring(Kit.of(parcel).rules, rows.copy()))
+    return pickle.dumps(timed_child_rows(Kit.of(parcel).rules, rows.copy()))
 
 
 def _greet() -> None:
@@ -134,8 +134,8 @@ class Cluster(Workers):
         return self.width
 
     @property
-    def allowance(self) -> int:
-        return ALLOWANCE_FACTOR * self.prober.allowance
+    def max_nodes(self) -> int:
+        return NODES_FACTOR * self.prober.max_nodes
 
     def _lost(self, error: BaseException) -> Error:
         if isinstance(error, ImportError):
@@ -165,11 +165,11 @@ class Cluster(Workers):
             raise self._lost(error) from None
         return outer
 
-    def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
-        return Probe(self._submit(_probe, self._table, self._tables, states, question, allowance))
+    def probe(self, states: Array, question: Question, max_nodes: int | None) -> Probe:
+        return Probe(self._submit(_probe, self._table, self._tables, states, question, max_nodes))
 
-    def offspring(self, rows: Array) -> Pending[Timed]:
-        return Pending(self._submit(_offspring, rows, read=pickle.loads))
+    def child_rows(self, rows: Array) -> Pending[Timed]:
+        return Pending(self._submit(_child_rows, rows, read=pickle.loads))
 
     def playouts(self, states: Array, seeds: Array, tick: Callable[[], None]) -> Array:
         parts = np.array_split(np.arange(len(states)), min(self.width, len(states)))

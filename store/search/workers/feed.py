@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...rules.offspring import Offspring
+from ...rules.children import ChildRows
 from ...values import Array
-from .threads import Pending, Timed, Workers, timed_offspring
+from .threads import Pending, Timed, Workers, timed_child_rows
 
 FIRST_ROWS = 4
 CHUNK_SECONDS = 0.1
@@ -37,17 +37,17 @@ class Feed:
 
     def put(self, rows: Array) -> None:
         sent = self._depth > 1 and len(rows) * self._seconds_a_row >= WORTH_SENDING_SECONDS
-        self._under_way.append((rows, self._workers.offspring(rows) if sent else None))
+        self._under_way.append((rows, self._workers.child_rows(rows) if sent else None))
 
-    def get(self) -> Offspring:
+    def get(self) -> ChildRows:
         rows, probe = self._under_way.popleft()
         if len(rows) == 0:
             none = np.empty(0, np.int32)
-            return Offspring(none, none, np.empty(0, np.bool_), rows)
+            return ChildRows(none, none, np.empty(0, np.bool_), rows)
         while probe is not None and not probe.future.done():
             self._workers.wait([probe])
             self._tick()
-        found, seconds = (probe and probe.future.result()) or timed_offspring(
+        found, seconds = (probe and probe.future.result()) or timed_child_rows(
             self._workers.rules, rows
         )
         self._seconds_a_row = seconds / len(rows)

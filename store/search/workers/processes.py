@@ -46,10 +46,10 @@ class Processes(Workers):
         self._attend()
         return 1 + sum(child.ready for child in self._children)
 
-    def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
-        return self._queue(Probing(states, question, allowance))
+    def probe(self, states: Array, question: Question, max_nodes: int | None) -> Probe:
+        return self._queue(Probing(states, question, max_nodes))
 
-    def offspring(self, rows: Array) -> Pending[Timed]:
+    def child_rows(self, rows: Array) -> Pending[Timed]:
         return self._queue(Expanding(rows))
 
     def _queue(self, task: Task) -> Pending[Any]:
@@ -57,11 +57,11 @@ class Processes(Workers):
         self._attend()
         return pending
 
-    def glance(
-        self, states: Array, question: Question, allowance: int | None, tick: Callable[[], None]
+    def probe_here(
+        self, states: Array, question: Question, max_nodes: int | None, tick: Callable[[], None]
     ) -> Probed:
         self._attend()
-        return super().glance(states, question, allowance, tick)
+        return super().probe_here(states, question, max_nodes, tick)
 
     def wait(self, probes: Collection[Pending[Any]]) -> None:
         self._attend()

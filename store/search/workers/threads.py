@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
+from ...rules.children import ChildRows, child_rows
 from ...rules.interface import Rules
-from ...rules.offspring import Offspring, offspring
 from ...values import Array
 from ..probes.prober import Probed, Prober, Question, finished
 
@@ -18,13 +18,13 @@ WAIT_SECONDS = 0.05
 
 Result = TypeVar("Result")
 
-Timed: TypeAlias = tuple[Offspring, float]
+Timed: TypeAlias = tuple[ChildRows, float]
 """With the seconds that it took."""
 
 
-def timed_offspring(rules: Rules, rows: Array) -> Timed:
+def timed_child_rows(rules: Rules, rows: Array) -> Timed:
     began = perf_counter()
-    return offspring(rules, rows), max(perf_counter() - began, 1e-9)
+    return child_rows(rules, rows), max(perf_counter() - began, 1e-9)
 
 
 class Pending(Generic[Result]):
@@ -47,7 +47,7 @@ class Workers:
         self._prober = prober
         self._count = count
         self._threads = ThreadPoolExecutor(count, "negastore-worker")
-        self._spare = ThreadPoolExecutor(1, "negastore-glance")
+        self._spare = ThreadPoolExecutor(1, "negastore-probe")
         self._probes: set[Probe] = set()
 
     @property
@@ -56,8 +56,8 @@ class Workers:
         return self._prober()
 
     @property
-    def allowance(self) -> int:
-        return self.prober.allowance
+    def max_nodes(self) -> int:
+        return self.prober.max_nodes
 
     @property
     def width(self) -> int:
@@ -69,24 +69,24 @@ class Workers:
         """How many can be under way while the caller does other work."""
         return self.width - 1
 
-    def probe(self, states: Array, question: Question, allowance: int | None) -> Probe:
-        return self._start(self._threads, states, question, allowance)
+    def probe(self, states: Array, question: Question, max_nodes: int | None) -> Probe:
+        return self._start(self._threads, states, question, max_nodes)
 
-    def offspring(self, rows: Array) -> Pending[Timed]:
-        return Pending(self._threads.submit(timed_offspring, self.rules, rows))
+    def child_rows(self, rows: Array) -> Pending[Timed]:
+        return Pending(self._threads.submit(timed_child_rows, self.rules, rows))
 
     def wait(self, probes: Collection[Pending[Any]]) -> None:
         """Until one of them has ended, or for a moment."""
         wait([probe.future for probe in probes], WAIT_SECONDS, FIRST_COMPLETED)
 
-    def glance(
-        self, states: Array, question: Question, allowance: int | None, tick: Callable[[], None]
+    def probe_here(
+        self, states: Array, question: Question, max_nodes: int | None, tick: Callable[[], None]
     ) -> Probed:
         """Probe in this process, ahead of all others. `tick` may raise, to give that up."""
         if not self.prober.threaded:
             prober = self.prober.suited(question)
-            return finished(prober.steps(states, question, allowance, Probe().stop), tick)
-        probe = self._start(self._spare, states, question, allowance)
+            return finished(prober.steps(states, question, max_nodes, Probe().stop), tick)
+        probe = self._start(self._spare, states, question, max_nodes)
         try:
             while wait([probe.future], WAIT_SECONDS).not_done:
                 tick()
@@ -97,10 +97,10 @@ class Workers:
         return probed
 
     def _start(
-        self, threads: ThreadPoolExecutor, states: Array, question: Question, allowance: int | None
+        self, threads: ThreadPoolExecutor, states: Array, question: Question, max_nodes: int | None
     ) -> Probe:
         probe = Probe()
-        probe.future = threads.submit(self.prober.probe, states, question, allowance, probe.stop)
+        probe.future = threads.submit(self.prober.probe, states, question, max_nodes, probe.stop)
         self._probes.add(probe)
         probe.future.add_done_callback(lambda _: self._probes.discard(probe))
         return probe

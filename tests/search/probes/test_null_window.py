@@ -17,9 +17,9 @@ MEGABYTE = 2**20
 KINDS = pytest.mark.parametrize("kind", [Plain, Kernels])
 
 
-def probe(prober, rules, names, question, allowance=None):
+def probe(prober, rules, names, question, max_nodes=None):
     states = stack_states([rules.parse(name) for name in names])
-    return prober.probe(states, question, allowance, np.zeros(1, np.uint8))
+    return prober.probe(states, question, max_nodes, np.zeros(1, np.uint8))
 
 
 def child_named(rules, model, name, key):
@@ -36,8 +36,8 @@ def test_values_without_loops(kind):
         names = list(model.moves)
         values = np.array([truth[name][0] for name in names])
         prober = prober_for(rules, MEGABYTE if seed % 2 else 0)
-        for allowance in (1, 4, None):
-            found = probe(prober, rules, names, Question(-INFINITY, INFINITY), allowance).evidence
+        for max_nodes in (1, 4, None):
+            found = probe(prober, rules, names, Question(-INFINITY, INFINITY), max_nodes).evidence
             assert (found.low <= values).all()
             assert (values <= found.high).all()
         assert found.low.tolist() == values.tolist() == found.high.tolist()
@@ -63,12 +63,12 @@ def test_with_loops_only_wins_are_proved_and_in_the_fewest_plies(kind):
             for ours in (True, False):
                 truth = np.array([plies[name, ours] for name in names])
                 threshold = least if ours else 1 - least
-                for within, allowance in ((0, 2), (2, None), (0, 30), (70, None)):
+                for within, max_nodes in ((0, 2), (2, None), (0, 30), (70, None)):
                     question = Question.at_least(threshold, within)
-                    found = probe(prober, rules, names, question, allowance).evidence
+                    found = probe(prober, rules, names, question, max_nodes).evidence
                     won = found.plies > 0
                     assert (found.plies[won] == truth[won]).all()
-                    assert allowance or (won == (truth <= within)).all()
+                    assert max_nodes or (won == (truth <= within)).all()
                     assert (found.low == np.where(won & ours, least, -extreme)).all()
                     assert (found.high == np.where(won & (not ours), -least, extreme)).all()
                 for row in np.flatnonzero(won & ours):
@@ -99,9 +99,9 @@ def test_loops_that_were_not_declared_give_no_bound_and_are_solved_all_the_same(
     game = game_of(kind, Model(moves, {"one": 1, "two": 2}, 3), False)
     with pytest.raises(EndlessError, match="Declare the game's loops"):
         probe(prober_for(load(game), MEGABYTE), load(game), ["n0"], Question(-3, 3))
-    for allowance in (None, 1):
+    for max_nodes in (None, 1):
         with negastore.open(new_sqlite(), game) as store:
-            root = store.solve(probe_nodes=allowance)
+            root = store.solve(probe_nodes=max_nodes)
         assert (root.low, root.high, root.final) == (-1, 2, True)
 
 

@@ -18,7 +18,7 @@ KINDS = pytest.mark.parametrize("kind", [Plain, Kernels])
 
 
 @pytest.fixture(autouse=True)
-def eager_probes(monkeypatch):
+def alpha_beta_probes(monkeypatch):
     """On this clock, proof numbers get one step to every three probes."""
     monkeypatch.setattr(by_forcing, "perf_counter", itertools.count().__next__)
     monkeypatch.setattr(by_forcing, "OWN_SHARE", 0.3)

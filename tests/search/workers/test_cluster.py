@@ -190,8 +190,8 @@ def test_a_worker_with_the_same_sources_elsewhere_is_used(empty_cluster, tmp_pat
 def test_a_tablebase_is_expanded_on_the_cluster(cluster, new_sqlite, monkeypatch):
     cluster.scale(2)
     monkeypatch.setattr(feed, "WORTH_SENDING_SECONDS", 0)
-    sent, offspring = [], Cluster.offspring
-    monkeypatch.setattr(Cluster, "offspring", lambda *call: sent.append(1) or offspring(*call))
+    sent, child_rows = [], Cluster.child_rows
+    monkeypatch.setattr(Cluster, "child_rows", lambda *call: sent.append(1) or child_rows(*call))
     with negastore.open(new_sqlite(), "tictactoe") as store:
         store.solve(strategy="tablebase", scheduler=cluster.scheduler_address)
         assert store.status().tablebases[0].positions == 627

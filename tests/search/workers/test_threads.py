@@ -10,7 +10,7 @@ from negastore.search.probes import Question, prober_for
 from negastore.search.workers.threads import Workers
 
 
-def test_a_glance_that_is_given_up_makes_way_for_the_next(monkeypatch):
+def test_a_probe_here_that_is_given_up_makes_way_for_the_next(monkeypatch):
     """A run that has lost its connection starts again with the same workers."""
     rules = registry.load("connect4:width=9,height=8")
     prober, stops = prober_for(rules, 1 << 20), []
@@ -23,7 +23,9 @@ def test_a_glance_that_is_given_up_makes_way_for_the_next(monkeypatch):
 
     with closing(Workers(rules, 1, lambda: prober)) as workers:
         with pytest.raises(StorageError):
-            workers.glance(rules.parse("")[None], Question.at_least(1), None, lose)
+            workers.probe_here(rules.parse("")[None], Question.at_least(1), None, lose)
         assert stops[0][0]
-        won = workers.glance(rules.parse("121212")[None], Question.at_least(1), None, lambda: None)
+        won = workers.probe_here(
+            rules.parse("121212")[None], Question.at_least(1), None, lambda: None
+        )
         assert won.evidence.low[0] == 1

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import Error, StoppedError
 from ..limits import ENDLESS
 from ..tablebase.building import Build
-from ..tablebase.means import CrampedError, Means, buffer_bytes
+from ..tablebase.resources import CrampedError, Resources, buffer_bytes
 from ..tablebase.work import Work
 from ..values import Array, Id
 from .budget import Memory, Shares
@@ -20,33 +20,33 @@ LOADING_GRACE = 1.5
 """A run may take so many seconds past its time to get to the first thing that it can commit."""
 
 
-def tabulate(job: Job, root: Id, shares: Shares) -> None:
-    graph, rules, consultant = job.graph, job.rules, job.consultant
+def build_tablebase(job: Job, root: Id, shares: Shares) -> None:
+    graph, rules, lookup = job.graph, job.rules, job.lookup
     job.settle()
-    whole = any(record.root == root for record in consultant.tablebases.records)
+    whole = any(record.root == root for record in lookup.tablebases.records)
     if graph.node(root).terminal or (not whole and job.holds(graph.load(root))[0]):
         return
     job.allow()
     form = 0 if (kernels := rules.kernels) is None else kernels.words
     memory = Memory.rest(job.budget.limits.memory, shares)
-    work = Work(job.workshop(), root, form, buffer_bytes(memory) // 4)
+    work = Work(job.tablebase_writer(), root, form, buffer_bytes(memory) // 4)
     if not whole:
         _build(job, root, work, memory, shares)
-        work.shop.flush()
-        consultant.refresh()
+        work.writer.flush()
+        lookup.refresh()
         work.progress.nodes = len(graph)
         work.save()
-        consultant.solve(root)
+        lookup.solve(root)
     _apply(job, work)
 
 
 def _build(job: Job, root: Id, work: Work, memory: int, shares: Shares) -> None:
     graph, pacer = job.graph, _Pacer(job, work)
-    means = Means(memory, job.budget.limits.workers, pacer.tick, job.budget.doing)
-    with closing(means), _explained(job, pacer, shares):
-        feed = Feed(job.workers, means.buffers // 2, pacer.tick)
+    resources = Resources(memory, job.budget.limits.workers, pacer.tick, job.budget.doing)
+    with closing(resources), _explained(job, pacer, shares):
+        feed = Feed(job.workers, resources.buffers // 2, pacer.tick)
         state = graph.states(graph.load(root))
-        Build(work, job.rules, means, pacer).finish(state, feed, job.consultant.tablebases)
+        Build(work, job.rules, resources, pacer).finish(state, feed, job.lookup.tablebases)
 
 
 @contextmanager
@@ -97,7 +97,7 @@ def _apply(job: Job, work: Work) -> None:
         count = min(job.allow(graph.wave), progress.nodes)
         ids: Array = np.arange(progress.nodes - count, progress.nodes) + 1
         slots = graph.load(ids)
-        job.consultant.consult(slots[~graph.nodes(slots).finished])
+        job.lookup.look_up(slots[~graph.nodes(slots).finished])
         progress.nodes -= count
         progress.phase = "applying" if progress.nodes else "done"
         work.save()

@@ -26,17 +26,17 @@ SPARE_SHARE, SPARE_SECONDS = 0.3, 8.0
 
 class Started(NamedTuple):
     probe: Probe
-    allowance: int
+    max_nodes: int
     at: float
 
 
-class ByForcing:
-    def __init__(self, job: Job, root: Id, allowance: int | None) -> None:
-        self._job, self._root, self._allowance = job, root, allowance
+class ForcedWins:
+    def __init__(self, job: Job, root: Id, max_nodes: int | None) -> None:
+        self._job, self._root, self._max_nodes = job, root, max_nodes
         kernels = job.rules.kernels
         self._keen = kernels is not None and kernels.forcing is not None
         """A game that knows its forcing moves gets one whole probe before all else."""
-        self._first = job.budget.expanded + (0 if allowance or self._keen else FIRST_EXPANSIONS)
+        self._first = job.budget.expanded + (0 if max_nodes or self._keen else FIRST_EXPANSIONS)
         self._probes: dict[Goal, Started] = {}
         self._turns: dict[Goal, int] = {}
         """When each was last tried."""
@@ -54,18 +54,18 @@ class ByForcing:
         if job.budget.expanded < self._first:
             return False
         if self._keen:
-            self._keen, allowance = False, self._allowance or job.workers.prober.allowance
+            self._keen, max_nodes = False, self._max_nodes or job.workers.prober.max_nodes
             return any(
-                self._absorb(goal, job.glance(*self._asked(goal), allowance), allowance)
+                self._absorb(goal, job.probe_here(*self._asked(goal), max_nodes), max_nodes)
                 for goal in self._goals(1)
             )
-        for goal, (probe, allowance, at) in self._probes.items():
+        for goal, (probe, max_nodes, at) in self._probes.items():
             if probe.future.done():
                 del self._probes[goal]
                 self._spent += (perf_counter() - at) / max(1, job.workers.spare)
                 probed = probe.future.result()
                 job.budget.probed += int(probed.nodes[0]) if probed else 0
-                return probed is not None and self._absorb(goal, probed, allowance)
+                return probed is not None and self._absorb(goal, probed, max_nodes)
         spare, elapsed = job.workers.spare, perf_counter() - self._since
         if spare and self._spent < SPARE_SECONDS + SPARE_SHARE * elapsed:
             self._start(spare)
@@ -75,10 +75,10 @@ class ByForcing:
 
     def _start(self, spare: int) -> None:
         if len(self._probes) < spare:
-            job, allowance = self._job, self._allowance or self._job.workers.allowance
+            job, max_nodes = self._job, self._max_nodes or self._job.workers.max_nodes
             for goal in self._goals(spare)[: spare - len(self._probes)]:
-                probe = job.workers.probe(*self._asked(goal), allowance)
-                self._probes[goal] = Started(probe, allowance, perf_counter())
+                probe = job.workers.probe(*self._asked(goal), max_nodes)
+                self._probes[goal] = Started(probe, max_nodes, perf_counter())
 
     def _probe_here(self, seconds: float) -> bool:
         """For at most about so long, as far as the speed of those before can tell."""
@@ -86,12 +86,12 @@ class ByForcing:
             return False
         prober, began = self._job.workers.prober, perf_counter()
         affordable = int(self._nodes * seconds / 2 / self._seconds) if self._nodes else 0
-        allowance = self._allowance or min(max(affordable, prober.glance_nodes), prober.allowance)
-        probed = self._job.glance(*self._asked(goals[0]), allowance)
+        max_nodes = self._max_nodes or min(max(affordable, prober.quick_nodes), prober.max_nodes)
+        probed = self._job.probe_here(*self._asked(goals[0]), max_nodes)
         self._nodes += int(probed.nodes[0])
         self._seconds += (took := perf_counter() - began)
         self._spent += took
-        return self._absorb(goals[0], probed, allowance)
+        return self._absorb(goals[0], probed, max_nodes)
 
     def _asked(self, goal: Goal) -> tuple[Array, Question]:
         self._turns[goal] = next(self._clock)
@@ -118,10 +118,10 @@ class ByForcing:
         if floor < (lost := min(0, int(found.high))):
             yield Goal(node, lost)
 
-    def _absorb(self, goal: Goal, probed: Probed, allowance: int) -> bool:
+    def _absorb(self, goal: Goal, probed: Probed, max_nodes: int) -> bool:
         found, node = probed.evidence, self._job.graph.node(goal.node)
         if found.plies[0] == UNCOUNTED:
-            if probed.nodes[0] < allowance:
+            if probed.nodes[0] < max_nodes:
                 self._hopeless.add(goal)
             return False
         if found.low[0] <= node.low and found.high[0] >= node.high:

@@ -28,7 +28,7 @@ ROOM_NEEDED = 0.7
 """The open graph must fit in this share of the working set, to leave room to grow."""
 
 
-class ByNumbers:
+class ProofNumberSearch:
     def __init__(self, job: Job, root: Id) -> None:
         self.job, self.graph, self.root = job, job.graph, root
         self._rounds = self._turns = 0

@@ -18,7 +18,7 @@ from ..workers.threads import Probe
 from . import writing
 from .claims import Goal
 
-ROOT_GLANCES = 50
+ROOT_QUICK_PROBES = 50
 RETRY_SHARE = 16
 """A node that an earlier run expanded is likely to be hard, and gets so much less."""
 HARD_EFFORT = 12
@@ -34,19 +34,19 @@ RISK_IF_ONE_MAY_DO = 16
 Path = tuple[Goal, ...]
 
 
-class ByProbes:
-    def __init__(self, job: Job, root: Id, allowance: int | None, *, alone: bool) -> None:
+class AlphaBeta:
+    def __init__(self, job: Job, root: Id, max_nodes: int | None, *, alone: bool) -> None:
         """Unless it works `alone`, a node may be expanded and yet be easy to probe."""
         self.job, self.graph, self.root = job, job.graph, root
-        self._allowance, self._alone, self._older = allowance, alone, len(job.graph)
+        self._max_nodes, self._alone, self._older = max_nodes, alone, len(job.graph)
         self._hard = {root}
         self._probes: dict[Path, Probe] = {}
         self._orders: dict[Id, Array] = {}
         self._threshold: int | None = None
 
     @property
-    def allowance(self) -> int:
-        return self._allowance or self.job.workers.allowance
+    def max_nodes(self) -> int:
+        return self._max_nodes or self.job.workers.max_nodes
 
     def close(self) -> None:
         for probe in self._probes.values():
@@ -88,9 +88,11 @@ class ByProbes:
         if root.low < root.high:
             states = self.graph.states(self.graph.load(self.root))
             question = Question(int(root.low), int(root.high))
-            probed = self._glanced(states, question, ROOT_GLANCES * prober.glance_nodes)
+            probed = self._probed_quickly(states, question, ROOT_QUICK_PROBES * prober.quick_nodes)
             if not prober.threaded and probed.evidence.low < probed.evidence.high:
-                probed = self._glanced(states, question, prober.allowance)  # its speed is known now
+                probed = self._probed_quickly(
+                    states, question, prober.max_nodes
+                )  # its speed is known now
             value = int(max(probed.evidence.low[0], root.low))
             exact = proof_nodes and value == min(probed.evidence.high[0], root.high)
             if exact and writing.write_value(job, self.root, value, proof_nodes):
@@ -113,7 +115,7 @@ class ByProbes:
                 states, question = graph.states(graph.load(node)), Question.at_least(threshold)
                 share = RETRY_SHARE if node <= self._older and graph.node(node).expanded else 1
                 self._probes[path] = workers.probe(
-                    states, question, max(1, self.allowance // share)
+                    states, question, max(1, self.max_nodes // share)
                 )
 
     def _leaves(self, goal: Goal) -> Iterator[Path]:
@@ -182,11 +184,11 @@ class ByProbes:
         nodes = self.graph.nodes(children)
         if (fresh := nodes.leaf & (nodes.low < nodes.high)).any():
             question = Question.at_least(_thresholds(goal, fan)[firsts][fresh])
-            states, most = self.graph.states(children[fresh]), self.job.workers.prober.glance_nodes
-            self._record(children[fresh], self._glanced(states, question, most))
+            states, most = self.graph.states(children[fresh]), self.job.workers.prober.quick_nodes
+            self._record(children[fresh], self._probed_quickly(states, question, most))
 
-    def _glanced(self, states: Array, question: Question, nodes: int) -> Probed:
-        return self.job.glance(states, question, min(nodes, self._allowance or nodes))
+    def _probed_quickly(self, states: Array, question: Question, nodes: int) -> Probed:
+        return self.job.probe_here(states, question, min(nodes, self._max_nodes or nodes))
 
     def _record(self, slots: Slots, probed: Probed) -> None:
         nodes, found = self.graph.nodes(slots), probed.evidence

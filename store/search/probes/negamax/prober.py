@@ -12,7 +12,7 @@ from ..growing import GrowingTable
 from ..null_window import NEVER, NullWindowProber, Tested, Tests
 from ..prober import EndlessError, Steps
 from . import kernel
-from .kernel import ALLOWANCE, BOUND, ENDED, HEADER, SPENT
+from .kernel import BOUND, ENDED, HEADER, MAX_NODES, SPENT
 
 FIRST_PLIES = 128
 MAX_PLIES = 2**22
@@ -37,10 +37,10 @@ def _no_knowledge(params: Array, row: Array, plies: int, out: Array) -> int:
     return 0
 
 
-class LazyProber(NullWindowProber):
+class NegamaxProber(NullWindowProber):
     """Any number of threads may probe at once, and share the table."""
 
-    glance_nodes = 500
+    quick_nodes = 500
 
     def __init__(self, rules: Rules, memory: int, *, counting: bool = False) -> None:
         super().__init__(rules, counting=counting)
@@ -55,12 +55,12 @@ class LazyProber(NullWindowProber):
         self._plies, self._codes = FIRST_PLIES, FIRST_PLIES * MOVES_A_PLY + 2 * game.max_moves
 
     @property
-    def allowance(self) -> int:
-        return super().allowance // (FORCING_COST if self._game.forcing else 1)
+    def max_nodes(self) -> int:
+        return super().max_nodes // (FORCING_COST if self._game.forcing else 1)
 
     @cached_property
-    def counting(self) -> "LazyProber":
-        return self if self.loops else LazyProber(self.rules, self._memory, counting=True)
+    def counting(self) -> "NegamaxProber":
+        return self if self.loops else NegamaxProber(self.rules, self._memory, counting=True)
 
     def order(self, state: Array) -> Keys:
         game, [row] = self._game, self._game.fit(state[None]).copy()
@@ -91,10 +91,10 @@ class LazyProber(NullWindowProber):
         yield from ()
         game, rows, done = self._game, positions[tests.rows], 0
         tasks, children = np.zeros((len(rows), SPENT + 1), np.int64), np.empty_like(rows)
-        tasks[:, : ALLOWANCE + 1] = np.column_stack(tests[1:])
+        tasks[:, : MAX_NODES + 1] = np.column_stack(tests[1:])
         sample(self.rules, rows, game.stored)
         while done < len(rows) and not stop[0]:
-            allowance = self._table.grow(int(tasks[done, SPENT]), stop)
+            max_nodes = self._table.grow(int(tasks[done, SPENT]), stop)
             frames = np.zeros((self._plies, HEADER + game.words + 1), np.int64)
             met = np.zeros((1 + SAMPLED * wants_sample(self.rules), game.words), np.uint64)
             try:
@@ -103,7 +103,7 @@ class LazyProber(NullWindowProber):
                     game.estimate or _no_guess, game.forcing or _no_knowledge, game.params,
                     self._setup, *self._table.table, frames, np.empty(self._codes, np.int32),
                     np.empty(self._codes), rows[done:], tasks[done:], children[done:], met,
-                    allowance, stop,
+                    max_nodes, stop,
                 )  # fmt: skip
             except Exception as error:
                 raise self.rules.blame(error, game.stored(rows[done : done + 1])[0]) from error
@@ -111,7 +111,7 @@ class LazyProber(NullWindowProber):
             self._attend(outcome, frames[:, HEADER:-1].view(np.uint64))
             sample(self.rules, met[1 : 1 + int(met[0, 0])], game.stored)
             if outcome == kernel.NEEDS_FRAMES:  # a deep search needs the nodes to come back
-                tasks[done, ALLOWANCE] = max(tasks[done, ALLOWANCE], 16 * self._plies)
+                tasks[done, MAX_NODES] = max(tasks[done, MAX_NODES], 16 * self._plies)
         ended, bounds = tasks[:, ENDED] != 0, tasks[:, BOUND]
         passed = ended & (bounds >= tests.targets) & ((tests.targets < 0) | (not self.loops))
         return Tested(ended, bounds, tasks[:, SPENT], game.stored(children[passed]))

@@ -34,7 +34,7 @@ GOAL, TARGET, BEST, FIRST, COUNT, HINT, TRIED, SAME, NODES, HASH, KILLER = range
 HEADER = 11
 
 # The columns of a task.
-THRESHOLD, ASKED, ALLOWANCE, ENDED, BOUND, SPENT = range(6)
+THRESHOLD, ASKED, MAX_NODES, ENDED, BOUND, SPENT = range(6)
 
 DONE, INTERRUPTED, NEEDS_FRAMES, NEEDS_CODES, NONSENSE = range(5)
 """After NONSENSE, the first frame holds the position in or after which the game gave it."""
@@ -165,14 +165,14 @@ def _note(met: Array, row: Array) -> None:
 def _test(
     legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
     setup: Setup, slots: Any, shape: Shape, frames: Array, codes: Array, promises: Array,
-    met: Array, allowance: int, stop: Any,
+    met: Array, max_nodes: int, stop: Any,
 ) -> tuple[int, int]:  # fmt: skip
     """Test the first frame. Returns how that ended, and the number of positions that it met."""
     width, words, limit = frames.shape[1], setup.words, min(setup.extreme, MAX_VALUE)
     root = pointer_to(frames)
-    frame, ply, nodes, next_met = root, 0, 0, 0 if len(met) > 1 else allowance + 1
+    frame, ply, nodes, next_met = root, 0, 0, 0 if len(met) > 1 else max_nodes + 1
     frame[FIRST], frame[COUNT] = 0, 0
-    while nodes < allowance and not load(stop, 0):
+    while nodes < max_nodes and not load(stop, 0):
         child = advance(frame, width)
         if frame[COUNT] == 0:
             if ply + 2 > len(frames):
@@ -258,9 +258,9 @@ def _from(codes: Array, first: int) -> Any:
 def run_tests(
     legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
     setup: Setup, slots: Array, shape: Shape, frames: Array, codes: Array, promises: Array,
-    rows: Array, tasks: Array, children: Array, met: Array, allowance: int, stop: Array,
+    rows: Array, tasks: Array, children: Array, met: Array, max_nodes: int, stop: Array,
 ) -> tuple[int, int]:  # fmt: skip
-    """Work on the tasks in turn, with an `allowance` for all. `children` get the passing moves.
+    """Work on the tasks in turn, with an `max_nodes` for all. `children` get the passing moves.
 
     `met` gets positions at ever wider intervals, unless it has only its first row.
 
@@ -278,12 +278,12 @@ def run_tests(
         if task[BOUND] >= task[ASKED]:
             outcome, nodes = _test(
                 legal, play, value, canonical, estimate, forcing, params, setup, table, shape,
-                frames, codes, promises, met, min(task[ALLOWANCE] - task[SPENT], allowance),
+                frames, codes, promises, met, min(task[MAX_NODES] - task[SPENT], max_nodes),
                 recast(pointer_to(stop), np.uint8),
             )  # fmt: skip
             task[SPENT] += nodes
-            allowance -= nodes
-            if outcome == INTERRUPTED and task[SPENT] >= task[ALLOWANCE]:
+            max_nodes -= nodes
+            if outcome == INTERRUPTED and task[SPENT] >= task[MAX_NODES]:
                 continue
             if outcome != DONE:
                 return outcome, place

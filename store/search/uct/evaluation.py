@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...graph.tallies import Descents
+from ...graph.statistics import Descents
 from ...rules.interface import Expansion
 from ...values import Array, Id, as_mean
 from ..job import Job
-from .authors import Author, name_of
 from .descent import Policy, descend, staying, without_repeats
 from .leaves import Evaluator, Leaves
+from .provenance import Provenance, name_of
 from .scoring import EvaluatorError, Scores, score
 
 WAVE_SHARE = 8
@@ -18,12 +18,12 @@ SMALL_WAVE = 8
 PYTHON_WAVE_LIMIT = 256
 
 
-class Appraisal:
+class Evaluation:
     def __init__(
-        self, job: Job, ucb: float, puct: float, evaluator: Evaluator, author: Author | None
+        self, job: Job, ucb: float, puct: float, evaluator: Evaluator, provenance: Provenance | None
     ) -> None:
-        """`author` is None for a store without statistics."""
-        self._job, self._evaluator, self._author = job, evaluator, author
+        """`provenance` is None for a store without statistics."""
+        self._job, self._evaluator, self._provenance = job, evaluator, provenance
         loops = job.rules.identity.loops
         self._ucb, self._puct = Policy(ucb, False, loops), Policy(puct, True, loops)
 
@@ -36,7 +36,7 @@ class Appraisal:
         if visits == 0:
             descents = staying(graph, root)
         else:
-            policy = self._puct if self._author and self._author.has_priors else self._ucb
+            policy = self._puct if self._provenance and self._provenance.has_priors else self._ucb
             descents = without_repeats(graph, descend(graph, root, count, policy))
         try:
             self._count(descents, sample=visits & (visits - 1) == 0)
@@ -68,13 +68,15 @@ class Appraisal:
     def _score(self, leaves: Leaves, *, sample: bool) -> Scores:
         scores = score(self._evaluator, leaves)
         has_priors = scores.priors is not None
-        author = self._author or Author(name_of(self._evaluator), has_priors, {}).with_common(
-            self._evaluator, self._job.rules, leaves._states
-        )
-        if has_priors != author.has_priors:
+        provenance = self._provenance or Provenance(
+            name_of(self._evaluator), has_priors, {}
+        ).with_common(self._evaluator, self._job.rules, leaves._states)
+        if has_priors != provenance.has_priors:
             raise EvaluatorError("The evaluator must return priors at every call, or at none.")
-        if (sample or self._author is None) and (new := author.sampling(leaves, scores)) != author:
-            self._author, self._job.graph.author = new, new.encode()
+        if (sample or self._provenance is None) and (
+            new := provenance.sampling(leaves, scores)
+        ) != provenance:
+            self._provenance, self._job.graph.provenance = new, new.encode()
         return scores
 
 

@@ -47,11 +47,11 @@ inline(next_threshold)
 @inline
 def _test(
     branch: Any, legal: Any, play: Any, value: Any, params: Array, tables: Tables, root: Frame,
-    state: Any, target: int, allowance: int, stop: Any,
+    state: Any, target: int, max_nodes: int, stop: Any,
 ) -> tuple[int, int, int]:  # fmt: skip
     """How the test ended, its bound, and the number of positions that it opened."""
     frame, ply, nodes, extreme = root, 0, 0, tables.shape.extreme
-    while nodes < allowance and not load(stop, 0):
+    while nodes < max_nodes and not load(stop, 0):
         fault = TOO_LONG if ply >= root.sizes.plies else 0
         if branch is not None:
             frames.list_by_branch(branch, pointer_to(params), state, target, frame)
@@ -85,9 +85,9 @@ def _test(
 def _narrow(
     branch: Any, legal: Any, play: Any, value: Any, params: Array, sizes: Sizes, slots: Array,
     shape: Shape, recent: Array, stack: Array, states: Array, tasks: Array, each: int,
-    allowance: int, stop: Array,
+    max_nodes: int, stop: Array,
 ) -> tuple[int, int]:  # fmt: skip
-    """Work on the tasks in turn, with so many nodes for `each` and an `allowance` for all.
+    """Work on the tasks in turn, with so many nodes for `each` and an `max_nodes` for all.
 
     The game is either `branch` or the next three, and the others are None. Returns how the last
     test ended, and the number of tasks finished.
@@ -107,7 +107,7 @@ def _narrow(
             target = next_threshold(min(low, high - 1), high)
             outcome, bound, nodes = _test(
                 branch, legal, play, value, params, tables, Frame(pointer_to(stack), sizes),
-                pointer_to(states[row]), target, min(each - task[SPENT], allowance - spent),
+                pointer_to(states[row]), target, min(each - task[SPENT], max_nodes - spent),
                 recast(pointer_to(stop), np.uint8),
             )  # fmt: skip
             task[SPENT] += nodes

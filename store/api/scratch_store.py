@@ -1,4 +1,4 @@
-"""A *pad*: a small store in `:memory:`, whose solves borrow what another store knows."""
+"""A scratch store: a small store in `:memory:`, whose solves borrow what another store knows."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -17,8 +17,8 @@ from ..search.expansion import store_positions
 from ..search.job import Job
 from ..values import ONGOING, Array, Asked, Id, Keys, distinct
 from .results import Position, ProgressCallback
-from .shelving import Shelves
 from .store import Store
+from .tablebase_cache import TablebaseCache
 
 Lender = Callable[[], AbstractContextManager[Database]]
 """Gives a snapshot of the other store."""
@@ -28,10 +28,10 @@ BLIND_PLIES = 2
 MOST_EXPANDED = 200
 
 
-class Pad(Store):
+class ScratchStore(Store):
     def __init__(self, rules: Rules, lender: Lender, *, takes_bounds: bool = True) -> None:
         super().__init__(Transient(), rules, readonly=False, lazy=True)
-        self._lender, self._shelves = lender, Shelves(rules)
+        self._lender, self._tablebase_cache = lender, TablebaseCache(rules)
         # With loops, a stored win may go on through the very position that borrows it.
         self._takes_bounds = takes_bounds and not rules.identity.loops
         self._borrowed: list[lookup.Row] = []
@@ -53,10 +53,10 @@ class Pad(Store):
     ) -> list[Position]:  # fmt: skip
         def search(job: Job, root: Id) -> None:
             with self._lender() as database:
-                if tablebases := self._shelves.tablebases(database):
-                    job.consultant.tablebases = tablebases
+                if tablebases := self._tablebase_cache.tablebases(database):
+                    job.lookup.tablebases = tablebases
                     self._borrowed = lookup.tablebases(database)
-                    job.consultant.solve(root)
+                    job.lookup.solve(root)
                 if self._takes_bounds and not job.graph.node(root).solved:
                     _borrow_bounds(job, root, database)
                 if tablebases:  # their blocks are read as they are needed
@@ -70,9 +70,9 @@ def distances_afresh(
     database: Database, memory: int, rules: Rules, states: Array, tick: Callable[[], None]
 ) -> list[int | None]:
     """What new solves find, with nothing but the store's tablebases to go on."""
-    with Pad(rules, lambda: nullcontext(database), takes_bounds=False) as pad:
+    with ScratchStore(rules, lambda: nullcontext(database), takes_bounds=False) as scratch:
         texts = [rules.format(state) for state in states]
-        found = pad.solve_many(
+        found = scratch.solve_many(
             texts, shortest=True, proof_nodes=0, memory=memory, progress=lambda _: tick()
         )
     return [position.distance for position in found]

@@ -17,7 +17,7 @@ from .expansion import expand
 CACHE_SHARE = 16
 
 
-class Consultant:
+class TablebaseLookup:
     """The store's whole tablebases, as a run sees them."""
 
     def __init__(self, session: Session, graph: Graph, rules: Rules, budget: Budget) -> None:
@@ -26,7 +26,7 @@ class Consultant:
     @cached_property
     def tablebases(self) -> Tablebases:
         parts = Parts(min(CACHE_BYTES, self._budget.limits.memory // CACHE_SHARE))
-        return Tablebases(self._session.workshop(), parts, self._rules.identifying_words)
+        return Tablebases(self._session.tablebase_writer(), parts, self._rules.identifying_words)
 
     def refresh(self) -> None:
         """Look again which are whole, since one has been finished or a batch has been undone."""
@@ -39,9 +39,9 @@ class Consultant:
         held: Array = self.tablebases.find(self._graph.states(slots))["held"] == 1
         return held
 
-    def consult(self, slots: Slots) -> None:
+    def look_up(self, slots: Slots) -> None:
         if len(slots):
-            consult(self._graph, self.tablebases, slots)
+            look_up(self._graph, self.tablebases, slots)
 
     def solve(self, root: Id) -> None:
         """If a tablebase holds it."""
@@ -50,10 +50,10 @@ class Consultant:
             node = self._graph.nodes(slots)
             if node.leaf[0] or not node.finished[0]:
                 self._budget.expanded += expand(self._graph, self._rules, slots)
-                self.consult(slots)
+                self.look_up(slots)
 
 
-def consult(graph: Graph, tablebases: Tablebases, slots: Slots) -> None:
+def look_up(graph: Graph, tablebases: Tablebases, slots: Slots) -> None:
     """For distinct nodes and their children. The nodes, if expanded, get best moves too."""
     fan = graph.edges(slots)
     family = distinct(np.concatenate([slots, fan.children]))

@@ -8,7 +8,7 @@ from ..db import records
 from ..native.jit import inline, lean_kernel
 from ..values import Array
 from .cache import Cache
-from .layout import NEW_PRIORS, NEW_TALLY, Arrays, touch
+from .layout import NEW_PRIORS, NEW_STATISTICS, Arrays, touch
 from .view import mean_of
 
 STEP = np.dtype([("edge", "i4"), ("previous", "i4"), ("looped", "?")], align=True)
@@ -27,25 +27,25 @@ class Descents(NamedTuple):
 @inline
 def _average(g: Arrays, slot: int, extreme: int) -> None:
     """Recompute a mean from the node's own playouts and its children's means."""
-    nodes, edges, tallies, edge_tallies = g.nodes, g.edges, g.tallies, g.edge_tallies
-    node, tally = nodes[slot], tallies[slot]
+    nodes, edges, statistics, edge_statistics = g.nodes, g.edges, g.statistics, g.edge_statistics
+    node, tally = nodes[slot], statistics[slot]
     total = tally["total"]
     for place in range(node["first"], node["first"] + node["count"]):
-        weight = edge_tallies[place]["visits"] - edge_tallies[place]["loops"]
+        weight = edge_statistics[place]["visits"] - edge_statistics[place]["loops"]
         if weight:
             child = edges[place]["child"]
             mean = mean_of(g, child, extreme)
             total += weight * (mean if edges[place]["same_player"] else -mean)
     tally["mean"] = total / tally["visits"]
-    touch(node, slot, NEW_TALLY, g.touched, g.touched_count)
+    touch(node, slot, NEW_STATISTICS, g.touched, g.touched_count)
 
 
 @lean_kernel
 def _back_up(g: Arrays, heads: Array, steps: Array, results: Array, extreme: int) -> None:
-    edges, tallies, edge_tallies = g.edges, g.tallies, g.edge_tallies
+    edges, statistics, edge_statistics = g.edges, g.statistics, g.edge_statistics
     for row in range(len(heads)):
         if not heads[row]["looped"]:
-            tally = tallies[heads[row]["slot"]]
+            tally = statistics[heads[row]["slot"]]
             tally["visits"] += 1
             tally["playouts"] += 1
             tally["total"] += results[row]
@@ -53,7 +53,7 @@ def _back_up(g: Arrays, heads: Array, steps: Array, results: Array, extreme: int
     for place in range(len(steps) - 1, -1, -1):  # so that children come before their parents
         step = steps[place]
         parent = int(edges[step["edge"]]["parent"])
-        counts, tally = edge_tallies[step["edge"]], tallies[parent]
+        counts, tally = edge_statistics[step["edge"]], statistics[parent]
         counts["visits"] += 1
         counts["in_flight"] = 0
         counts["unsaved"] = True
@@ -70,11 +70,11 @@ def _back_up(g: Arrays, heads: Array, steps: Array, results: Array, extreme: int
 
 def back_up(cache: Cache, descents: Descents, results: Array) -> None:
     """Count descents. `results` are means, as the last node's mover sees them."""
-    cache.ws.tallied = True
+    cache.ws.has_statistics = True
     cache.history.note(cache.committed.batches + 1)
     heads = descents.heads
     # A node's mean is recomputed from its children, also where a descent ends at it.
-    cache.load_children(heads["slot"][cache.ws.tallies["visits"][heads["slot"]] > 0])
+    cache.load_children(heads["slot"][cache.ws.statistics["visits"][heads["slot"]] > 0])
     _back_up(cache.ws.arrays, heads, descents.steps, results, cache.extreme)
 
 
@@ -93,7 +93,7 @@ def _add_priors(
             place += 1
         if place == end:
             return row
-        g.edge_tallies[place]["prior"] += priors[row]
+        g.edge_statistics[place]["prior"] += priors[row]
         touch(node, int(parents[row]), NEW_PRIORS, g.touched, g.touched_count)
     return -1
 
@@ -110,10 +110,10 @@ def add_priors(
 
 def forget(cache: Cache) -> None:
     """Drop all statistics and priors, in the open batch."""
-    if records.author(cache.outbox.database) is None:
+    if records.provenance(cache.outbox.database) is None:
         return
     cache.outbox.add(records.forget_statistics)
     cache.outbox.flush()
     cache.history.restart()
     ws = cache.ws
-    ws.tallies[: ws.count], ws.edge_tallies[: ws.edge_count] = 0, 0
+    ws.statistics[: ws.count], ws.edge_statistics[: ws.edge_count] = 0, 0

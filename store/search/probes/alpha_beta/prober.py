@@ -14,7 +14,7 @@ from ....rules.interface import Rules
 from ....rules.kernels import branching
 from ....values import INFINITY, Array, Keys
 from ..growing import GrowingTable
-from ..lazy.prober import LazyProber
+from ..negamax.prober import NegamaxProber
 from ..prober import Probed, Prober, Question, Steps, most_nodes
 from ..table import aligned
 from . import alphabeta, frames, recent
@@ -24,7 +24,7 @@ MEMORY_PER_RECENT = 2**22
 MAX_RECENTS = 256
 
 
-class EagerProber(Prober):
+class AlphaBetaProber(Prober):
     """Any number of threads may probe at once, and share the table."""
 
     def __init__(self, rules: Rules, memory: int) -> None:
@@ -44,21 +44,21 @@ class EagerProber(Prober):
         self._lock = threading.Lock()
 
     @cached_property
-    def counting(self) -> LazyProber:
-        return LazyProber(self._rules, self._memory, counting=True)
+    def counting(self) -> NegamaxProber:
+        return NegamaxProber(self._rules, self._memory, counting=True)
 
     def steps(
-        self, states: Array, question: Question, allowance: int | None, stop: Array
+        self, states: Array, question: Question, max_nodes: int | None, stop: Array
     ) -> Steps[Probed]:
         yield from ()
         states = self._game.fit(states)
-        each = most_nodes(allowance)
+        each = most_nodes(max_nodes)
         tasks = self._tasks(len(states), question.alpha, question.beta)
         stack = self._stack()
         done = 0
         while done < len(states) and not stop[0]:
-            allowance = self._table.grow(int(tasks[done, SPENT]), stop)
-            done += self._run(stack, states[done:], tasks[done:], each, allowance, stop)
+            max_nodes = self._table.grow(int(tasks[done, SPENT]), stop)
+            done += self._run(stack, states[done:], tasks[done:], each, max_nodes, stop)
         sample(self._rules, states)
         evidence = Evidence(Source.PROBE, tasks[:, PROVEN_LOW], tasks[:, PROVEN_HIGH])
         return Probed(evidence, tasks[:, SPENT].copy())
@@ -102,7 +102,7 @@ class EagerProber(Prober):
         return table
 
     def _run(
-        self, stack: Array, states: Array, tasks: Array, each: int, allowance: int, stop: Array
+        self, stack: Array, states: Array, tasks: Array, each: int, max_nodes: int, stop: Array
     ) -> int:
         """Search on, and return the number of tasks that are finished."""
         game = self._game
@@ -111,7 +111,7 @@ class EagerProber(Prober):
         try:
             outcome, finished = narrow(
                 self._branch, *kernels, game.params, self._sizes, *self._table.table,
-                self._recent(), stack, states, tasks, each, allowance, stop,
+                self._recent(), stack, states, tasks, each, max_nodes, stop,
             )  # fmt: skip
         except Exception as error:
             raise self._rules.blame(error, states[0]) from error

@@ -16,7 +16,7 @@ from .interface import Kernels, Rules
 FIRST_FAN_OUT = 8
 
 
-class Offspring(NamedTuple):
+class ChildRows(NamedTuple):
     """The first two have a row for each parent, and the others for each child that plays on."""
 
     counts: Array
@@ -36,14 +36,14 @@ def states_of(rules: Rules, rows: Array) -> Array:
     return rows if (kernels := rules.kernels) is None else kernels.stored(rows)
 
 
-def offspring(rules: Rules, rows: Array) -> Offspring:
+def child_rows(rules: Rules, rows: Array) -> ChildRows:
     """That of positions that are not terminal. Rows may lack zero words at their end."""
-    found = _offspring(rules, rows)
+    found = _child_rows(rules, rows)
     sample(rules, rows, partial(states_of, rules))
     return found
 
 
-def _offspring(rules: Rules, rows: Array) -> Offspring:
+def _child_rows(rules: Rules, rows: Array) -> ChildRows:
     if (kernels := rules.kernels) is not None:
         given, rows = rows, np.zeros((len(rows), kernels.words), np.uint64)
         rows[:, : given.shape[1]] = given
@@ -54,11 +54,11 @@ def _offspring(rules: Rules, rows: Array) -> Offspring:
     going, starts = values == ONGOING, np.cumsum(found.counts) - found.counts
     ends = np.maximum.reduceat(np.where(going | found.same_player, values, -values), starts)
     counts = np.add.reduceat(going, starts, dtype=np.int32)
-    return Offspring(counts, ends, found.same_player[going], rows_of(rules, found.states[going]))
+    return ChildRows(counts, ends, found.same_player[going], rows_of(rules, found.states[going]))
 
 
-def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> Offspring:
-    from .kernels.breeding import BROKEN, breed
+def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> ChildRows:
+    from .kernels.children import BROKEN, generate
 
     counts, ends = np.empty((2, len(rows)), np.int32)
     limit, parts = min(rules.identity.extreme, MAX_VALUE), []
@@ -66,7 +66,7 @@ def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> Offspring:
     while done < len(rows):
         codes, same_player = np.empty(room, np.int32), np.empty(room, np.bool_)
         children = np.empty((room, kernels.words), np.uint64)
-        more = breed(
+        more = generate(
             kernels.moves, kernels.play, kernels.value, kernels.params, limit, rows[done:], codes,
             counts[done:], ends[done:], same_player, children,
         )  # fmt: skip
@@ -77,4 +77,4 @@ def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> Offspring:
         done, total = done + more, total + made
         room = 2 * (total * (len(rows) - done) // done + kernels.max_moves if more else room)
     same_player, children = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts))  # noqa: B905
-    return Offspring(counts, ends, same_player, rules.orient(children))
+    return ChildRows(counts, ends, same_player, rules.orient(children))

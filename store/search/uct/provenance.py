@@ -14,7 +14,7 @@ import numpy as np
 
 from ...errors import GameError, InputError
 from ...rules.interface import Rules
-from ...rules.seeded import Dice
+from ...rules.seeded import SplitMix
 from ...rules.user_code import file_name
 from ...values import ONGOING, Array, stack_states, states_from_bytes, states_to_bytes
 from .leaves import Evaluator, Leaves
@@ -37,7 +37,7 @@ class ForeignStatisticsError(InputError):
     """The store's statistics are not those of this run's evaluator."""
 
 
-class Author(NamedTuple):
+class Provenance(NamedTuple):
     name: str
     """`FILE.py:NAME`, or empty for random playouts."""
     has_priors: bool
@@ -53,7 +53,7 @@ class Author(NamedTuple):
         return json.dumps(self._asdict())
 
     @classmethod
-    def decode(cls, record: str) -> "Author":
+    def decode(cls, record: str) -> "Provenance":
         """The empty record is that of random playouts."""
         try:
             return cls(**json.loads(record)) if record else PLAYOUTS
@@ -62,14 +62,14 @@ class Author(NamedTuple):
                 "The store is damaged: the record of its evaluator cannot be read. Add --restart."
             ) from None
 
-    def sampling(self, leaves: Leaves, scores: Scores) -> "Author":
+    def sampling(self, leaves: Leaves, scores: Scores) -> "Provenance":
         """With the last of some leaves as a sample, if there is room."""
         if len(self.samples) >= MAX_SAMPLES:
             return self
         (name,) = _names(leaves._states[-1:])
         return self._replace(samples=self.samples | {name: _digests(leaves, scores)[-1].tolist()})
 
-    def with_common(self, evaluator: Evaluator, rules: Rules, root: Array) -> "Author":
+    def with_common(self, evaluator: Evaluator, rules: Rules, root: Array) -> "Provenance":
         """With the answers for the game's common positions.
 
         An evaluator may be made for only a part of a game. Then the root has to stand for them.
@@ -83,7 +83,7 @@ class Author(NamedTuple):
                     return self._replace(common=dict(list(found.items())[-MAX_COMMON:]))
         return self
 
-    def agrees_with(self, other: "Author") -> bool | None:
+    def agrees_with(self, other: "Provenance") -> bool | None:
         """Whether two evaluators of one name gave the same answers; None if nothing shows that."""
         if self.has_priors != other.has_priors:
             return False
@@ -100,7 +100,7 @@ class Author(NamedTuple):
         return True if samples and fewer <= more else None
 
 
-PLAYOUTS = Author("", False, {})
+PLAYOUTS = Provenance("", False, {})
 
 
 def name_of(evaluator: Evaluator) -> str:
@@ -110,30 +110,30 @@ def name_of(evaluator: Evaluator) -> str:
     return f"{file_name(code)}:{code.__qualname__}"
 
 
-def check(author: Author, evaluator: Evaluator | None, rules: Rules) -> None:
+def check_evaluator(provenance: Provenance, evaluator: Evaluator | None, rules: Rules) -> None:
     """Refuse to add to statistics that are another's."""
     cure = "Add --restart, which drops them and keeps all bounds, or use another store."
-    given = PLAYOUTS if evaluator is None else Author(name_of(evaluator), False, {})
-    if given.name != author.name:
+    given = PLAYOUTS if evaluator is None else Provenance(name_of(evaluator), False, {})
+    if given.name != provenance.name:
         raise ForeignStatisticsError(
-            f"The store holds statistics from {author}, not from {given}. {cure}"
+            f"The store holds statistics from {provenance}, not from {given}. {cure}"
         )
-    if evaluator is not None and not _answers_as(author, evaluator, rules):
+    if evaluator is not None and not _answers_as(provenance, evaluator, rules):
         raise ForeignStatisticsError(
-            f"The store holds statistics from {author}, which gave other answers then. {cure}"
+            f"The store holds statistics from {provenance}, which gave other answers then. {cure}"
         )
 
 
-def _answers_as(author: Author, evaluator: Evaluator, rules: Rules) -> bool:
-    then = author.samples | author.common
+def _answers_as(provenance: Provenance, evaluator: Evaluator, rules: Rules) -> bool:
+    then = provenance.samples | provenance.common
     names = list(then)
-    if (first := _ask(evaluator, rules, names, author.has_priors)) is None:
+    if (first := _ask(evaluator, rules, names, provenance.has_priors)) is None:
         return False
     if _agree(then, dict(zip(names, first.tolist(), strict=True))):
         return True
-    now = _measure(evaluator, rules, names, author.has_priors)
+    now = _measure(evaluator, rules, names, provenance.has_priors)
     if _noisy(now) or _noisy(then):  # a sample is one answer, which noise may have put anywhere
-        return _agree(author.common, now) is not False
+        return _agree(provenance.common, now) is not False
     return False
 
 
@@ -143,7 +143,11 @@ def _common_positions(rules: Rules) -> list[str]:
     moves = 0
     try:
         met = [start := rules.parse(rules.start())]
-        for ply in (ply for seed in range(RANDOM_GAMES) for ply in rules.stroll(start, Dice(seed))):
+        for ply in (
+            ply
+            for seed in range(RANDOM_GAMES)
+            for ply in rules.random_playout(start, SplitMix(seed))
+        ):
             if (moves := moves + len(ply.moves)) > MOST_MOVES:
                 break
             if ply.moves:

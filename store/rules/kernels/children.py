@@ -1,4 +1,4 @@
-"""The loops behind `rules.offspring`. They are compiled once for all games."""
+"""The loops behind `rules.child_rows`. They are compiled once for all games."""
 
 from typing import Any
 
@@ -11,18 +11,18 @@ from .drivers import CANONICAL, INTEGERS, MOVES, PLAY, STATES, VALUE, WORDS
 
 BROKEN = -1
 
-_BREED = types.int64(
+_GENERATE = types.int64(
     MOVES, PLAY, VALUE, WORDS, types.int64, STATES, INTEGERS, INTEGERS, INTEGERS,
     types.boolean[::1], STATES,
 )  # fmt: skip
 
 
-@driver(_BREED, lean=True)
-def breed(
+@driver(_GENERATE, lean=True)
+def generate(
     legal: Any, play: Any, value: Any, params: Array, limit: int, rows: Array, codes: Array,
     counts: Array, ends: Array, same_player: Array, children: Array,
 ) -> int:  # fmt: skip
-    """Fill the arrays of an `Offspring` for as many rows as there is room for, and count those.
+    """Fill the arrays of an `ChildRows` for as many rows as there is room for, and count those.
 
     `codes` is as long as `children`. Returns BROKEN if a row has no moves, or a value is beyond
     the limit.

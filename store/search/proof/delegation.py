@@ -17,18 +17,18 @@ from . import writing
 from .claims import CLAIM, Goal
 from .deriving import derive
 
-MAX_ALLOWANCES = 200
+MAX_PROBES = 200
 UNSAVED_SHARE = 0.25
 """Of the work so far, which is what a kill can lose. Parts of that share of it again are stored."""
 MAX_LEARNT = 20_000
 
 
-def decide(job: Job, root: Id, allowance: int | None) -> None:
+def decide(job: Job, root: Id, max_nodes: int | None) -> None:
     job.settle()
     if job.graph.node(root).solved and job.graph.node(root).choice != NO_NODE:
         return
     if not job.graph.node(root).terminal:
-        deciding = ByDeciding(job, root, allowance)
+        deciding = Delegation(job, root, max_nodes)
         while not job.graph.node(root).solved:
             job.allow()
             deciding.step()
@@ -37,13 +37,13 @@ def decide(job: Job, root: Id, allowance: int | None) -> None:
             deciding.name_move()
 
 
-class ByDeciding:
-    def __init__(self, job: Job, root: Id, allowance: int | None) -> None:
+class Delegation:
+    def __init__(self, job: Job, root: Id, max_nodes: int | None) -> None:
         prober = job.workers.prober
         assert isinstance(prober, OwnProber)
         self._job, self._root, self._solver = job, root, prober.solver
         self._solver.threads = job.budget.limits.workers
-        self._least = allowance or prober.allowance
+        self._least = max_nodes or prober.max_nodes
         self._spent = 0
         self._endless: set[int] = set()
         """The thresholds at which probes settle nothing."""
@@ -66,13 +66,15 @@ class ByDeciding:
 
     def _ask(self, threshold: int) -> None:
         job, graph = self._job, self._job.graph
-        grown = min(int(UNSAVED_SHARE * self._spent), MAX_ALLOWANCES * self._least)
-        allowance, slots = max(self._least, grown), graph.load(self._root)
-        found, [nodes], _ = job.glance(graph.states(slots), Question.at_least(threshold), allowance)
+        grown = min(int(UNSAVED_SHARE * self._spent), MAX_PROBES * self._least)
+        max_nodes, slots = max(self._least, grown), graph.load(self._root)
+        found, [nodes], _ = job.probe_here(
+            graph.states(slots), Question.at_least(threshold), max_nodes
+        )
         self._spent += int(nodes)
         low, high = int(found.low[0]), int(found.high[0])
-        if nodes >= allowance and low < threshold <= high:
-            self._save(Goal(self._root, threshold), int(UNSAVED_SHARE * allowance))
+        if nodes >= max_nodes and low < threshold <= high:
+            self._save(Goal(self._root, threshold), int(UNSAVED_SHARE * max_nodes))
         else:
             self._endless.add(threshold)
             writing.write_claims(job, _claims(self._news(self._root, low, high)))
@@ -151,7 +153,7 @@ class ByDeciding:
             low, high = nodes.low.copy(), nodes.high.copy()
             for threshold in sorted(range(1 - graph.extreme, graph.extreme + 1), key=abs):
                 rows = np.flatnonzero((low < threshold) & (threshold <= high))
-                found = job.glance(states[rows], Question.at_least(threshold), None).evidence
+                found = job.probe_here(states[rows], Question.at_least(threshold), None).evidence
                 low[rows] = np.maximum(low[rows], found.low)
                 high[rows] = np.minimum(high[rows], found.high)
             # That the opponent wins is never evidence: see `writing`.

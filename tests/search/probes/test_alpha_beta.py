@@ -17,7 +17,7 @@ from negastore.rules.kernels.adapter import CompiledRules
 from negastore.rules.kernels.game import CompiledGame
 from negastore.rules.registry import load
 from negastore.search.probes import Question, must_end
-from negastore.search.probes.eager.prober import EagerProber as Prober
+from negastore.search.probes.alpha_beta.prober import AlphaBetaProber as Prober
 from negastore.search.probes.prober import next_threshold
 from negastore.values import INFINITY, MAX_VALUE, ONGOING
 from tests.games.naive_stones import Naive
@@ -313,7 +313,7 @@ def test_a_broken_game_gives_an_error_and_no_bound(nodes, message):
         solve(prober, np.zeros((1, 1), np.uint64))
 
 
-def test_only_compiled_games_that_must_end_are_probed_eagerly():
+def test_only_compiled_games_that_must_end_are_probed_by_alpha_beta():
     assert must_end(load("connect4"))
     assert not must_end(load("number"))
     assert not must_end(load("go:width=3,height=3"))

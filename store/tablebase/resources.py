@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
-from ..rules.offspring import Offspring
+from ..rules.children import ChildRows
 from ..values import Array
 
 Item = TypeVar("Item")
@@ -23,17 +23,17 @@ class CrampedError(Exception):
 
 
 class Feed(Protocol):
-    """Expands chunks of rows, several at a time, and gives their offspring in the same order."""
+    """Expands chunks of rows, several at a time, and gives their children in the same order."""
 
     @property
     def wanted(self) -> int:
         """How many rows the next chunk should have, or 0 if enough are under way."""
 
     def put(self, rows: Array) -> None: ...
-    def get(self) -> Offspring: ...
+    def get(self) -> ChildRows: ...
 
 
-class Means:
+class Resources:
     def __init__(
         self, memory: int, threads: int, tick: Callable[[], None] = lambda: None,
         doing: Callable[[str, str], None] = lambda *_: None,

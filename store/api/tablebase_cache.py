@@ -6,7 +6,7 @@ from ..rules.interface import Rules
 from ..tablebase.reading import Parts, Tablebases, tablebases_in
 
 
-class Shelves:
+class TablebaseCache:
     def __init__(self, rules: Rules | None) -> None:
         self._rules = rules
         self._kept: tuple[list[lookup.Row], Parts] = [], Parts()
