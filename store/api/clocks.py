@@ -22,7 +22,7 @@ def against_the_clock(
     starts = [p for p in decided if p.distance is None]
     steps = _proofs(database, starts, max((clock.plies for clock in clocks.values()), default=0))
     for position in positions:
-        clock = clocks.get(position.position)
+        clock = None if position.position is None else clocks.get(position.position)
         if clock is None or _plies(position, steps, clock.plies) <= clock.plies:
             yield position
         else:

@@ -94,7 +94,7 @@ def proof_steps(database: Database, keys: list[int]) -> dict[int, int | list[int
     edges = """(
         SELECT p.key, c.key AS child_key
         FROM ns_node p JOIN ns_edge e ON e.parent = p.id JOIN ns_node c ON c.id = e.child)"""
-    forced = dict(_among(database, counted, ("key", "plies"), wanted))
+    forced: dict[int, int] = dict(_among(database, counted, ("key", "plies"), wanted))
     lost: dict[int, list[int]] = {}
     names = ("key", "low", "high", "best_key", "distance")
     for key, low, high, best, distance in _among(database, "ns_position", names, wanted):
