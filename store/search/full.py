@@ -3,7 +3,7 @@
 from ..graph.graph import Sweep
 from ..values import Id
 from .job import Job
-from .proof.writing import name_moves
+from .proving.writing import name_moves
 
 FIRST_PASS = 4096
 PASS_GROWTH = 4

@@ -14,7 +14,7 @@ from .engine import Strategy
 from .full import solve_fully
 from .job import Job
 from .nearby import solve_nearby
-from .proof.search import Prover
+from .proving.search import Prover
 from .shortest.search import ShortestProver
 from .uct import DEFAULT_EXPLORATION
 from .uct.scoring import find_evaluator

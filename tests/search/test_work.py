@@ -3,7 +3,7 @@
 import negastore
 from negastore.graph import finality
 from negastore.graph.cache import Cache
-from negastore.search.proof import numbers
+from negastore.search.proving import numbers
 from tests.reference import Model, random_model
 
 

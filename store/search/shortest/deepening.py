@@ -17,7 +17,7 @@ from ...values import Array, Slots
 from ..job import Job
 from ..probes import Probed, Shortest
 from ..probes.null_window import NEVER
-from ..proof.alpha_beta import RISK_IF_ALL_ARE_NEEDED, RISK_IF_ONE_MAY_DO
+from ..proving.alpha_beta import RISK_IF_ALL_ARE_NEEDED, RISK_IF_ONE_MAY_DO
 from ..workers.threads import Probe
 from .recording import Wins, question, record
 

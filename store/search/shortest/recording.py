@@ -15,8 +15,8 @@ from ...values import ONGOING, Array, Id, Keys, Slots, stack_states
 from ..expansion import store_positions
 from ..job import Job
 from ..probes import Shortest
-from ..proof.claims import TooHardError, contradiction
-from ..proof.writing import SEARCH_A_NODE
+from ..proving.claims import TooHardError, contradiction
+from ..proving.writing import SEARCH_A_NODE
 
 
 class Wins(NamedTuple):

@@ -10,7 +10,7 @@ from ...graph.graph import Side
 from ...values import Id
 from ..job import Job
 from ..nearby import Layer, layers
-from ..proof.search import Prover
+from ..proving.search import Prover
 from .deepening import HOPELESS, Aim, Deepening
 from .recording import record_line, record_proof
 

@@ -8,7 +8,7 @@ import random
 import pytest
 
 import negastore
-from negastore.search.proof import by_forcing
+from negastore.search.proving import forced_wins
 from tests.faults import stores
 from tests.reference import Model, stored_nodes
 from tests.search.models import Kernels, Plain
@@ -20,8 +20,8 @@ KINDS = pytest.mark.parametrize("kind", [Plain, Kernels])
 @pytest.fixture(autouse=True)
 def alpha_beta_probes(monkeypatch):
     """On this clock, proof numbers get one step to every three probes."""
-    monkeypatch.setattr(by_forcing, "perf_counter", itertools.count().__next__)
-    monkeypatch.setattr(by_forcing, "OWN_SHARE", 0.3)
+    monkeypatch.setattr(forced_wins, "perf_counter", itertools.count().__next__)
+    monkeypatch.setattr(forced_wins, "OWN_SHARE", 0.3)
 
 
 def assert_sound(store, model, truth):
