@@ -45,6 +45,20 @@ def resist(job: Job, ids: Ids) -> None:
                 graph.choose(slots, children.id[children.key == keys[0]][:1])
 
 
+def prefer(keys: list[int], job: Job, node: Id) -> None:
+    """Of a solved node's moves that are worth the same, make one to these keys the best."""
+    graph = job.graph
+    job.expand(graph.load(node))
+    job.settle()
+    known, fan = graph.node(node), graph.edges(graph.load(node))
+    children = graph.nodes(fan.children)
+    low, _ = seen_by_parent(children.low, children.high, fan.same_player)
+    for row in np.flatnonzero(np.isin(children.key, np.array(keys, "u8")) & (low >= known.low)):
+        if not _rests_on(graph, children.id[row], bool(fan.same_player[row]), node):
+            graph.ground(graph.load(node), np.array([known.low]), children.id[[row]])
+            break
+
+
 def _rests_on(graph: Graph, start: int, ours: bool, node: int) -> bool:
     """Whether one player's best moves, against any of the other's, can lead to its turn at a node.
 
