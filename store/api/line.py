@@ -10,8 +10,8 @@ import numpy as np
 
 from ..errors import StoppedError
 from ..rules.interface import Rules, Successor
+from ..rules.prober import Probed, finished
 from ..search.probes import EndlessError, Prober, Question, prober_for
-from ..search.probes.prober import Probed, finished
 from ..values import ONGOING, Array
 from .results import Line, Move, Position
 
@@ -68,7 +68,7 @@ class _Finder:
 
     def __init__(self, rules: Rules, deadline: float) -> None:
         self._rules, self._deadline = rules, deadline
-        self.loops = rules.identity.loops and not rules.has_solver
+        self.loops = rules.counts_plies
         """Whether a win is followed by its plies, and not just by its value."""
         self.threshold: int | None = None
         """With loops, once the line has left the stored moves: what probes ask of its position."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -11,8 +11,10 @@ from ..errors import GameError, InputError
 from ..values import ONGOING, Array, states_to_bytes, widen
 from .identity import Identity
 from .seeded import SplitMix
-from .solver import Solver
 from .user_code import failure
+
+if TYPE_CHECKING:
+    from .prober import Prober
 
 Kernel = Callable[..., Any]
 
@@ -157,8 +159,6 @@ class Rules(ABC):
     identifying_words: int | None = None
     """If states say more than the position, such as a way to reach it: the words that come first,
     and are equal just where positions are."""
-    has_solver = False
-    """Whether `solver` does the work of its probes."""
     has_words = False
     """Whether it can `describe` results."""
     notes: tuple[str, ...] = ()
@@ -176,9 +176,18 @@ class Rules(ABC):
         """The game as an existing store has read it, if reading its file takes judgement."""
         return self
 
-    def solver(self, memory: int) -> Solver:
-        """One with a table of at most so many bytes, if it `has_solver`."""
-        raise NotImplementedError
+    def prober(self, memory: int) -> "Prober | None":
+        """A search of its own, with a table of at most so many bytes, in place of a general one."""
+        return None
+
+    @property
+    def counts_plies(self) -> bool:
+        """Whether its probes prove only wins, each within a number of plies.
+
+        The general ones do so in a game with loops. A `prober` that copes with loops in another way
+        must still prove only what a player can force while ending the game.
+        """
+        return self.identity.loops
 
     def keyed_as(self, stored: Identity) -> "Rules":
         """The same game with the keys of an existing store, or else an `InputError`.

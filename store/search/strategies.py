@@ -50,7 +50,7 @@ def solving(
         prover(job, root)
         solve_nearby(job, root, depth, Prover(max_nodes, 0))
 
-    shares = FOR_BOTH if rules.identity.loops and not rules.has_solver else FOR_PROBES
+    shares = FOR_BOTH if rules.counts_plies else FOR_PROBES
     return Strategy("proof", search, FOR_GRAPH if max_nodes == 0 else shares)
 
 

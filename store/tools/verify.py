@@ -68,7 +68,7 @@ class Verifier:
                     problems += audit.ungrounded()
             if rules is not None:
                 problems += islice(self._tablebase_faults(rules, memory), MAX_PROBLEMS)
-                if audit.has_evidence and self._loops and not rules.has_solver:
+                if audit.has_evidence and rules.counts_plies:
                     problems += islice(self._uncounted(), MAX_PROBLEMS)
                 if deep and not problems and audit.has_evidence:
                     problems += islice(self._wrong_probes(rules, memory), MAX_PROBLEMS)

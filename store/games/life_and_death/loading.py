@@ -11,6 +11,7 @@ from ...values import Array
 from .board import COLOUR_NAMES
 from .framing import Frame, frame, read_region
 from .game import LifeAndDeath
+from .prober import FightProber
 from .sgf_problems import PLAYERS, Problem, read_diagrams
 from .sgf_text import read
 from .solver import FightSolver
@@ -22,7 +23,7 @@ OPTIONS = "problem", "to_play", "target", "region"
 
 class ProblemRules(CompiledRules):
     game: LifeAndDeath
-    has_solver = True
+    counts_plies = False
 
     def __init__(self, framed: Frame, options: dict[str, str], seed: int) -> None:
         game = LifeAndDeath(framed)
@@ -58,6 +59,9 @@ class ProblemRules(CompiledRules):
 
     def solver(self, memory: int) -> FightSolver:
         return self.kept or FightSolver(self.game, memory)
+
+    def prober(self, memory: int) -> FightProber:
+        return FightProber(self, self.solver(memory))
 
     def with_seed(self, seed: int) -> "ProblemRules":
         return ProblemRules(self.game.frame, self.identity.options, seed)

@@ -1,7 +1,8 @@
 """In-memory searches, which keep nothing lasting and give evidence."""
 
 from ...rules.interface import Rules
-from .prober import EndlessError, Probed, Prober, Question, Shortest
+from ...rules.prober import Probed, Prober, Question, Shortest
+from .endless import EndlessError
 
 __all__ = [
     "EndlessError",
@@ -22,10 +23,8 @@ def must_end(rules: Rules) -> bool:
 
 def prober_for(rules: Rules, memory: int) -> Prober:
     """The kind that suits a game's abilities, with a table of at most `memory` bytes."""
-    if rules.has_solver:
-        from .own import OwnProber
-
-        return OwnProber(rules, memory)
+    if (own := rules.prober(memory)) is not None:
+        return own
     if rules.objects is not None:
         from .interpreted import InterpretedProber
 

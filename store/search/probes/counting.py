@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import Error
+from ...rules.prober import Steps
 from ...values import Array
 from .entries import VALUES
 from .null_window import target_of
-from .prober import Steps
 
 if TYPE_CHECKING:
     from .interpreted import InterpretedProber

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from ...rules.interface import Objects
+from ...rules.prober import Steps
 from ...values import Array
-from .prober import Steps
 
 Entry: TypeAlias = tuple[int, int, Any, Any]
 """Low, high, the child that gave the low or else None, and whether that keeps the turn."""

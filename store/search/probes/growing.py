@@ -2,8 +2,8 @@
 
 import threading
 
+from ...rules.prober import UNLIMITED
 from ...values import Array
-from .prober import UNLIMITED
 from .table import copy_entries, narrow_bytes, new_table
 
 FIRST_TABLE_BYTES = 2**21

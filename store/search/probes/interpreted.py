@@ -12,11 +12,12 @@ import numpy as np
 from ...errors import Error
 from ...rules.checks.users import is_users, sample
 from ...rules.interface import Objects, Rules
+from ...rules.prober import Steps
 from ...values import INFINITY, ONGOING, Array, Keys
 from . import counting
+from .endless import EndlessError
 from .entries import HARD_NODES, VALUES, Entries, Entry
 from .null_window import NEVER, NullWindowProber, Tested, Tests
-from .prober import EndlessError, Steps
 
 PROBE_SECONDS = 0.2
 FIRST_MAX_NODES = 1000

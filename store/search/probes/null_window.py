@@ -22,8 +22,9 @@ import numpy as np
 
 from ...evidence import NO_KEY, UNCOUNTED, Evidence, Source
 from ...rules.interface import Rules
+from ...rules.prober import Probed, Prober, Question, Steps, most_nodes
 from ...values import Array
-from .prober import Probed, Prober, Question, Steps, most_nodes, next_threshold
+from .thresholds import next_threshold
 
 NEVER = 2**20 - 1
 

@@ -11,9 +11,11 @@ from itertools import compress
 import numpy as np
 
 from ...graph.graph import Fan
+from ...rules.prober import Probed, Question
 from ...values import Array, Id, Slots, seen_by_parent
 from ..job import Job
-from ..probes.prober import EndlessError, Probed, Question, next_threshold
+from ..probes.endless import EndlessError
+from ..probes.thresholds import next_threshold
 from ..workers.threads import Probe
 from . import writing
 from .claims import Goal

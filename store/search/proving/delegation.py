@@ -1,7 +1,7 @@
-"""Proof search for a game that has a solver of its own.
+"""Proof search for a game with loops whose probes count no plies, and so can show draws too.
 
-The solver is asked about the root itself, and only the top of its proof is stored. If that takes
-long, the largest finished parts are stored on the way, and a later run tells them to its solver.
+The prober is asked about the root itself, and only the top of its proof is stored. If that takes
+long, the largest finished parts are stored on the way, and a later run tells them to its prober.
 Where neither player can force an end, evidence says so of the root's children.
 """
 
@@ -9,10 +9,9 @@ import numpy as np
 
 from ...evidence import NO_END, UNCOUNTED, Evidence, Source
 from ...graph.graph import NO_NODE
+from ...rules.prober import Question
 from ...values import Array, Id, Ids, distinct, seen_by_parent
 from ..job import Job
-from ..probes.own import OwnProber
-from ..probes.prober import Question
 from . import writing
 from .claims import CLAIM, Goal
 from .deriving import derive
@@ -39,11 +38,9 @@ def decide(job: Job, root: Id, max_nodes: int | None) -> None:
 
 class Delegation:
     def __init__(self, job: Job, root: Id, max_nodes: int | None) -> None:
-        prober = job.workers.prober
-        assert isinstance(prober, OwnProber)
-        self._job, self._root, self._solver = job, root, prober.solver
-        self._solver.threads = job.budget.limits.workers
-        self._least = max_nodes or prober.max_nodes
+        self._job, self._root, self._prober = job, root, job.workers.prober
+        self._prober.use_threads(job.budget.limits.workers)
+        self._least = max_nodes or self._prober.max_nodes
         self._spent = 0
         self._endless: set[int] = set()
         """The thresholds at which probes settle nothing."""
@@ -96,11 +93,16 @@ class Delegation:
             children = graph.nodes(fan.children)
             thresholds = np.where(fan.same_player, threshold, 1 - threshold)
             open_ = (children.low < thresholds) & (thresholds <= children.high)
-            goals = map(Goal, children.id[open_].tolist(), thresholds[open_].tolist())
-            for goal, state in zip(goals, graph.states(fan.children[open_]), strict=True):
-                if goal not in seen and self._solver.effort(state, goal.threshold) > worth:
+            states, thresholds = graph.states(fan.children[open_]), thresholds[open_]
+            hard = self._prober.effort(states, thresholds) > worth
+            goals = map(Goal, children.id[open_][hard].tolist(), thresholds[hard].tolist())
+            for goal, state in zip(goals, states[hard], strict=True):
+                if goal not in seen:
                     seen.add(goal)
-                    low, high, *_ = self._solver.decide(state, goal.threshold, 0, np.zeros(1, "u1"))
+                    found = job.probe_here(
+                        state[None], Question.at_least(goal.threshold), 0
+                    ).evidence
+                    low, high = int(found.low[0]), int(found.high[0])
                     if low < goal.threshold <= high:
                         todo.append(goal)
                     else:
@@ -118,9 +120,7 @@ class Delegation:
                 slots = graph.edges(slots).children
                 nodes = graph.nodes(slots)
                 known = ~nodes.terminal & (nodes.high - nodes.low < 2 * graph.extreme)
-                bounds = nodes.low[known].tolist(), nodes.high[known].tolist()
-                for state, low, high in zip(graph.states(slots[known]), *bounds, strict=True):
-                    self._solver.learn(state, low, high)
+                self._prober.learn(graph.states(slots[known]), nodes.low[known], nodes.high[known])
                 ids += (new := sorted(set(nodes.id.tolist()) - seen))
                 seen.update(new)
 

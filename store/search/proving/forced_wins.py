@@ -10,9 +10,9 @@ from time import perf_counter
 from typing import NamedTuple
 
 from ...evidence import UNCOUNTED
+from ...rules.prober import Probed, Question
 from ...values import Array, Id
 from ..job import Job
-from ..probes.prober import Probed, Question
 from ..workers.threads import Probe
 from . import writing
 from .claims import Goal

@@ -11,10 +11,10 @@ from time import perf_counter
 
 import numpy as np
 
+from ...rules.prober import Steps, finished
 from ...values import Id, distinct
 from ..job import Job
 from ..probes import EndlessError, must_end
-from ..probes.prober import Steps, finished
 from . import writing
 from .alpha_beta import AlphaBeta
 from .delegation import decide
@@ -41,7 +41,7 @@ class Prover:
         job.settle()
         if job.rules.identity.loops:
             writing.name_moves(job, np.array([root], "i8"))
-        if job.rules.has_solver and self._max_nodes != 0:
+        if job.rules.identity.loops and not job.rules.counts_plies and self._max_nodes != 0:
             decide(job, root, self._max_nodes)
         elif not job.graph.node(root).solved:
             if self._max_nodes != 0:

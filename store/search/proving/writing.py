@@ -5,7 +5,7 @@ may rest on that very evidence, and lead back to it. So evidence goes only on le
 the winner is to move, which leaves no best move there. Should such a node be expanded, its best
 move comes from a probe's proof, whose plies count down; and so do those of all the expanded nodes
 that this proof passes through, in one batch. Play that enters them ends, or meets a leaf with
-fewer plies. A game's own solver counts no plies, and `deriving` does this for it.
+fewer plies. Where probes count no plies, `deriving` does this instead.
 """
 
 from contextlib import suppress
@@ -13,10 +13,10 @@ from contextlib import suppress
 import numpy as np
 
 from ...graph.graph import NO_NODE
+from ...rules.prober import finished
 from ...values import ONGOING, Array, Id, Ids, Slots, seen_by_parent, stack_states
 from ..job import Job
 from ..probes import EndlessError
-from ..probes.prober import finished
 from .claims import CLAIM, Children, TooHardError, evidence_for, needed
 from .deriving import derive, resist
 
@@ -30,7 +30,7 @@ def graft(job: Job, node: Id, threshold: int, plies: int) -> None:
 
 
 def write_claims(job: Job, claims: Array) -> None:
-    """Take in what a game's own solver has proved."""
+    """Take in what probes that count no plies have proved."""
     _write(job, claims, whole=False)
 
 
@@ -181,7 +181,7 @@ def _write(job: Job, todo: Array, *, whole: bool) -> None:
         todo = np.concatenate([todo, below[~nodes.terminal[moves]]])
         job.settle()
     proof = np.array([(*name, child) for name, (_, child) in written.items()], np.int64)
-    if job.rules.has_solver:
+    if job.rules.identity.loops and not job.rules.counts_plies:
         ids = np.array([node for node, _ in written], "i8")
         derive(job, ids)
         resist(job, ids)

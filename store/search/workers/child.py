@@ -19,10 +19,10 @@ from typing import IO, Any, NamedTuple, TypeAlias
 
 from ...errors import Error
 from ...rules import registry
+from ...rules.prober import Question, Steps, finished
 from ...values import Array
 from ..probes.entries import News
 from ..probes.interpreted import InterpretedProber
-from ..probes.prober import Question, Steps, finished
 from .threads import Pending, timed_child_rows
 
 COLLECTION_THRESHOLD = 200_000

@@ -13,10 +13,10 @@ from typing import Any
 from ...errors import Error, FalseRulesError
 from ...rules import registry
 from ...rules.interface import Rules
+from ...rules.prober import Probed, Prober, Question, Steps, finished
 from ...values import Array
 from ..probes.entries import News
 from ..probes.interpreted import InterpretedProber
-from ..probes.prober import Probed, Prober, Question, Steps, finished
 from .child import Child, Expanding, Probing, Task
 from .threads import WAIT_SECONDS, Pending, Probe, Timed, Workers
 

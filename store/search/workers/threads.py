@@ -9,8 +9,8 @@ import numpy as np
 
 from ...rules.children import ChildRows, child_rows
 from ...rules.interface import Rules
+from ...rules.prober import Probed, Prober, Question, finished
 from ...values import Array
-from ..probes.prober import Probed, Prober, Question, finished
 
 PLAYOUTS_A_THREAD = 32
 """Fewer are not worth handing over."""

@@ -18,7 +18,7 @@ from negastore.rules.kernels.game import CompiledGame
 from negastore.rules.registry import load
 from negastore.search.probes import Question, must_end
 from negastore.search.probes.alpha_beta.prober import AlphaBetaProber as Prober
-from negastore.search.probes.prober import next_threshold
+from negastore.search.probes.thresholds import next_threshold
 from negastore.values import INFINITY, MAX_VALUE, ONGOING
 from tests.games.naive_stones import Naive
 from tests.shared import DATA, needs_data

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....rules.solver import Decided
 from ....values import Array, widen
 from ...go.points import join
 from ...go.stones import NO_KO
@@ -38,6 +37,14 @@ LEARNT_WORK = 1_000_000
 ORDERING_NODES = 20_000
 
 
+class Decided(NamedTuple):
+    low: int
+    high: int
+    child: Array | None
+    """The state after a legal move that achieves `low`, if one is known."""
+    nodes: int
+
+
 class _Pattern(NamedTuple):
     """A win for the mover, which holds wherever the other side has more stones outside a zone."""
 
@@ -55,6 +62,8 @@ class _Rounds:
 
 
 class FightSolver:
+    """Its table lasts from call to call, and it takes one call at a time."""
+
     def __init__(self, game: LifeAndDeath, memory: int) -> None:
         self.game, self.threads = game, 1
         self._new_round = itertools.count(1).__next__

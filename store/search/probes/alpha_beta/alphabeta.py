@@ -29,8 +29,8 @@ from ....native.pointers import pointer_to, recast
 from ....rules.kernels.branching import BRANCH
 from ....rules.kernels.drivers import MOVES, PLAY, STATES, VALUE, WORDS
 from ....values import Array
-from ..prober import next_threshold
 from ..table import SHAPE, Shape
+from ..thresholds import next_threshold
 from . import frames
 from .children import NOTHING, Tables, remember, sift, take_best
 from .frames import SIZES, TOO_LONG, Frame, Sizes

@@ -12,10 +12,10 @@ from ....evidence import Evidence, Source
 from ....rules.checks.users import sample
 from ....rules.interface import Rules
 from ....rules.kernels import branching
+from ....rules.prober import Probed, Prober, Question, Steps, most_nodes
 from ....values import INFINITY, Array, Keys
 from ..growing import GrowingTable
 from ..negamax.prober import NegamaxProber
-from ..prober import Probed, Prober, Question, Steps, most_nodes
 from ..table import aligned
 from . import alphabeta, frames, recent
 from .alphabeta import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT

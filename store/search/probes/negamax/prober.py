@@ -7,10 +7,11 @@ import numpy as np
 from ....native.jit import kernel as compiled
 from ....rules.checks.users import sample, wants_sample
 from ....rules.interface import Rules
+from ....rules.prober import Steps
 from ....values import INFINITY, ONGOING, Array, Keys
+from ..endless import EndlessError
 from ..growing import GrowingTable
 from ..null_window import NEVER, NullWindowProber, Tested, Tests
-from ..prober import EndlessError, Steps
 from . import kernel
 from .kernel import BOUND, ENDED, HEADER, MAX_NODES, SPENT
 

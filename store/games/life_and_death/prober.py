@@ -1,4 +1,4 @@
-"""Probes by a game's own `Solver`."""
+"""The solver as a `Prober`, which is all that the searches know of it."""
 
 import threading
 
@@ -6,19 +6,18 @@ import numpy as np
 
 from ...evidence import NO_KEY, Evidence, Source
 from ...rules.interface import Rules
-from ...rules.solver import Decided
+from ...rules.prober import Probed, Prober, Question, Steps, most_nodes
 from ...values import Array, Keys
-from .prober import Probed, Prober, Question, Steps, most_nodes
+from .solver.solver import Decided, FightSolver
 
 
-class OwnProber(Prober):
-    """It proves bounds on either side of 0, and ignores `within`. Threads take turns."""
+class FightProber(Prober):
+    """It counts no plies, so its moves need not make progress. Threads take turns."""
 
     quick_nodes = 200
 
-    def __init__(self, rules: Rules, memory: int) -> None:
-        self._rules, self._lock = rules, threading.Lock()
-        self.solver = rules.solver(memory)
+    def __init__(self, rules: Rules, solver: FightSolver) -> None:
+        self._rules, self._solver, self._lock = rules, solver, threading.Lock()
 
     @property
     def max_nodes(self) -> int:
@@ -36,7 +35,7 @@ class OwnProber(Prober):
             for nodes in (0, most) if len(states) > 1 and most else (most,):
                 for row, threshold in enumerate(thresholds):
                     if row not in found or found[row].low < threshold <= found[row].high:
-                        found[row] = self.solver.decide(states[row], threshold, nodes, stop)
+                        found[row] = self._solver.decide(states[row], threshold, nodes, stop)
         decided = list(found.values())
         low, high, spent = np.array([(d.low, d.high, d.nodes) for d in decided]).reshape(-1, 3).T
         # Only the bound that answers the question is passed on.
@@ -55,6 +54,18 @@ class OwnProber(Prober):
             best[np.array(rows)[kept]] = keys[kept]
         return best
 
+    def use_threads(self, count: int) -> None:
+        self._solver.threads = count
+
+    def learn(self, states: Array, low: Array, high: Array) -> None:
+        with self._lock:
+            for known in zip(states, low.tolist(), high.tolist(), strict=True):
+                self._solver.learn(*known)
+
+    def effort(self, states: Array, thresholds: Array) -> Array:
+        with self._lock:
+            return np.array(list(map(self._solver.effort, states, thresholds.tolist())), np.int64)
+
     def order(self, state: Array) -> Keys:
         with self._lock:
-            return self._rules.identify(self.solver.order(state))[0]
+            return self._rules.identify(self._solver.order(state))[0]

@@ -6,14 +6,10 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from ...errors import GameError
-from ...evidence import UNCOUNTED, Evidence
-from ...rules.interface import Rules
-from ...values import INFINITY, Array, Keys
+from ..evidence import UNCOUNTED, Evidence
+from ..values import Array, Keys
 
 UNLIMITED = 2**62
-LOPSIDED = 9
-"""A value this far from 0 is lopsided."""
 
 
 Result = TypeVar("Result")
@@ -21,19 +17,12 @@ Steps: TypeAlias = Generator[None, None, Result]
 """Work that pauses many times a second, so that its caller can attend to other things."""
 
 
-class EndlessError(GameError):
-    """Play goes on for ever in a game that says it has no loops, so probes may not end."""
-
-    @classmethod
-    def at(cls, rules: Rules, state: Array) -> "EndlessError":
-        return cls(f"Play goes on for ever from {rules.format(state)!r}. Declare the game's loops.")
-
-
 class Question(NamedTuple):
     """Is the value at most `alpha`, at least `beta`, or else what? For all positions, or each.
 
-    With loops only a win is ever proved, so `beta` alone counts: above 0 it asks whether the mover
-    can force that much, and otherwise whether the opponent can force less.
+    With loops only what can be forced is ever proved, so `beta` alone counts. Where probes count
+    plies, above 0 it asks whether the mover can force that much, and otherwise whether the opponent
+    can force less. Other probes ask both: if one ends early with neither, then neither can be.
     """
 
     alpha: Array | int
@@ -103,6 +92,16 @@ class Prober(ABC):
         """
         return None
 
+    def use_threads(self, count: int) -> None:  # noqa: B027
+        """Let each probe search on so many, if it can."""
+
+    def learn(self, states: Array, low: Array, high: Array) -> None:  # noqa: B027
+        """Take in bounds that were proved before, if it can use them."""
+
+    def effort(self, states: Array, thresholds: Array) -> Array:
+        """The nodes that it remembers having spent on whether each value is at least so much."""
+        return np.zeros(len(states), np.int64)
+
     @abstractmethod
     def order(self, state: Array) -> Keys:
         """The keys of all of a position's children, as a probe would try them."""
@@ -126,21 +125,3 @@ def finished(steps: Steps[Result], tick: Callable[[], None] = lambda: None) -> R
             result: Result = end.value
             return result
         tick()
-
-
-def next_threshold(low: int, high: int) -> int:
-    """The `t` with `low < t <= high` for which "is the value at least `t`?" is best asked next.
-
-    A lopsided value is quickly proved or ruled out, so that comes first. Other positions tend to
-    be close, and tests next to 0 reuse each other's work, so those go outwards one by one.
-    """
-    middle = (low + high + 1) // 2
-    if low >= LOPSIDED:
-        return min(middle, 2 * low)
-    if high <= -LOPSIDED:
-        return max(middle, 2 * high)
-    if LOPSIDED <= high < INFINITY:
-        return max(LOPSIDED, high // 2)
-    if -INFINITY < low <= -LOPSIDED:
-        return min(1 - LOPSIDED, low // 2)
-    return min(max(1, low + 1), high)
