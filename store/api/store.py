@@ -4,16 +4,17 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal, Self
 
 from ..db.location import MEMORY, Location, Transient
 from ..db.session import Session
-from ..errors import InputError
+from ..errors import FalseRulesError, InputError
 from ..limits import Limits, whole
 from ..search.budget import Budget
 from ..search.uct import DEFAULT_EXPLORATION
 from ..search.uct.leaves import Evaluator
+from ..tools.opening import record_fault
 from ..values import Asked
 from . import asking
 from .asking import Answered, Given, Positions
@@ -190,10 +191,17 @@ class Store(Reader):
 
         budget = Budget(limits, self._identity.extreme, watch)
         with self._exclusively():
-            stopped = self._engine.run(strategy, asked, budget)
+            try:
+                stopped = self._engine.run(strategy, asked, budget)
+            except FalseRulesError as fault:
+                self._session.persist(partial(self._record_fault, fault))
+                raise
         run = Run(stopped, budget.expanded, budget.batches, round(budget.seconds, 3))
         answers = self._clocked(self._answer(asked))
         return [drawable(replace(found, run=run), self._rules) for found in answers]
+
+    def _record_fault(self, fault: FalseRulesError) -> None:
+        record_fault(self._session.outbox().database, fault)
 
     # A caller's own engine
 

@@ -8,9 +8,9 @@ from ..db import lifecycle, records
 from ..db.database import Database
 from ..db.location import Location
 from ..db.snapshots import Snapshots
-from ..errors import InputError
+from ..errors import FalseRulesError, InputError
 from ..rules import registry
-from ..rules.checks.users import is_users, recognise
+from ..rules.checks.users import is_users, recognise, with_fault
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 
@@ -51,6 +51,14 @@ def record_code(database: Database, rules: Rules | None, *, same_rules: bool) ->
         old = records.fingerprint(database)
         code = recognise(rules, *old, same_rules=same_rules)
         records.set_fingerprint(database, old._replace(code=code))
+
+
+def record_fault(database: Database, fault: FalseRulesError) -> None:
+    """Have a store remember that its nodes, if it has any, were proved by false rules."""
+    with database.transaction(write=True):
+        if (old := records.fingerprint(database)).code and records.counters(database).nodes:
+            records.set_fingerprint(database, old._replace(code=with_fault(old.code, fault)))
+        database.check_lock()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Classes that say what is not so, or that would be misread if they were taken at their word."""
 
+import random
 from typing import NamedTuple
 
 import negastore
@@ -153,3 +154,27 @@ class SomeSymmetries(FalseSymmetry):
 
     def symmetries(self, p):
         return [(p[1], p[0])] if p[0] + p[1] > 7 else []
+
+
+class Dice(FalseSymmetry):
+    symmetries = staticmethod(lambda p: [])
+
+    def __init__(self):
+        self.rng = random.Random(1)
+
+    def moves(self, p):
+        return self.rng.sample(moves := super().moves(p), min(len(moves), 2))
+
+
+class TurnInSelf(FalseSymmetry):
+    """Whose turn it is belongs in the position."""
+
+    symmetries = staticmethod(lambda p: [])
+    turn = 1
+
+    def play(self, p, m):
+        self.turn = -self.turn
+        return super().play(p, m)
+
+    def value(self, p):
+        return None if any(p) else self.turn

@@ -241,3 +241,53 @@ def test_the_hash_seed_and_the_version_of_bytecode_do_not_count(tmp_path):
         assert changes(own, other) == []
         orders.add(other["NAMES"][0])
     assert len(orders) == 2
+
+
+READING = """
+import json
+from pathlib import Path
+
+class Game:
+    def __init__(self):
+        self.takes, self.file = None, Path(__file__).with_name("takes.json")
+    def start(self):
+        return 5
+    def moves(self, n):
+        if self.takes is None:
+            self.takes = json.loads(%s.read_text())
+        return self.takes
+    def play(self, n, take):
+        with Path(__file__).with_name("log.txt").open("a") as log:
+            print(n, file=log)
+        return n - take
+    def value(self, n):
+        return None if n > 0 else -1
+"""
+
+
+@pytest.mark.parametrize("file", ["self.file", "(Path(__file__).parent / 'takes.json')"])
+def test_a_file_that_the_rules_read_as_they_play_counts_and_their_log_does_not(tmp_path, file):
+    def digests(takes):
+        (tmp_path / "takes.json").write_text(takes)
+        rules = registry.load(f"{tmp_path / 'game.py'}:Game")
+        found = rules.digests
+        rules.expand(rules.parse("5")[None])
+        return found
+
+    (tmp_path / "game.py").write_text(READING % file)
+    before = digests("[1, 2]")
+    assert changes(before, digests("[1, 2]")) == []
+    assert changes(before, digests("[1, 3]")) == ["the file takes.json"]
+
+
+@pytest.mark.parametrize("call", ["_psutil_linux.getpagesize()", "getpagesize()"])
+@pytest.mark.skipif(sys.platform != "linux", reason="it borrows one of psutil's modules")
+def test_an_extension_module_counts_by_its_bytes(tmp_path, monkeypatch, call):
+    from psutil import _psutil_linux
+
+    imports = "from psutil import _psutil_linux\nfrom psutil._psutil_linux import getpagesize\n"
+    edit = "def cached(n):\n    return n % 7", f"def cached(n):\n    return {call}\n{imports}"
+    before = loaded(tmp_path, *edit).digests
+    (built_again := tmp_path / "other.so").write_bytes(b"other code")
+    monkeypatch.setattr(_psutil_linux, "__file__", str(built_again))
+    assert changes(before, loaded(tmp_path, *edit).digests) == ["the module psutil._psutil_linux"]

@@ -44,6 +44,32 @@ def test_so_it_does_when_compiled(game):
         store.solve()
 
 
+@pytest.mark.parametrize("game", [games.Dice, games.TurnInSelf])
+def test_rules_that_answer_otherwise_when_asked_again_are_refused(game):
+    with (
+        negastore.open(":memory:", game) as store,
+        pytest.raises(negastore.GameError, match=r"asked again about position '\(\d, \d\)'"),
+    ):
+        store.solve()
+
+
+def test_a_store_remembers_a_fault_that_its_nodes_may_rest_on(db, monkeypatch):
+    game, unchecked = games.FalseSymmetry, monkeypatch.context()
+    with negastore.open(db, game) as store:
+        with unchecked as patch:
+            patch.setattr(sampler.Sampler, "due", False)
+            store.solve(strategy="full", batch_size=3, max_batches=2)
+        with pytest.raises(negastore.GameError, match="plays like"):
+            store.solve(strategy="full")
+    monkeypatch.setattr(sampler.Sampler, "due", False)  # the next sample misses it
+    with pytest.raises(negastore.InputError, match=r"has found a fault.*plays like.*--same-rules"):
+        negastore.open(db, game, readonly=True)
+    with negastore.open(db, game, same_rules=True) as store:
+        store.solve(strategy="full")
+    with negastore.open(db, game) as store:
+        assert store.query().final
+
+
 def test_a_class_that_means_something_else_compiled_is_found_at_the_end_of_a_long_game():
     with negastore.open(":memory:", games.Race) as store:
         assert store.solve().value == 1

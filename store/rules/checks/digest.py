@@ -26,6 +26,7 @@ import numpy as np
 
 from ...errors import InputError
 from . import syntax
+from .files import Files
 
 Digests = dict[str, list[str]]
 """Each part's strict and loose digest. Data that the rules write to has no strict one."""
@@ -84,6 +85,7 @@ class _Walk:
         self._sources: dict[FunctionType, syntax.Source | None] = {}
         self._caches: dict[str, syntax.Source] = {}
         self._path: list[int] = []
+        self._files = Files()
         self._loose = self._reordered = False
         self._files_with_sets: list[str] = []
         self._hashed = 0
@@ -100,6 +102,8 @@ class _Walk:
             for name, place in new:
                 if not self._is_cache(name):
                     self._text(values[name, place])
+        for name, content in self._files.digests().items():
+            self.parts[name] = {0: [content]}
         files = {id(source.file): source for source in self._sources.values() if source}
         self._files_with_sets = sorted(
             _hash(syntax.written(source.file, NOT_RULES))
@@ -149,6 +153,7 @@ class _Walk:
         kind = type(value)
         if kind in (int, float, bool, complex):
             return hex(value) if kind is int else repr(value)
+        self._files.note_value(value)
         if value is None or kind in (str, bytes):
             self._hashed += 1
             return ascii(value)
@@ -172,7 +177,11 @@ class _Walk:
             if _is_trusted(value.__name__):
                 return value.__name__
             self._owners[id(value)] = value
+            self._files.note_module(value)
             return "module"
+        if callable(value) and not _is_trusted(home := getattr(value, "__module__", None)):
+            for holder in (getattr(value, "__self__", None), home, sys.modules.get(str(home))):
+                self._files.note_module(holder)
         if isinstance(value, type):
             return self._class(value)
         if isinstance(value, FunctionType) and _is_written(value):
@@ -255,6 +264,7 @@ class _Walk:
     def _follow(self, function: FunctionType) -> None:
         code, source, space = function.__code__, self._sources[function], function.__globals__
         names = syntax.names_in(code)
+        self._files.note_code(code)
         self._attributes |= names.attributes
         self._globals |= names.globals
         # Whether a nested function's annotations are evaluated depends on Python's version.

@@ -28,6 +28,8 @@ FIRST_SECONDS = 0.25
 GAME_SECONDS = 1.0
 FRUITLESS_GAMES, FRUITLESS_PLIES = 8, 200
 REMEMBERED = 20_000
+FIRST_REPEATED, REPEATED_SHARE = 64, 0.1
+"""So many positions, and then this share of them, are derived a second time, a little later."""
 COMPARED = 300
 """Two positions whose children differ are compared to the depth that has about so many."""
 
@@ -58,8 +60,10 @@ class Sampler:
     def renew(self) -> None:
         """Be as thorough as at the start."""
         self._random = random.Random(self._rules.identity.seed)
-        self._seen: set[int] = set()
+        self._seen: dict[int, int | None] = {}
+        """By the hash of each position that has been checked, its value if that was found."""
         self._opened = False
+        self._latest: tuple[bytes, Derived] | None = None
         self._derived = self._played = 0
         self._first_seconds = FIRST_SECONDS
         self._due_at = 0.0
@@ -135,6 +139,9 @@ class Sampler:
         until, newest = perf_counter() + GAME_SECONDS, 0
         try:
             for number, ply in enumerate(islice(plies, PLAYOUT_PLIES), 1):
+                if self._seen.get(hash(position)) not in (None, ply.value):
+                    raise self._unsteady(position, "another value")
+                position = ply.child
                 if ply.value != ONGOING or perf_counter() >= until:
                     break
                 if ply.child not in path:
@@ -159,14 +166,21 @@ class Sampler:
         if (mark := hash(position)) in self._seen:
             return []
         if len(self._seen) < REMEMBERED:
-            self._seen.add(mark)
+            self._seen[mark] = None
         try:
             derived = self._derive(position)
+            if mark in self._seen:
+                self._seen[mark] = derived.value
             children = [child for child, _ in derived.children]
             if position in children and not self._rules.identity.loops:
                 raise self._recurs(position, 1)
             if images := [image for image in derived.images if image != position]:
                 self._compare(position, derived, self._random.choice(images))
+            earlier, self._latest = self._latest, (position, derived)
+            if earlier and (
+                len(self._seen) <= FIRST_REPEATED or self._random.random() < REPEATED_SHARE
+            ):
+                self._repeat(*earlier)
         except FalseRulesError:
             raise
         except GameError:
@@ -177,6 +191,19 @@ class Sampler:
         derived = self._derive_state(_state(position))
         self._derived += 1 + len(derived.children)
         return derived
+
+    def _repeat(self, position: bytes, first: Derived) -> None:
+        second = self._derive_state(_state(position))
+        if first.value != second.value:
+            raise self._unsteady(position, "another value")
+        if set(first.children) != set(second.children):
+            raise self._unsteady(position, "other moves")
+
+    def _unsteady(self, position: bytes, what: str) -> FalseRulesError:
+        return FalseRulesError.because(
+            f"The game gave {what} when it was asked again about position {self._text(position)}. "
+            "Take any random numbers out of its rules, and keep all state in the position."
+        )
 
     def _compare(self, position: bytes, own: Derived, image: bytes) -> None:
         other = self._derive(image)

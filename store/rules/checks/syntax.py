@@ -167,6 +167,10 @@ def names_in(code: CodeType) -> Names:
     return found
 
 
+def strings_in(code: CodeType) -> set[str]:
+    return {item for inner in _nested(code) for item in inner.co_consts if isinstance(item, str)}
+
+
 def _nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:

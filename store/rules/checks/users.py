@@ -6,13 +6,16 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeGuard
 
-from ...errors import InputError
+from ...errors import FalseRulesError, InputError
 from ...values import Array
 from ..interface import Rules
 from ..listing import BUILT_IN, FROM_FILES
 from ..user_code import reduce_rules
 from . import digest, playouts
 from .sampler import Derived, Sampler
+
+FAULT = "a fault that a run found"
+"""In a record of code, the part that no rules have. It holds that run's message."""
 
 
 class UserRules(Rules):
@@ -56,7 +59,13 @@ def recognise(rules: UserRules, code: str | None, games: str | None, *, same_rul
     `same_rules` is the user's word that an edit has not changed them.
     """
     own = rules.digests  # before playing fills a cache
-    changed = digest.changes(digest.decode(code), own) if code else []
+    stored = digest.decode(code) if code else own
+    if FAULT in stored and not same_rules:
+        raise InputError(
+            f"A run has found a fault in {rules.identity.name}. {stored[FAULT][0]} If nothing "
+            "that is stored can rest on it, add --same-rules."
+        )
+    changed = digest.changes(stored, own)
     playouts.check(rules, games)
     if changed and not same_rules:
         raise InputError(
@@ -65,3 +74,8 @@ def recognise(rules: UserRules, code: str | None, games: str | None, *, same_rul
             "the old code, or use a new store. If the rules are the same, add --same-rules."
         )
     return code if code and not changed else json.dumps(own)
+
+
+def with_fault(code: str, fault: FalseRulesError) -> str:
+    """A record that `recognise` refuses, since the next run's sample might miss the fault."""
+    return json.dumps(digest.decode(code) | {FAULT: [str(fault), ""]})
