@@ -55,7 +55,7 @@ def test_imports_point_down():
     ("secret", "keepers"),
     [
         (r"(sqlalchemy|sqlite3|psycopg|alembic)\b.*", {"db", "migrations"}),
-        (r"negastore\.graph\.(?!(graph|view|bounds|statistics)$).*", {"graph"}),
+        (r"negastore\.graph\.(?!(graph|view|bounds|statistics|audit)$).*", {"graph"}),
         (r"negastore\.db\.(schema|database|outbox|stack)", set(LAYERS) - {"search", "cli"}),
         (r"negastore\.rules\b.*", set(LAYERS) - {"graph", "db", "cli"}),
         (r"negastore\.(?!cli\b).+", set(LAYERS) - {"cli"}),

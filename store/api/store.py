@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Literal, Self
 
 from ..db.location import MEMORY, Location, Transient
@@ -252,8 +252,10 @@ class Store(Reader):
     @cached_property
     def _engine(self) -> "Engine":
         from ..search.engine import Engine
+        from ..search.node_checks import check_sample
 
-        return Engine(self._session, self._graph, self._rules, same_rules=self._same_rules)
+        check = cache(partial(check_sample, self._graph, self._rules))  # one that passes is enough
+        return Engine(self._session, self._graph, self._rules, check, same_rules=self._same_rules)
 
     def _check_readable(self) -> None:
         super()._check_readable()

@@ -10,8 +10,8 @@ from ..db.schema import EXPANDED, UNEXPANDED
 from ..evidence import Evidence, Source
 from ..values import Array, Slots
 from .bounds import may_have_reach
-from .cache import Cache
 from .checks import bound_breaks, distance_breaks, faults, given_bounds, measures, statistics_breaks
+from .graph import Graph
 from .propagation import GROUNDED, GROUNDED_BY_BEST
 from .scratch import Scratch
 
@@ -31,8 +31,8 @@ ATTACHED = {
 class Audit:
     """Its checks make room."""
 
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
+    def __init__(self, graph: Graph) -> None:
+        self._cache = cache = graph._cache  # a check goes by the rows, not by the graph's account
         self.edges = cache.edges
 
     def faults(self, slots: Slots, what: str) -> Iterator[str]:

@@ -13,7 +13,6 @@ from ..errors import StorageError
 from ..evidence import Evidence
 from ..values import Array, Id, Ids, Keys, Slots, distinct
 from . import distance, finality, horizons, propagation, statistics, tightening
-from .audit import Audit
 from .cache import Cache
 from .contribution import Contribution
 from .evidence_rows import EvidenceRow
@@ -160,9 +159,6 @@ class Graph:
     ) -> Ids:
         """The oldest unexpanded nodes that can still change a root. Makes room."""
         return frontier(self._cache, root, limit, hurried)
-
-    def audit(self) -> Audit:
-        return Audit(self._cache)
 
     def union(self, *, has_rules: bool) -> Union:
         """For an empty graph."""

@@ -18,7 +18,6 @@ from .budget import FOR_GRAPH, FOR_TWO_TABLES, Budget, Memory, Shares, Stopped
 from .compiling import reporting_compilation
 from .expansion import store_positions
 from .job import Job
-from .node_checks import check_sample
 from .probes import Prober, prober_for
 from .turns import take_turns
 from .workers import local_workers
@@ -38,9 +37,13 @@ class Strategy(NamedTuple):
 
 
 class Engine:
-    def __init__(self, session: Session, graph: Graph, rules: Rules, *, same_rules: bool) -> None:
+    def __init__(
+        self, session: Session, graph: Graph, rules: Rules, check_nodes: Callable[[], None],
+        *, same_rules: bool,
+    ) -> None:  # fmt: skip
+        """`check_nodes` is called before a run writes, and raises if other rules made them."""
         self._session, self._graph, self._rules = session, graph, rules
-        self._same_rules, self._rules_checked = same_rules, False
+        self._same_rules, self._check_nodes = same_rules, check_nodes
         self._probers: dict[int, Prober] = {}
 
     def run(self, strategy: Strategy, asked: list[Asked], budget: Budget) -> Stopped:
@@ -81,9 +84,7 @@ class Engine:
         if budget.batches:
             job.recount()
         fingerprint = self._fingerprint(asked[0])
-        if not self._rules_checked:
-            check_sample(graph, self._rules)
-            self._rules_checked = True
+        self._check_nodes()
         if budget.batches == budget.limits.max_batches:
             return "limit"
         if fingerprint is not None:

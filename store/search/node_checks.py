@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..errors import InputError
+from ..graph.audit import Audit
 from ..graph.graph import Graph
 from ..graph.view import NONE
 from ..rules.interface import Rules
@@ -32,7 +33,7 @@ def check_sample(graph: Graph, rules: Rules) -> None:
 
 def rule_breaks(graph: Graph, rules: Rules, slots: Slots) -> Iterator[str]:
     """Keys, terminal values and moves that are not what the rules give."""
-    faults, states, nodes = graph.audit().faults, graph.states(slots), graph.nodes(slots)
+    faults, states, nodes = Audit(graph).faults, graph.states(slots), graph.nodes(slots)
     try:
         keys, oriented = rules.identify(states)
     except (LookupError, ValueError, OverflowError):
@@ -53,7 +54,7 @@ def rule_breaks(graph: Graph, rules: Rules, slots: Slots) -> Iterator[str]:
 
 
 def _move_breaks(graph: Graph, rules: Rules, parents: Slots) -> Iterator[str]:
-    faults, fan = graph.audit().faults, graph.edges(parents)
+    faults, fan = Audit(graph).faults, graph.edges(parents)
     legal = rules.expand(graph.states(parents))
     rows, children = np.repeat(np.arange(len(parents)), legal.counts), graph.find(legal.keys)
     effects = rows << 33 | (children + 1) << 1 | legal.same_player

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from ..errors import Error
 from ..evidence import Source
+from ..graph.audit import Audit
 from ..graph.graph import Graph
 from ..limits import cores
 from ..rules.interface import Rules
@@ -39,7 +40,7 @@ def entry_faults(
 
 
 def node_faults(graph: Graph, tablebases: Tablebases) -> Iterator[str]:
-    audit = graph.audit()
+    audit = Audit(graph)
     for slots, claimed in audit.evidence(Source.TABLEBASE):
         found = tablebases.find(graph.states(slots))
         yield from audit.faults(slots[found["held"] == 0], "has evidence that no tablebase holds")

@@ -14,6 +14,7 @@ from ..db.database import DamageError, Database
 from ..db.outbox import Outbox
 from ..errors import GameError
 from ..evidence import NO_END, Evidence
+from ..graph.audit import Audit
 from ..graph.graph import Graph
 from ..limits import cores
 from ..rules.checks.users import is_users, sample
@@ -44,7 +45,7 @@ class Verifier:
     ) -> None:
         outbox = Outbox(database)
         self._graph = Graph(lambda: outbox, identity.extreme)
-        self._audit = self._graph.audit()
+        self._audit = Audit(self._graph)
         self._loops, self._rules, self._afresh = identity.loops, rules, afresh
         self._tablebases = tablebases_in(database, rules)
         self.nodes, self.edges = len(self._graph), self._audit.edges
