@@ -10,8 +10,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"store": "negastore", "cli": "negastore.cli", "migrations": "negastore.migrations"}
 LAYERS = [
-    "cli", "migrations", "", "public", "api", "tools", "search", "tablebase", "graph", "db",
-    "games", "rules", "native", "limits", "text", "evidence", "errors", "values",
+    "cli", "migrations", "", "public", "api", "tools", "verify", "search", "tablebase", "graph",
+    "db", "games", "rules", "native", "limits", "text", "evidence", "errors", "values",
 ]  # fmt: skip
 """The empty name is the package itself."""
 
@@ -55,7 +55,7 @@ def test_imports_point_down():
     ("secret", "keepers"),
     [
         (r"(sqlalchemy|sqlite3|psycopg|alembic)\b.*", {"db", "migrations"}),
-        (r"negastore\.graph\.(?!(graph|view|bounds|statistics|audit)$).*", {"graph"}),
+        (r"negastore\.graph\.(?!(graph|view|bounds|statistics)$).*", {"graph", "verify"}),
         (r"negastore\.db\.(schema|database|outbox|stack)", set(LAYERS) - {"search", "cli"}),
         (r"negastore\.rules\b.*", set(LAYERS) - {"graph", "db", "cli"}),
         (r"negastore\.(?!cli\b).+", set(LAYERS) - {"cli"}),
@@ -82,7 +82,8 @@ def test_nothing_reaches_into_the_graph():
         for node in ast.walk(tree)
         if isinstance(node, ast.Attribute) and node.attr in private
     }
-    assert {"graph"} <= {layer(module) for module in reaching} <= {"graph", "db", "api", "native"}
+    allowed = {"graph", "verify", "db", "api", "native"}
+    assert {"graph"} <= {layer(module) for module in reaching} <= allowed
     assert [module for module in reaching if layer(module) == "api"] == ["negastore.api.store"]
 
 

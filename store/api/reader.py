@@ -214,7 +214,7 @@ class Reader(Opened):
 
     def verify(self, *, deep: bool = False, memory: int | str | None = None) -> Verification:
         """Check every node against the rules and its children; `deep` repeats the probes too."""
-        from ..tools.verify import Verifier
+        from ..verify.verifier import Verifier
         from .scratch_store import distances_afresh
 
         rules, room = self._rules if self._identity.has_rules else None, memory_bytes(memory)

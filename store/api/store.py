@@ -252,7 +252,7 @@ class Store(Reader):
     @cached_property
     def _engine(self) -> "Engine":
         from ..search.engine import Engine
-        from ..search.node_checks import check_sample
+        from ..verify.against_rules import check_sample
 
         check = cache(partial(check_sample, self._graph, self._rules))  # one that passes is enough
         return Engine(self._session, self._graph, self._rules, check, same_rules=self._same_rules)

@@ -8,9 +8,9 @@ import numpy as np
 from ..db import schema
 from ..db.schema import EXPANDED, NO_NODE, TERMINAL, UNEXPANDED
 from ..evidence import NO_END, Source
+from ..graph.bounds import holds, interval_text, is_final, reach, result
+from ..graph.cache import Cache
 from ..values import Array, distinct, seen_by_parent
-from .bounds import holds, interval_text, is_final, reach, result
-from .cache import Cache
 
 SHOWN = 3
 TOLERANCE = 1e-9

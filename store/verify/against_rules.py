@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..errors import InputError
-from ..graph.audit import Audit
 from ..graph.graph import Graph
 from ..graph.view import NONE
 from ..rules.interface import Rules
+from ..search.expansion import impostors
 from ..values import ONGOING, Array, Slots, distinct
-from .expansion import impostors
+from .audit import Audit
 
 SAMPLE_NODES = 128
 

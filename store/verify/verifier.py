@@ -14,21 +14,21 @@ from ..db.database import DamageError, Database
 from ..db.outbox import Outbox
 from ..errors import GameError
 from ..evidence import NO_END, Evidence
-from ..graph.audit import Audit
 from ..graph.graph import Graph
 from ..limits import cores
 from ..rules.checks.users import is_users, sample
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..search.budget import FOR_GRAPH, FOR_PROBES, Memory
-from ..search.node_checks import rule_breaks
 from ..search.probes import Question, prober_for
 from ..search.shortest.recording import question
 from ..search.workers import local_workers
 from ..search.workers.threads import Workers
 from ..tablebase.reading import tablebases_in
 from ..values import Array, Slots
-from .checking_tablebases import entry_faults, node_faults
+from .against_rules import rule_breaks
+from .audit import Audit
+from .tablebases import entry_faults, node_faults
 
 MAX_PROBLEMS = 20
 FIRST_REPORT_SECONDS, MAX_REPORT_SECONDS = 5.0, 300.0

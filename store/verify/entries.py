@@ -17,14 +17,14 @@ from ..db.tablebases import Record
 from ..native.jit import lean_kernel
 from ..rules.children import ChildRows, rows_of, states_of
 from ..rules.interface import Rules
+from ..tablebase import retrograde
+from ..tablebase.blocks import Block, as_text, code_type
+from ..tablebase.index import ABSENT, Index
+from ..tablebase.links import Links, links
+from ..tablebase.outcomes import NO_DISTANCE, as_rows, outcomes
+from ..tablebase.reading import Tablebases
+from ..tablebase.resources import Feed, Resources, percent
 from ..values import ONGOING, Array, states_from_bytes
-from . import retrograde
-from .blocks import Block, as_text, code_type
-from .index import ABSENT, Index
-from .links import Links, links
-from .outcomes import NO_DISTANCE, as_rows, outcomes
-from .reading import Tablebases
-from .resources import Feed, Resources, percent
 
 SKIPPED = -1
 SHOWN = 3

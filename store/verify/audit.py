@@ -8,12 +8,19 @@ import numpy as np
 from ..db import records, schema
 from ..db.schema import EXPANDED, UNEXPANDED
 from ..evidence import Evidence, Source
+from ..graph.bounds import may_have_reach
+from ..graph.graph import Graph
+from ..graph.propagation import GROUNDED, GROUNDED_BY_BEST
+from ..graph.scratch import Scratch
 from ..values import Array, Slots
-from .bounds import may_have_reach
-from .checks import bound_breaks, distance_breaks, faults, given_bounds, measures, statistics_breaks
-from .graph import Graph
-from .propagation import GROUNDED, GROUNDED_BY_BEST
-from .scratch import Scratch
+from .against_children import (
+    bound_breaks,
+    distance_breaks,
+    faults,
+    given_bounds,
+    measures,
+    statistics_breaks,
+)
 
 ATTACHED = {
     schema.reach: "a mark of finality",

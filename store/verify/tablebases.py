@@ -6,7 +6,6 @@ from functools import cache, partial
 
 from ..errors import Error
 from ..evidence import Source
-from ..graph.audit import Audit
 from ..graph.graph import Graph
 from ..limits import cores
 from ..rules.interface import Rules
@@ -14,9 +13,10 @@ from ..search.budget import Memory, for_tablebase
 from ..search.probes import prober_for
 from ..search.workers import local_workers
 from ..search.workers.feed import Feed
-from ..tablebase.checking import Check
 from ..tablebase.reading import Tablebases
 from ..tablebase.resources import CrampedError, Resources
+from .audit import Audit
+from .entries import Check
 
 
 def entry_faults(
