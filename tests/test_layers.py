@@ -10,8 +10,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"store": "negastore", "cli": "negastore.cli", "migrations": "negastore.migrations"}
 LAYERS = [
-    "cli", "migrations", "", "public", "api", "tools", "verify", "search", "tablebase", "graph",
-    "db", "games", "rules", "native", "limits", "text", "evidence", "errors", "values",
+    "cli", "migrations", "", "public", "api", "tools", "verify", "search", "tablebase",
+    "parallel", "graph", "db", "games", "rules", "native", "limits", "text", "steps", "evidence",
+    "errors", "values",
 ]  # fmt: skip
 """The empty name is the package itself."""
 

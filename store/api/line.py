@@ -10,8 +10,9 @@ import numpy as np
 
 from ..errors import StoppedError
 from ..rules.interface import Rules, Successor
-from ..rules.prober import Probed, finished
+from ..rules.prober import Probed
 from ..search.probes import EndlessError, Prober, Question, prober_for
+from ..steps import finished
 from ..values import ONGOING, Array
 from .results import Line, Move, Position
 

@@ -1,20 +1,15 @@
 """What every kind of probe is: positions, a question and a node budget in; evidence out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..evidence import UNCOUNTED, Evidence
+from ..steps import Steps, finished
 from ..values import Array, Keys
 
 UNLIMITED = 2**62
-
-
-Result = TypeVar("Result")
-Steps: TypeAlias = Generator[None, None, Result]
-"""Work that pauses many times a second, so that its caller can attend to other things."""
 
 
 class Question(NamedTuple):
@@ -98,6 +93,13 @@ class Prober(ABC):
     def learn(self, states: Array, low: Array, high: Array) -> None:  # noqa: B027
         """Take in bounds that were proved before, if it can use them."""
 
+    def news(self) -> Any:
+        """Hard results since the last call, for the probers of other processes to `hear`."""
+        return None
+
+    def hear(self, news: Any) -> None:
+        raise NotImplementedError
+
     def effort(self, states: Array, thresholds: Array) -> Array:
         """The nodes that it remembers having spent on whether each value is at least so much."""
         return np.zeros(len(states), np.int64)
@@ -114,14 +116,3 @@ class Prober(ABC):
 
 def most_nodes(max_nodes: int | None) -> int:
     return UNLIMITED if max_nodes is None else min(max_nodes, UNLIMITED)
-
-
-def finished(steps: Steps[Result], tick: Callable[[], None] = lambda: None) -> Result:
-    """`tick` is called at each pause, and may raise to give the work up."""
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            result: Result = end.value
-            return result
-        tick()

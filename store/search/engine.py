@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ..db.names import check_text
@@ -10,6 +10,8 @@ from ..db.records import Fingerprint
 from ..db.session import Session
 from ..errors import StoppedError, require
 from ..graph.graph import Graph
+from ..parallel.local import local_pool
+from ..parallel.pool import Pool
 from ..rules.checks import playouts
 from ..rules.checks.users import is_users, recognise
 from ..rules.interface import Rules
@@ -18,10 +20,8 @@ from .budget import FOR_GRAPH, FOR_TWO_TABLES, Budget, Memory, Shares, Stopped
 from .compiling import reporting_compilation
 from .expansion import store_positions
 from .job import Job
-from .probes import Prober, prober_for
 from .turns import take_turns
-from .workers import local_workers
-from .workers.threads import Workers
+from .workers import ProbingWorker, Workers
 
 
 class Strategy(NamedTuple):
@@ -44,7 +44,8 @@ class Engine:
         """`check_nodes` is called before a run writes, and raises if other rules made them."""
         self._session, self._graph, self._rules = session, graph, rules
         self._same_rules, self._check_nodes = same_rules, check_nodes
-        self._probers: dict[int, Prober] = {}
+        self._worker = lru_cache(1)(ProbingWorker)
+        """Its table lasts from run to run."""
 
     def run(self, strategy: Strategy, asked: list[Asked], budget: Budget) -> Stopped:
         """Search from each position."""
@@ -58,26 +59,20 @@ class Engine:
             budget.doing("reconnecting", "reconnecting to the database")
             return budget.report()
 
-        workers = self._workers(budget, memory.table, tables)
+        workers = Workers(self._pool(budget, memory.table, tables))
         with closing(workers), budget.deferring_interrupts():
             job = Job(strategy.kind, self._session, self._graph, self._rules, budget, workers)
             attempt = partial(self._attempt, job, strategy, asked, memory)
             with reporting_compilation(budget):
                 return self._session.persist(attempt, give_up)
 
-    def _workers(self, budget: Budget, table: int, tables: int) -> Workers:
-        def prober(size: int) -> Prober:
-            if size not in self._probers:
-                self._probers.clear()
-                self._probers[size] = prober_for(self._rules, size)
-            return self._probers[size]
-
-        if budget.limits.scheduler is None:
-            return local_workers(self._rules, budget.limits.workers, table, prober)
+    def _pool(self, budget: Budget, table: int, tables: int) -> Pool:
+        if (address := budget.limits.scheduler) is None:
+            return local_pool(self._rules, budget.limits.workers, table, self._worker)
         require("distributed", "dask")
-        from .workers.cluster import Cluster
+        from ..parallel.cluster import Cluster
 
-        return Cluster(self._rules, budget, table, tables, partial(prober, table))
+        return Cluster(self._worker(self._rules, table), address, tables, budget.doing)
 
     def _attempt(self, job: Job, strategy: Strategy, asked: list[Asked], memory: Memory) -> Stopped:
         graph, budget = self._graph, job.budget

@@ -22,7 +22,7 @@ from .expansion import expand
 from .pace import BATCH_SECONDS, Pace
 from .probes import Probed, Question
 from .tablebase_lookup import TablebaseLookup
-from .workers.threads import Workers
+from .workers import Workers
 
 CONCLUDING_SECONDS = 0.5
 

@@ -9,12 +9,12 @@ import numpy as np
 from ..errors import Error, StoppedError
 from ..limits import ENDLESS
 from ..tablebase.building import Build
+from ..tablebase.feed import Feed
 from ..tablebase.resources import CrampedError, Resources, buffer_bytes
 from ..tablebase.work import Work
 from ..values import Array, Id
 from .budget import Memory, Shares
 from .job import Job
-from .workers.feed import Feed
 
 LOADING_GRACE = 1.5
 """A run may take so many seconds past its time to get to the first thing that it can commit."""
@@ -44,7 +44,7 @@ def _build(job: Job, root: Id, work: Work, memory: int, shares: Shares) -> None:
     graph, pacer = job.graph, _Pacer(job, work)
     resources = Resources(memory, job.budget.limits.workers, pacer.tick, job.budget.doing)
     with closing(resources), _explained(job, pacer, shares):
-        feed = Feed(job.workers, resources.buffers // 2, pacer.tick)
+        feed = Feed(job.workers.pool, resources.buffers // 2, pacer.tick)
         state = graph.states(graph.load(root))
         Build(work, job.rules, resources, pacer).finish(state, feed, job.lookup.tablebases)
 

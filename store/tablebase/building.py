@@ -12,9 +12,10 @@ from ..values import Array
 from . import packing, solving
 from .blocks import DIRECTORY, code_type
 from .expanding import Expander
+from .feed import Feed
 from .index import Index
 from .reading import Tablebases
-from .resources import Feed, Resources, percent
+from .resources import Resources, percent
 from .work import Kind, Work
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from ..errors import Error
 from ..rules.children import ChildRows
 from ..values import ONGOING, Array
+from .feed import Feed
 from .index import MOST_ROWS, Index
 from .links import links, pruned
 from .outcomes import OUTCOME, outcomes
-from .resources import CrampedError, Feed, Resources
+from .resources import CrampedError, Resources
 from .retrograde import Sizes
 from .work import Kind, Work
 

@@ -1,12 +1,9 @@
-"""What building and checking have to work with: memory, threads, and workers that expand."""
+"""What building and checking have to work with: memory and threads."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol, TypeVar
-
-from ..rules.children import ChildRows
-from ..values import Array
+from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,17 +17,6 @@ class CrampedError(Exception):
     def __init__(self, message: str, room: float) -> None:
         super().__init__(message)
         self.memory = min(room / (1 - BUFFER_SHARE), room + MOST_BUFFER_BYTES)
-
-
-class Feed(Protocol):
-    """Expands chunks of rows, several at a time, and gives their children in the same order."""
-
-    @property
-    def wanted(self) -> int:
-        """How many rows the next chunk should have, or 0 if enough are under way."""
-
-    def put(self, rows: Array) -> None: ...
-    def get(self) -> ChildRows: ...
 
 
 class Resources:

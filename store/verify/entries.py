@@ -19,11 +19,12 @@ from ..rules.children import ChildRows, rows_of, states_of
 from ..rules.interface import Rules
 from ..tablebase import retrograde
 from ..tablebase.blocks import Block, as_text, code_type
+from ..tablebase.feed import Feed
 from ..tablebase.index import ABSENT, Index
 from ..tablebase.links import Links, links
 from ..tablebase.outcomes import NO_DISTANCE, as_rows, outcomes
 from ..tablebase.reading import Tablebases
-from ..tablebase.resources import Feed, Resources, percent
+from ..tablebase.resources import Resources, percent
 from ..values import ONGOING, Array, states_from_bytes
 
 SKIPPED = -1

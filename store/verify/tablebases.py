@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import cache, partial
 
 from ..errors import Error
 from ..evidence import Source
 from ..graph.graph import Graph
 from ..limits import cores
+from ..parallel.local import local_pool
 from ..rules.interface import Rules
 from ..search.budget import Memory, for_tablebase
-from ..search.probes import prober_for
-from ..search.workers import local_workers
-from ..search.workers.feed import Feed
+from ..tablebase.feed import Feed
 from ..tablebase.reading import Tablebases
 from ..tablebase.resources import CrampedError, Resources
 from .audit import Audit
@@ -24,9 +22,9 @@ def entry_faults(
     note: Callable[[str], None],
 ) -> Iterator[str]:  # fmt: skip
     shares = for_tablebase(processes=rules.objects is not None)
-    table, prober = Memory.divide(memory, shares).table, cache(partial(prober_for, rules))
+    table = Memory.divide(memory, shares).table
     with (
-        closing(local_workers(rules, cores(), table, prober)) as workers,
+        closing(local_pool(rules, cores(), table)) as pool,
         closing(
             Resources(Memory.rest(memory, shares), cores(), tick, lambda _, text: note(text))
         ) as resources,
@@ -34,7 +32,7 @@ def entry_faults(
         for record in tablebases.records:
             try:
                 check = Check(tablebases, record, rules, resources)
-                yield from check.faults(Feed(workers, resources.buffers // 2, tick))
+                yield from check.faults(Feed(pool, resources.buffers // 2, tick))
             except CrampedError as error:
                 raise Error(f"{error} {Memory.option(error.memory, shares)}.") from None
 

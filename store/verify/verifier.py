@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,14 +16,14 @@ from ..errors import GameError
 from ..evidence import NO_END, Evidence
 from ..graph.graph import Graph
 from ..limits import cores
+from ..parallel.local import local_pool
 from ..rules.checks.users import is_users, sample
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..search.budget import FOR_GRAPH, FOR_PROBES, Memory
-from ..search.probes import Question, prober_for
+from ..search.probes import Question
 from ..search.shortest.recording import question
-from ..search.workers import local_workers
-from ..search.workers.threads import Workers
+from ..search.workers import ProbingWorker, Workers
 from ..tablebase.reading import tablebases_in
 from ..values import Array, Slots
 from .against_rules import rule_breaks
@@ -111,10 +111,9 @@ class Verifier:
     @contextmanager
     def _probing(self, rules: Rules, shares: Memory) -> Iterator[Workers]:
         self._graph.make_room(surely=True)
-        prober = cache(partial(prober_for, rules))
         with (
             self._graph.allowed(shares.working_set, shares.cache, self._heartbeat),
-            closing(local_workers(rules, cores(), shares.table, prober)) as workers,
+            closing(Workers(local_pool(rules, cores(), shares.table, ProbingWorker))) as workers,
         ):
             yield workers
 
@@ -162,11 +161,7 @@ class Verifier:
         ]
         refuted = []
         for row, trial, probe in probes:
-            while not probe.future.done():
-                workers.wait([probe])
-                self._heartbeat()
-            again = states[row : row + 1], trial.question, None, self._heartbeat
-            found = (probe.future.result() or workers.probe_here(*again)).evidence
+            found = workers.pool.result(probe, self._heartbeat).evidence
             if trial.answer != _answer(found, trial.question):
                 refuted.append(row)
         return slots[refuted]

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...evidence import NO_KEY, Evidence, Source
 from ...rules.interface import Rules
-from ...rules.prober import Probed, Prober, Question, Steps, most_nodes
+from ...rules.prober import Probed, Prober, Question, most_nodes
+from ...steps import Steps
 from ...values import Array, Keys
 from .solver.solver import Decided, FightSolver
 

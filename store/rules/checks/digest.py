@@ -118,7 +118,8 @@ class _Walk:
         for self._loose in (False, True):
             self._reordered = False
             places = list(self.parts[name].values())
-            texts = sorted(",".join(map(self._text, values)) for values in places)
+            # A set, since each function that is sent to a worker may get globals of its own.
+            texts = sorted({",".join(map(self._text, values)) for values in places})
             if self._reordered:  # the code that gave the order stands in for it
                 texts += self._files_with_sets
             found.append(_hash(",".join(texts)))

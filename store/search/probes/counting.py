@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import Error
-from ...rules.prober import Steps
+from ...steps import Steps
 from ...values import Array
 from .entries import VALUES
 from .null_window import target_of

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from ...rules.interface import Objects
-from ...rules.prober import Steps
+from ...steps import Steps
 from ...values import Array
 
 Entry: TypeAlias = tuple[int, int, Any, Any]

@@ -12,11 +12,11 @@ import numpy as np
 from ...errors import Error
 from ...rules.checks.users import is_users, sample
 from ...rules.interface import Objects, Rules
-from ...rules.prober import Steps
+from ...steps import Steps
 from ...values import INFINITY, ONGOING, Array, Keys
 from . import counting
 from .endless import EndlessError
-from .entries import HARD_NODES, VALUES, Entries, Entry
+from .entries import HARD_NODES, VALUES, Entries, Entry, News
 from .null_window import NEVER, NullWindowProber, Tested, Tests
 
 PROBE_SECONDS = 0.2
@@ -76,6 +76,12 @@ class InterpretedProber(NullWindowProber):
         twin = InterpretedProber(self.rules, 0, counting=True)
         twin.entries, twin._speed = self.entries, self._speed
         return twin
+
+    def news(self) -> News | None:
+        return news if (news := self.entries.news()).facts else None
+
+    def hear(self, news: News) -> None:
+        self.entries.learn(news)
 
     def order(self, state: Array) -> Keys:
         [position] = self.game.load(state[None])

@@ -22,7 +22,8 @@ import numpy as np
 
 from ...evidence import NO_KEY, UNCOUNTED, Evidence, Source
 from ...rules.interface import Rules
-from ...rules.prober import Probed, Prober, Question, Steps, most_nodes
+from ...rules.prober import Probed, Prober, Question, most_nodes
+from ...steps import Steps
 from ...values import Array
 from .thresholds import next_threshold
 

@@ -1,11 +1,10 @@
 """Alpha-beta whose top is stored, and whose leaves are probed on workers.
 
 One goal is pursued at a time, "is the root's value at least t?". It passes down the stored graph
-in the order that a probe would take. A leaf is probed; if that runs out of nodes, it is expanded.
+in the order that a probe would take, to the leaves that `scheduler` has probed.
 """
 
-import heapq
-from collections.abc import Iterator
+from collections.abc import Collection
 from itertools import compress
 
 import numpy as np
@@ -16,7 +15,7 @@ from ...values import Array, Id, Slots, seen_by_parent
 from ..job import Job
 from ..probes.endless import EndlessError
 from ..probes.thresholds import next_threshold
-from ..workers.threads import Probe
+from ..scheduler import Scheduler, Subgoals
 from . import writing
 from .claims import Goal
 
@@ -28,48 +27,30 @@ TRUSTED_VISITS = 1000
 """UCT's means order moves only where each move has had so many visits."""
 REMEMBERED_ORDERS = 10_000
 
-# What it is likely to waste if a node's next move is tried before the one before it has failed.
-RISK_IF_ALL_ARE_NEEDED = 1
-RISK_IF_ONE_MAY_DO = 16
-
-
 Path = tuple[Goal, ...]
 
 
 class AlphaBeta:
+    """A `scheduler.Tree`."""
+
     def __init__(self, job: Job, root: Id, max_nodes: int | None, *, alone: bool) -> None:
         """Unless it works `alone`, a node may be expanded and yet be easy to probe."""
         self.job, self.graph, self.root = job, job.graph, root
-        self._max_nodes, self._alone, self._older = max_nodes, alone, len(job.graph)
+        self._alone, self._older = alone, len(job.graph)
+        self._scheduler = Scheduler[Goal](job, self, max_nodes)
         self._hard = {root}
-        self._probes: dict[Path, Probe] = {}
         self._orders: dict[Id, Array] = {}
         self._threshold: int | None = None
 
-    @property
-    def max_nodes(self) -> int:
-        return self._max_nodes or self.job.workers.max_nodes
-
     def close(self) -> None:
-        for probe in self._probes.values():
-            probe.cancel()
+        self._scheduler.close()
 
     def step(self) -> None:
-        # All results that are in come first, so that one walk of the graph feeds many workers.
-        if done := next((path for path, p in self._probes.items() if p.future.done()), None):
-            self._absorb(done[-1], self._probes.pop(done))
+        if self._scheduler.absorb() or self._scheduler.feed([self._goal()]):
             return
-        goal = self._goal()
-        answered = self._answered({step for path in self._probes for step in path[1:]})
-        for path, probe in self._probes.items():
-            if path[0] != goal or not answered.isdisjoint(path[1:]):
-                probe.cancel()
-        self._start_probes(goal)
-        if not self._probes and not self._alone:
-            raise EndlessError.at(self.job.rules, self.graph.states(self.graph.load(self.root))[0])
-        if not self._probes:
+        if self._alone:
             raise self.graph.damage("an open node has no open moves. Run `negastore verify`")
-        self.job.workers.wait(self._probes.values())
+        raise EndlessError.at(self.job.rules, self.graph.states(self.graph.load(self.root))[0])
 
     def _goal(self) -> Goal:
         """The root's goal. Once its value is known, that asks for a move which achieves it."""
@@ -90,66 +71,45 @@ class AlphaBeta:
         if root.low < root.high:
             states = self.graph.states(self.graph.load(self.root))
             question = Question(int(root.low), int(root.high))
-            probed = self._probed_quickly(states, question, ROOT_QUICK_PROBES * prober.quick_nodes)
+            probe = self._scheduler.probe_here
+            probed = probe(states, question, ROOT_QUICK_PROBES * prober.quick_nodes)
             if not prober.threaded and probed.evidence.low < probed.evidence.high:
-                probed = self._probed_quickly(
-                    states, question, prober.max_nodes
-                )  # its speed is known now
+                probed = probe(states, question, prober.max_nodes)  # its speed is known now
             value = int(max(probed.evidence.low[0], root.low))
             exact = proof_nodes and value == min(probed.evidence.high[0], root.high)
             if exact and writing.write_value(job, self.root, value, proof_nodes):
                 return
             self._record(self.graph.load(self.root), probed)
-        self._expand(self._goal())
+        self.expand(self._goal())
 
     def _answered(self, goals: set[Goal]) -> set[Goal]:
         ids, thresholds = np.array(list(goals), "i8").reshape(-1, 2).T
         nodes = self.graph.nodes(self.graph.load(ids))
         return set(compress(goals, (thresholds <= nodes.low) | (nodes.high < thresholds)))
 
-    def _start_probes(self, goal: Goal) -> None:
-        workers, graph = self.job.workers, self.graph
-        paths, busy = self._leaves(goal), {path[-1].node for path in self._probes}
-        while len(self._probes) < workers.width and (path := next(paths, None)):
-            node, threshold = path[-1]
-            if node not in busy:
-                busy.add(node)
-                states, question = graph.states(graph.load(node)), Question.at_least(threshold)
-                share = RETRY_SHARE if node <= self._older and graph.node(node).expanded else 1
-                self._probes[path] = workers.probe(
-                    states, question, max(1, self.max_nodes // share)
-                )
+    def obsolete(self, paths: Collection[Path]) -> list[Path]:
+        answered = self._answered({goal for path in paths for goal in path[1:]})
+        current = self._goal()
+        return [path for path in paths if path[0] != current or not answered.isdisjoint(path[1:])]
 
-    def _leaves(self, goal: Goal) -> Iterator[Path]:
-        """Paths to nodes to probe: first the one that alpha-beta needs, then the least risky."""
-        heap: list[tuple[int, tuple[int, ...], bool | None, Path]] = [(0, (), None, (goal,))]
-        seen: set[Goal] = set()
-        while heap:
-            risk, order, expect_all, path = heapq.heappop(heap)
-            if path[-1] in seen:
-                continue
-            seen.add(path[-1])
-            node = path[-1].node
-            if self.graph.node(node).leaf or not (self._alone or node in self._hard):
-                yield path
-                continue
-            children, failures = self._open_children(path[-1])
-            # As in "young brothers wait": once good moves have failed, all the rest are needed.
-            needs_all = expect_all or failures >= (1 if expect_all is None else 2)
-            step = RISK_IF_ALL_ARE_NEEDED if needs_all else RISK_IF_ONE_MAY_DO
-            for rank, child in enumerate(children):
-                entry = (risk + rank * step, (*order, rank), not needs_all, (*path, child))
-                heapq.heappush(heap, entry)
+    def asked(self, goal: Goal, max_nodes: int) -> tuple[Array, Question, int]:
+        graph = self.graph
+        if goal.node <= self._older and graph.node(goal.node).expanded:
+            max_nodes = max(1, max_nodes // RETRY_SHARE)
+        return graph.states(graph.load(goal.node)), Question.at_least(goal.threshold), max_nodes
 
-    def _open_children(self, goal: Goal) -> tuple[list[Goal], int]:
-        """The children that may reach a goal, best first; and how many were hard to refute."""
+    def subgoals(self, goal: Goal, expects_all: bool | None) -> Subgoals[Goal] | None:
+        if self.graph.node(goal.node).leaf or not (self._alone or goal.node in self._hard):
+            return None
         fan = self.graph.edges(self.graph.load(goal.node))
         children = self.graph.nodes(fan.children)
         hopeful = seen_by_parent(children.low, children.high, fan.same_player)[1] >= goal.threshold
         order = self._order(goal.node, fan)
-        rows = order[hopeful[order]][: 2 * self.job.workers.width]
+        rows = order[hopeful[order]]
         goals = map(Goal, children.id[rows].tolist(), _thresholds(goal, fan)[rows].tolist())
-        return list(goals), int(np.count_nonzero(~hopeful & (children.effort > HARD_EFFORT)))
+        # As in "young brothers wait": once good moves have failed, all the rest are needed.
+        failures = int(np.count_nonzero(~hopeful & (children.effort > HARD_EFFORT)))
+        return Subgoals(list(goals), expects_all or failures >= (1 if expects_all is None else 2))
 
     def _order(self, node: Id, fan: Fan) -> Array:
         """A node's edges from best to worst: by UCT's means, or else in a probe's order."""
@@ -167,17 +127,11 @@ class AlphaBeta:
             self._orders[node] = np.argsort(ranks)
         return self._orders[node]
 
-    def _absorb(self, goal: Goal, probe: Probe) -> None:
-        if (probed := probe.future.result()) is None:
-            return
-        self.job.budget.probed += int(probed.nodes.sum())
+    def record(self, goal: Goal, probed: Probed) -> bool:
         self._record(self.graph.load(goal.node), probed)
-        if not probe.stop[0] and not self._answered({goal}):
-            self._expand(goal)
-        else:
-            self.job.did(1)
+        return not self._answered({goal})
 
-    def _expand(self, goal: Goal) -> None:
+    def expand(self, goal: Goal) -> None:
         slots = self.graph.load(goal.node)
         self._hard.add(goal.node)
         self.job.expand(slots)
@@ -187,10 +141,7 @@ class AlphaBeta:
         if (fresh := nodes.leaf & (nodes.low < nodes.high)).any():
             question = Question.at_least(_thresholds(goal, fan)[firsts][fresh])
             states, most = self.graph.states(children[fresh]), self.job.workers.prober.quick_nodes
-            self._record(children[fresh], self._probed_quickly(states, question, most))
-
-    def _probed_quickly(self, states: Array, question: Question, nodes: int) -> Probed:
-        return self.job.probe_here(states, question, min(nodes, self._max_nodes or nodes))
+            self._record(children[fresh], self._scheduler.probe_here(states, question, most))
 
     def _record(self, slots: Slots, probed: Probed) -> None:
         nodes, found = self.graph.nodes(slots), probed.evidence

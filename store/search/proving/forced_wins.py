@@ -10,10 +10,10 @@ from time import perf_counter
 from typing import NamedTuple
 
 from ...evidence import UNCOUNTED
+from ...parallel.task import Task
 from ...rules.prober import Probed, Question
 from ...values import Array, Id
 from ..job import Job
-from ..workers.threads import Probe
 from . import writing
 from .claims import Goal
 
@@ -25,7 +25,7 @@ SPARE_SHARE, SPARE_SECONDS = 0.3, 8.0
 
 
 class Started(NamedTuple):
-    probe: Probe
+    probe: Task[Probed]
     max_nodes: int
     at: float
 
@@ -60,13 +60,13 @@ class ForcedWins:
                 for goal in self._goals(1)
             )
         for goal, (probe, max_nodes, at) in self._probes.items():
-            if probe.future.done():
+            if probe.done():
                 del self._probes[goal]
-                self._spent += (perf_counter() - at) / max(1, job.workers.spare)
-                probed = probe.future.result()
-                job.budget.probed += int(probed.nodes[0]) if probed else 0
-                return probed is not None and self._absorb(goal, probed, max_nodes)
-        spare, elapsed = job.workers.spare, perf_counter() - self._since
+                self._spent += (perf_counter() - at) / max(1, job.workers.pool.spare)
+                probed = probe.result()
+                job.budget.probed += int(probed.nodes[0])
+                return self._absorb(goal, probed, max_nodes)
+        spare, elapsed = job.workers.pool.spare, perf_counter() - self._since
         if spare and self._spent < SPARE_SECONDS + SPARE_SHARE * elapsed:
             self._start(spare)
         elif not spare and not self._probes and self._spent < OWN_SHARE * elapsed:

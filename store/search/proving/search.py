@@ -11,7 +11,7 @@ from time import perf_counter
 
 import numpy as np
 
-from ...rules.prober import Steps, finished
+from ...steps import Steps, finished
 from ...values import Id, distinct
 from ..job import Job
 from ..probes import EndlessError, must_end

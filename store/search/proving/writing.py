@@ -13,7 +13,7 @@ from contextlib import suppress
 import numpy as np
 
 from ...graph.graph import NO_NODE
-from ...rules.prober import finished
+from ...steps import finished
 from ...values import ONGOING, Array, Id, Ids, Slots, seen_by_parent, stack_states
 from ..job import Job
 from ..probes import EndlessError

@@ -6,8 +6,7 @@ the least number that has not been ruled out, so each win that is found has its 
 All that is learnt goes into the store, as horizons and distances.
 """
 
-import heapq
-from collections.abc import Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +16,7 @@ from ...values import Array, Slots
 from ..job import Job
 from ..probes import Probed, Shortest
 from ..probes.null_window import NEVER
-from ..proving.alpha_beta import RISK_IF_ALL_ARE_NEEDED, RISK_IF_ONE_MAY_DO
-from ..workers.threads import Probe
+from ..scheduler import Scheduler, Subgoals
 from .recording import Wins, question, record
 
 HOPELESS = NEVER - 1
@@ -35,16 +33,17 @@ Path = tuple[Aim, ...]
 
 
 class Deepening:
+    """A `scheduler.Tree`."""
+
     def __init__(self, job: Job, max_nodes: int | None) -> None:
-        self._job, self._graph, self._max_nodes = job, job.graph, max_nodes
+        self._job, self._graph = job, job.graph
+        self._scheduler = Scheduler[Aim](job, self, max_nodes)
         self._horizons: dict[Side, Horizon] = {}
         self._children: dict[Side, list[Side]] = {}
         self._probed_quickly: set[Aim] = set()
-        self._probes: dict[Path, Probe] = {}
 
     def close(self) -> None:
-        for probe in self._probes.values():
-            probe.cancel()
+        self._scheduler.close()
 
     def horizon(self, side: Side) -> Horizon:
         self._look_up([side])
@@ -61,23 +60,8 @@ class Deepening:
 
     def step(self, aims: list[Aim]) -> None:
         """Do a little towards some open aims, the first before the others."""
-        if done := next((path for path, p in self._probes.items() if p.future.done()), None):
-            self._absorb(done[-1], self._probes.pop(done))
-            return
-        for path, probe in self._probes.items():
-            if not all(map(self._undecided, path)):
-                probe.cancel()
-        workers, busy = self._job.workers, {path[-1].side for path in self._probes}
-        for path in self._leaves(aims) if len(self._probes) < workers.width else ():
-            if not path:
-                return
-            if path[-1].side not in busy:
-                busy.add(path[-1].side)
-                max_nodes = self._max_nodes or workers.max_nodes
-                self._probes[path] = workers.probe(*self._asked([path[-1]]), max_nodes)
-            if len(self._probes) >= workers.width:
-                break
-        workers.wait(self._probes.values())
+        if not self._scheduler.absorb():
+            self._scheduler.feed(aims)
 
     # What is known
 
@@ -142,32 +126,23 @@ class Deepening:
 
     # What to probe
 
-    def _leaves(self, aims: list[Aim]) -> Iterator[Path]:
-        """Paths to nodes to probe, the most surely needed first. An empty one means: ask again."""
-        heap: list[tuple[int, tuple[int, ...], Path]] = [
-            (rank * RISK_IF_ALL_ARE_NEEDED, (rank,), (aim,)) for rank, aim in enumerate(aims)
-        ]
-        seen: set[Aim] = set()
-        while heap:
-            risk, order, path = heapq.heappop(heap)
-            if (aim := path[-1]) in seen:
-                continue
-            seen.add(aim)
-            if not (own := self._horizons[aim.side]).hard:
-                yield path
-                continue
-            within = own.plies if aim.side.attacks else aim.within
-            children = [Aim(child, within - 1) for child in self._below(aim.side)]
-            won = sum(self._horizons[child.side].exact for child in children)
-            children = list(filter(self._undecided, children))
-            if self._derive(aim.side) or self._probe_children(Aim(aim.side, within), children):
-                yield ()
-            if not aim.side.attacks:  # the reply that has held out longest is likely to again
-                children.sort(key=lambda child: -self._horizons[child.side].plies)
-            needs_all = aim.side.attacks or won > len(children)
-            step = RISK_IF_ALL_ARE_NEEDED if needs_all else RISK_IF_ONE_MAY_DO
-            for rank, child in enumerate(children[: 2 * self._job.workers.width]):
-                heapq.heappush(heap, (risk + rank * step, (*order, rank), (*path, child)))
+    def subgoals(self, aim: Aim, expects_all: bool | None) -> Subgoals[Aim] | None:
+        if not (own := self._horizons[aim.side]).hard:
+            return None
+        within = own.plies if aim.side.attacks else aim.within
+        children = [Aim(child, within - 1) for child in self._below(aim.side)]
+        won = sum(self._horizons[child.side].exact for child in children)
+        children = list(filter(self._undecided, children))
+        stale = self._derive(aim.side) or self._probe_children(Aim(aim.side, within), children)
+        if not aim.side.attacks:  # the reply that has held out longest is likely to again
+            children.sort(key=lambda child: -self._horizons[child.side].plies)
+        return Subgoals(children, aim.side.attacks or won > len(children), stale)
+
+    def asked(self, aim: Aim, max_nodes: int) -> tuple[Array, Shortest, int]:
+        return *self._asked([aim]), max_nodes
+
+    def obsolete(self, paths: Collection[Path]) -> list[Path]:
+        return [path for path in paths if not all(map(self._undecided, path))]
 
     def _probe_children(self, aim: Aim, children: list[Aim]) -> bool:
         """Settle the easy ones among a node's children together, once for each aim."""
@@ -180,8 +155,7 @@ class Deepening:
 
     def _probe_quickly(self, aims: list[Aim], multiple: int) -> None:
         nodes = multiple * self._job.workers.prober.quick_nodes
-        max_nodes = min(nodes, self._max_nodes or nodes)
-        self._take(aims, self._job.probe_here(*self._asked(aims), max_nodes))
+        self._take(aims, self._scheduler.probe_here(*self._asked(aims), nodes))
 
     def _asked(self, aims: list[Aim]) -> tuple[Array, Shortest]:
         attacks, within = np.array([(aim.side.attacks, aim.within) for aim in aims]).T
@@ -190,16 +164,13 @@ class Deepening:
 
     # What probes have found
 
-    def _absorb(self, aim: Aim, probe: Probe) -> None:
-        if (probed := probe.future.result()) is None:
-            return
-        self._job.budget.probed += int(probed.nodes.sum())
+    def record(self, aim: Aim, probed: Probed) -> bool:
         self._take([aim], probed)
-        if not probe.stop[0] and self._undecided(aim):
-            self._job.expand(self._slots([aim.side]))
-            self._learn({aim.side: self._horizons[aim.side]._replace(hard=True)})
-        else:
-            self._job.did(1)
+        return self._undecided(aim)
+
+    def expand(self, aim: Aim) -> None:
+        self._job.expand(self._slots([aim.side]))
+        self._learn({aim.side: self._horizons[aim.side]._replace(hard=True)})
 
     def _take(self, aims: list[Aim], probed: Probed) -> None:
         assert probed.least is not None

@@ -88,7 +88,7 @@ class ShortestProver:
                 aims = _aims(layer, bool(node.low > 0), int(node.distance) - ply)
                 todo = aims[::-1]
                 while todo:
-                    count = job.workers.width + 1
+                    count = job.workers.pool.width + 1
                     some = list(filter(deepening.is_open, todo[-count:]))
                     todo[-count:] = some
                     if some:

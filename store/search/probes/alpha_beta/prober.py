@@ -12,7 +12,8 @@ from ....evidence import Evidence, Source
 from ....rules.checks.users import sample
 from ....rules.interface import Rules
 from ....rules.kernels import branching
-from ....rules.prober import Probed, Prober, Question, Steps, most_nodes
+from ....rules.prober import Probed, Prober, Question, most_nodes
+from ....steps import Steps
 from ....values import INFINITY, Array, Keys
 from ..growing import GrowingTable
 from ..negamax.prober import NegamaxProber

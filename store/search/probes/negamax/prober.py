@@ -7,7 +7,7 @@ import numpy as np
 from ....native.jit import kernel as compiled
 from ....rules.checks.users import sample, wants_sample
 from ....rules.interface import Rules
-from ....rules.prober import Steps
+from ....steps import Steps
 from ....values import INFINITY, ONGOING, Array, Keys
 from ..endless import EndlessError
 from ..growing import GrowingTable

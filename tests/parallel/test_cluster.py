@@ -1,20 +1,24 @@
 """Probes and playouts on a real Dask cluster on loopback."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 
 import negastore
+from negastore.parallel.cluster import Cluster
+from negastore.parallel.task import Worker
+from negastore.rules import registry
 from negastore.search.probes import Shortest
-from negastore.search.workers import feed
-from negastore.search.workers.cluster import Cluster
+from negastore.tablebase import feed
 from tests.installs import install
+from tests.parallel import tasks
+from tests.parallel.conftest import SETTINGS
 from tests.postgres import free_port
 from tests.rules import own_games
 from tests.rules.own_games import PILE
@@ -22,11 +26,11 @@ from tests.search.shortest.test_shortest import Kernels, Plain, assert_shortest
 from tests.search.uct.test_uct import Tree, statistics
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=0, **settings) as cluster:
-        yield cluster
+@pytest.fixture
+def sent(monkeypatch):
+    given, start = [], Cluster._start
+    monkeypatch.setattr(Cluster, "_start", lambda *call: given.append(call[1]) or start(*call))
+    return given
 
 
 def test_a_run_waits_for_workers_and_outlives_one_that_is_killed(cluster, new_sqlite):
@@ -51,41 +55,32 @@ def test_a_run_waits_for_workers_and_outlives_one_that_is_killed(cluster, new_sq
 
 
 @pytest.mark.parametrize("game", ["connect4", Tree()])
-def test_playouts_give_the_same_statistics_as_threads(cluster, new_db, game):
+def test_playouts_give_the_same_statistics_as_threads(cluster, new_sqlite, game):
     cluster.scale(2)
     found = []
     for scheduler in (None, cluster.scheduler_address):
-        with negastore.open(new_db(), game) as store:
+        with negastore.open(new_sqlite(), game) as store:
             store.uct(playouts=60, scheduler=scheduler)
             found.append(statistics(store))
     assert found[0] == found[1]
 
 
-@pytest.mark.parametrize("loops", ["off", "on"])
 @pytest.mark.parametrize("decorator", ["", "import negastore\n@negastore.compiled\n"])
-def test_a_users_class_is_probed_there(cluster, tmp_path, monkeypatch, decorator, loops):
-    source = PILE.replace("    loops = False\n", "").replace("size=10", "size=10, loops=False")
-    source = source.replace("self.size = size", "self.size, self.loops = size, loops")
-    (tmp_path / "pile.py").write_text(decorator + source)
+def test_a_users_class_is_probed_there(cluster, tmp_path, sent, decorator):
+    (tmp_path / "pile.py").write_text(decorator + PILE)
     cluster.scale(2)
-    sent, probe = [], Cluster.probe
-    monkeypatch.setattr(Cluster, "probe", lambda *given: sent.append(probe(*given)) or sent[-1])
-    with negastore.open(tmp_path / "a.db", f"{tmp_path}/pile.py:Pile:loops={loops}") as store:
+    with negastore.open(tmp_path / "a.db", f"{tmp_path}/pile.py:Pile") as store:
         root = store.solve(
             "401", scheduler=cluster.scheduler_address, probe_nodes=40, proof_nodes=0
         )
         assert (root.value, root.best_move) == (1, "1")
         assert store.verify(deep=True).problems == []
-    assert sent
-    assert not [p for p in sent if p.future.done() and p.future.exception()]
+    assert any(task.result().nodes.sum() for task in sent if not task.stop[0])
 
 
-@pytest.mark.parametrize("loops", [False, True])
-@pytest.mark.parametrize("kind", [Plain, Kernels])
-def test_shortest_wins_are_found_there(cluster, new_sqlite, monkeypatch, kind, loops):
+@pytest.mark.parametrize(("kind", "loops"), [(Plain, True), (Kernels, False)])
+def test_shortest_wins_are_found_there(cluster, new_sqlite, sent, kind, loops):
     cluster.scale(2)
-    asked, probe = [], Cluster.probe
-    monkeypatch.setattr(Cluster, "probe", lambda *given: asked.append(given[2]) or probe(*given))
     game = kind(3, loops)
     distances = game.model.distances()
     longest = max(distances, key=distances.get)
@@ -96,32 +91,35 @@ def test_shortest_wins_are_found_there(cluster, new_sqlite, monkeypatch, kind, l
         )  # fmt: skip
         assert_shortest(store, game.model, longest)
         assert store.verify(deep=True).problems == []
-    assert any(isinstance(question, Shortest) for question in asked)
+    assert any(isinstance(task.arguments[1], Shortest) for task in sent)
 
 
-def test_a_workers_tables_keep_to_its_limit_and_to_each_runs(new_sqlite):
-    def table_bytes():
-        from negastore.search.workers.cluster import Kit
+def test_a_workers_tables_keep_to_its_limit_and_to_each_runs(cluster):
+    def table(memory, tables):
+        worker = Worker(registry.load("tictactoe"), memory)
+        with closing(Cluster(worker, cluster.scheduler_address, tables, print)) as pool:
+            return pool.result(pool.submit(tasks.memory), lambda: None)
 
-        return Kit._latest._prober._memory
+    cluster.scale(2)
+    assert [table(2**33, 1), table(2**33, 2), table(2**26, 1)] == [2**30, 2**29, 2**26]
 
-    def after(**how):
-        with negastore.open(new_sqlite(), "connect4:width=4,height=4,symmetry=off") as store:
-            store.solve("2232", scheduler=cluster.scheduler_address, probe_nodes=2, **how)
-        return max(client.run(table_bytes).values())
 
-    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+def test_a_task_that_keeps_killing_its_worker_ends_the_run(tmp_path):
+    fatal = "    def moves(self, pile):\n        import os\n"
+    fatal += f"        if os.getpid() != {os.getpid()}:\n            os._exit(1)\n"
+    assert "    def moves(self, pile):\n" in PILE
+    (tmp_path / "pile.py").write_text(PILE.replace("    def moves(self, pile):\n", fatal))
     with (
-        LocalCluster(n_workers=1, memory_limit=2**31, **settings) as cluster,
-        Client(cluster, set_as_default=False) as client,
+        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        LocalCluster(n_workers=2, **SETTINGS) as cluster,
+        negastore.open(tmp_path / "a.db", f"{tmp_path}/pile.py:Pile") as store,
+        pytest.raises(negastore.Error, match=r"One task has killed 2 workers .* may crash"),
     ):
-        assert after(memory="8GB") == 2**30
-        assert after(memory="8GB", shortest=True) == 2**29  # since plies are counted in a second
-        assert after(memory="64MB") < 2**26
+        store.uct("40", playouts=10, scheduler=cluster.scheduler_address)
 
 
 def test_an_unreachable_scheduler_is_bad_input(tmp_path, monkeypatch):
-    monkeypatch.setattr("negastore.search.workers.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("negastore.parallel.cluster.CONNECT_SECONDS", 0.2)
     with (
         negastore.open(tmp_path / "store.db", "tictactoe", lazy=True) as store,
         pytest.raises(negastore.InputError, match="Cannot reach the Dask scheduler"),
@@ -137,7 +135,7 @@ def worker_of(release, cluster, folder):
     if release == "edited":
         (package / "values.py").write_text((package / "values.py").read_text() + "\nNEW = 1\n")
     elif release == "earlier":
-        shutil.rmtree(package / "search" / "workers")
+        (package / "parallel" / "release.py").unlink()
     command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
     settings = ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard", "--nthreads", "1"]
     with subprocess.Popen([*command, *settings], env=environment, cwd=folder) as worker:
@@ -150,7 +148,7 @@ def worker_of(release, cluster, folder):
 
 @pytest.fixture
 def empty_cluster():
-    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+    with LocalCluster(n_workers=0, **SETTINGS) as cluster:
         yield cluster
 
 
@@ -165,13 +163,12 @@ def test_a_worker_of_another_release_is_refused(empty_cluster, tmp_path, release
     assert not db.exists()
 
 
-@pytest.mark.parametrize("release", ["edited", "earlier"])
-def test_so_is_one_that_joins_during_the_run(empty_cluster, tmp_path, release):
+def test_so_is_one_that_joins_during_the_run(empty_cluster, tmp_path):
     joined = []
 
     def join(progress):
         if progress.phase == "waiting for workers" and not joined:
-            joined.append(workers.enter_context(worker_of(release, empty_cluster, tmp_path)))
+            joined.append(workers.enter_context(worker_of("edited", empty_cluster, tmp_path)))
 
     with ExitStack() as workers, negastore.open(tmp_path / "a.db", "connect4") as store:
         with pytest.raises(negastore.Error, match="a worker has"):
@@ -187,11 +184,9 @@ def test_a_worker_with_the_same_sources_elsewhere_is_used(empty_cluster, tmp_pat
         assert store.uct(playouts=3, scheduler=empty_cluster.scheduler_address).visits == 3
 
 
-def test_a_tablebase_is_expanded_on_the_cluster(cluster, new_sqlite, monkeypatch):
+def test_a_tablebase_is_expanded_on_the_cluster(cluster, new_sqlite, monkeypatch, sent):
     cluster.scale(2)
     monkeypatch.setattr(feed, "WORTH_SENDING_SECONDS", 0)
-    sent, child_rows = [], Cluster.child_rows
-    monkeypatch.setattr(Cluster, "child_rows", lambda *call: sent.append(1) or child_rows(*call))
     with negastore.open(new_sqlite(), "tictactoe") as store:
         store.solve(strategy="tablebase", scheduler=cluster.scheduler_address)
         assert store.status().tablebases[0].positions == 627

@@ -3,33 +3,36 @@
 import logging
 import os
 import random
+import re
 import signal
+import subprocess
+import sys
 import time
 
 import psutil
 import pytest
 
 import negastore
+from negastore.parallel.task import Task
 from negastore.search.probes import Shortest
-from negastore.search.workers import processes
 from tests.faults import stores, victim
 from tests.faults.test_processes import await_batches, batches
 
 NIM = """\
-import os
+import multiprocessing
 
 
 class Nim:
     max_value = 1
 
     def __init__(self, loops: bool = False, faulty: bool = False):
-        self.loops, self.faulty, self.writer = loops, faulty, os.getpid()
+        self.loops, self.faulty = loops, faulty
 
     def start(self):
         return (3, 5, 7, 9, 11, 13, 14)
 
     def moves(self, heaps):
-        if os.getpid() != self.writer:
+        if multiprocessing.current_process().name != "MainProcess":
             print("what a game prints must not reach the pipe")
             assert not self.faulty
         return [(n, left) for n, heap in enumerate(heaps) for left in range(heap)]
@@ -52,38 +55,20 @@ def nim(tmp_path):
     return f"{tmp_path}/nim.py:Nim"
 
 
-@pytest.fixture
-def helped(monkeypatch):
-    """Runs wait until their processes are ready. Gives those that have been sent a probe."""
-    used, start_children, start = [], processes.Processes._start_children, processes.Child.start
-
-    def start_and_wait(workers):
-        start_children(workers)
-        while any(child.alive and not child.ready for child in workers._children):
-            time.sleep(0.01)
-
-    monkeypatch.setattr(processes, "START_SECONDS", 0)
-    monkeypatch.setattr(processes.Processes, "_start_children", start_and_wait)
-    monkeypatch.setattr(
-        processes.Child, "start", lambda child, *task: used.append(child) or start(child, *task)
-    )
-    return used
-
-
 def running(pids):
     return [p for p in pids if psutil.pid_exists(p) and psutil.Process(p).status() != "zombie"]
 
 
 @pytest.mark.parametrize("loops", ["off", "on"])
-def test_other_processes_probe_and_end_with_the_run(db, nim, helped, loops):
+def test_other_processes_probe_and_end_with_the_run(new_sqlite, nim, helped, loops):
     positions = (
         [WON, LOST] if loops == "off" else ["(1, 2, 3, 4, 5, 0, 0)", "(0, 0, 1, 2, 3, 4, 4)"]
     )
-    with negastore.open(db, f"{nim}:loops={loops}") as store:
+    with negastore.open(new_sqlite(), f"{nim}:loops={loops}") as store:
         answers = store.solve_many(positions, workers=3, probe_nodes=500, proof_nodes=0)
         assert [answer.value for answer in answers] == [1, -1]
-        assert len(set(helped)) == 2
-        assert running(child._process.pid for child in helped) == []
+        assert len(dict(helped)) == 2
+        assert running(dict(helped)) == []
         assert store.verify(deep=True).problems == []
         assert store.line(positions[0]).end == "terminal"
 
@@ -101,7 +86,7 @@ def test_other_processes_find_shortest_wins(new_sqlite, nim, helped, loops):
         assert [len(store.line(text).moves) for text in positions] == [d for _, d in truth]
         assert store.verify(deep=True).problems == []
     assert [value for value, _ in truth] == [1, -1]
-    assert any(isinstance(child._task.question, Shortest) for child in helped)
+    assert any(isinstance(arguments[1], Shortest) for _, (_, arguments, _) in helped)
 
 
 def test_a_run_outlives_a_process_that_is_killed(new_sqlite, nim, helped, caplog):
@@ -109,7 +94,7 @@ def test_a_run_outlives_a_process_that_is_killed(new_sqlite, nim, helped, caplog
 
     def kill(_):
         if helped and not killed:
-            killed.append(helped[0]._process.pid)
+            killed.append(helped[0][0])
             os.kill(killed[0], signal.SIGKILL)
 
     with negastore.open(new_sqlite(), nim) as store, caplog.at_level(logging.WARNING):
@@ -120,15 +105,17 @@ def test_a_run_outlives_a_process_that_is_killed(new_sqlite, nim, helped, caplog
 
 def test_a_fault_in_another_process_is_met_again_here(new_sqlite, nim, helped, monkeypatch):
     """There, a traceback would not show the game's lines."""
-    here, finished = [], processes.finished
-    monkeypatch.setattr(processes, "finished", lambda steps: here.append(1) or finished(steps))
+    again, steps = [], Task.steps
+    monkeypatch.setattr(
+        Task, "steps", lambda *call: again.append(call[0].running()) or steps(*call)
+    )
     with negastore.open(new_sqlite(), f"{nim}:faulty=on") as store:
         assert store.solve(LOST, workers=2, probe_nodes=500, proof_nodes=0).value == -1
-    assert 0 < len(here) <= len(helped)
+    assert 0 < sum(again) <= len(helped)
 
 
 def test_a_game_that_cannot_be_sent_stays_in_one_process(new_sqlite, nim, tmp_path, helped, caplog):
-    source = NIM.replace("import os", "import os, threading")
+    source = "import threading\n" + NIM
     (tmp_path / "nim.py").write_text(
         source.replace("1\n\n", "1\n    lock = threading.Lock()\n\n", 1)
     )
@@ -142,20 +129,46 @@ def test_they_die_with_a_writer_that_is_killed(new_sqlite, nim, tmp_path):
     arguments = ("solve", new_sqlite(), "--game", nim, "--position", heaps, "--workers", 3)
     deadline = time.monotonic() + victim.PATIENCE
     with victim.Victim(tmp_path, *arguments) as writer:
-        while len(pids := [p.pid for p in psutil.Process(writer.process.pid).children()]) < 2:
-            assert time.monotonic() < deadline, writer.errors.read_text()
+        while not (writer.errors.exists() and "must not reach" in writer.errors.read_text()):
+            assert time.monotonic() < deadline
             time.sleep(0.01)
-        while "must not reach" not in writer.errors.read_text():
-            assert time.monotonic() < deadline, writer.errors.read_text()
-            time.sleep(0.01)
+        pids = [child.pid for child in psutil.Process(writer.process.pid).children()]
+    assert len(pids) >= 2
     while running(pids):
         assert time.monotonic() < deadline
         time.sleep(0.01)
 
 
+def test_ctrl_c_for_the_whole_group_stops_the_run_and_no_worker_complains(
+    new_sqlite, nim, tmp_path
+):
+    """The script has no guard on `__main__`, and a `queue.py` lies in the working folder."""
+    (folder := tmp_path / "here").mkdir()
+    (folder / "queue.py").write_text("raise SystemExit('hidden')")
+    (tmp_path / "script.py").write_text(
+        f"import negastore\nprint('once', flush=True)\n"
+        f"store = negastore.open({new_sqlite()!r}, {nim!r})\n"
+        "try:\n    store.solve('(23, 25, 27, 29, 31, 33, 35)', workers=2)\n"
+        "except KeyboardInterrupt:\n    print('stopped')\n"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    command = [sys.executable, "-u", tmp_path / "script.py"]
+    with subprocess.Popen(command, cwd=folder, start_new_session=True, **pipes) as run:
+        first = run.stderr.readline()
+        os.killpg(run.pid, signal.SIGINT)
+        printed, errors = run.communicate(timeout=victim.PATIENCE)
+    assert printed.split() == ["once", "stopped"]
+    assert "must not reach" in first
+    assert not re.search("Traceback|died|Warning", errors)
+
+
 @pytest.mark.parametrize(
-    ("loops", "position", "value"),
-    [("off", "(0, 2, 3, 4, 5, 6, 6)", -1), ("on", "(0, 1, 2, 3, 4, 5, 6)", 1)],
+    ("new_db", "loops", "position", "value"),
+    [
+        ("sqlite", "off", "(0, 2, 3, 4, 5, 6, 6)", -1),
+        ("postgres", "on", "(0, 1, 2, 3, 4, 5, 6)", 1),
+    ],
+    indirect=["new_db"],
 )
 def test_kills_while_probing_and_storing_the_proof(db, nim, tmp_path, loops, position, value):
     game, chance = f"{nim}:loops={loops}", random.Random(loops)

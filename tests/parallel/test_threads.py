@@ -5,23 +5,26 @@ from contextlib import closing
 import pytest
 
 from negastore.errors import StorageError
+from negastore.parallel.threads import Threads
 from negastore.rules import registry
-from negastore.search.probes import Question, prober_for
-from negastore.search.workers.threads import Workers
+from negastore.search.probes import Question
+from negastore.search.workers import ProbingWorker, Workers
 
 
 def test_a_probe_here_that_is_given_up_makes_way_for_the_next(monkeypatch):
     """A run that has lost its connection starts again with the same workers."""
     rules = registry.load("connect4:width=9,height=8")
-    prober, stops = prober_for(rules, 1 << 20), []
-    probe = prober.probe
-    monkeypatch.setattr(prober, "probe", lambda *given: stops.append(given[-1]) or probe(*given))
+    worker, stops = ProbingWorker(rules, 1 << 20), []
+    steps = worker.prober.steps
+    monkeypatch.setattr(
+        worker.prober, "steps", lambda *call: stops.append(call[-1]) or steps(*call)
+    )
 
     def lose():
         if stops:
             raise StorageError
 
-    with closing(Workers(rules, 1, lambda: prober)) as workers:
+    with closing(Workers(Threads(worker, 1))) as workers:
         with pytest.raises(StorageError):
             workers.probe_here(rules.parse("")[None], Question.at_least(1), None, lose)
         assert stops[0][0]

@@ -1,0 +1,1 @@
+"""Threads, processes and Dask, each as a `Pool` that submits, waits and cancels."""
