@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from functools import partial
 from itertools import compress
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +27,7 @@ from ..values import (
     states_to_bytes,
 )
 from . import display
-from .implied import with_its_moves
+from .best_move import Proven, concluded
 from .results import Move, Position, bound
 from .tablebase_cache import TablebaseCache
 
@@ -67,11 +66,8 @@ class Answers:
             for one, family in zip(part, families, strict=True):
                 row, stored = self._row(family, 0, rows)
                 moves = self._legal_moves(family, rows, edges.get(row[KEY], []) if stored else [])
-                best = self._best(row, moves, self._binding(database, row))
-                position = Position(one.text, **_facts(row, stored), moves=moves, **best)
-                answers.append(
-                    display.drawable(with_its_moves(position, self._identity), self._rules)
-                )
+                binding = self._binding(database, row)
+                answers.append(self._position(one.text, row, moves, stored=stored, binding=binding))
         return answers
 
     def by_key(self, database: Database, keys: Array) -> list[Position | None]:
@@ -127,8 +123,7 @@ class Answers:
                 )  # fmt: skip
 
     def unknown(self, key: int) -> Position:
-        facts = _facts(self._blank(key, ONGOING), stored=False)
-        return Position(None, **facts, moves=[], best_move=None, best_by=None)
+        return self._position(None, self._blank(key, ONGOING), [], stored=False, binding=False)
 
     def _finish(
         self, rows: dict[int, Row], edges: dict[int, list[Row]], binding: set[int], key: int
@@ -145,9 +140,18 @@ class Answers:
             state = states_from_bytes([row[STATE]])[0]
             text = self._rules.format(state)
             moves = self._legal_moves(self._family(Asked(text, state)), children, own_edges)
-        best = self._best(row, moves, key in binding)
-        position = Position(text, **_facts(row, True), moves=moves, **best)
-        return vars(display.drawable(with_its_moves(position, self._identity), self._rules))
+        return vars(self._position(text, row, moves, stored=True, binding=key in binding))
+
+    def _position(
+        self, text: str | None, row: Row, moves: list[Move], *, stored: bool, binding: bool
+    ) -> Position:
+        own = Position(text, **_facts(row, stored), moves=moves, best_move=None, best_by=None)
+        key = None if row[BEST_KEY] is None else unsigned(row[BEST_KEY])
+        # Two moves to one child differ if only one of them keeps the turn.
+        named = sorted((move for move in moves if move.key == key), key=lambda move: -move.low)
+        proofs = [Proven(m.move, own.low, own.final, own.distance is not None) for m in named]
+        found = concluded(own, proofs, self._identity, binding=binding)
+        return display.drawable(found, self._rules)
 
     def _child(self, edge: Row) -> Row:
         """As much of the child's row as a move shows. The edge vouches for its state."""
@@ -195,15 +199,15 @@ class Answers:
         ]  # fmt: skip
 
     def _binding(self, database: Database, row: Row) -> bool:
-        """Whether a proof's move must stand although UCT has visited the position.
+        """Whether a proof's move that does not win must stand against UCT's.
 
         Best play from a final position can pass through open ones, where a move that only looks
-        better could throw away a win or a draw. But whoever runs UCT from a position that is at
+        better could throw away a draw. But whoever runs UCT from a position that is at
         least drawn wants to know how to get more.
         """
         low = -math.inf if row[LOW] is None else row[LOW]
         if row[FINAL] or low > 0 or not row[VISITS] or row[BEST_KEY] is None:
-            return True
+            return False
         if low == 0:
             return lookup.is_inner(database, row[KEY])
         high = math.inf if row[HIGH] is None else row[HIGH]
@@ -211,21 +215,6 @@ class Answers:
         return least is not None and holds(
             {"low": max(low, -INFINITY), "high": high, "high_reach": least}
         )
-
-    def _best(self, row: Row, moves: list[Move], binding: bool) -> dict[str, Any]:
-        low = -math.inf if row[LOW] is None else row[LOW]
-        key = None if row[BEST_KEY] is None else unsigned(row[BEST_KEY])
-        proven = [move for move in moves if move.key == key]
-        lost = bound(-self._identity.extreme)
-        tried = [
-            m for m in moves if m.visits and m.mean is not None and m.high >= low and m.high > lost
-        ]
-        if proven and (binding or not tried):
-            return {"best_move": max(proven, key=lambda m: m.low).move, "best_by": "proof"}
-        if tried and not row[FINAL]:
-            merit = ("mean", "visits") if tried[0].prior is None else ("visits", "mean")
-            return {"best_move": max(tried, key=attrgetter(*merit)).move, "best_by": "uct"}
-        return {"best_move": None, "best_by": None}
 
 
 def _best_key(family: Family, entries: Array) -> int:

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from ..graph.bounds import clamped, result
 from ..rules.interface import Rules
-from .implied import with_its_moves
+from .best_move import concluded, proven_in
 from .line import best_line
 from .results import Line, Move, Position, Progress, ProgressCallback, goes_on, stored_bounds
 from .scratch_store import Lender, ScratchStore
@@ -159,18 +159,10 @@ class Thinker:
     def _merged(self, known: Position, thought: Position) -> Position:
         pairs = zip(known.moves, thought.moves, strict=True)
         both = replace(self._narrowed(known, thought), moves=[self._narrowed(*p) for p in pairs])
-        if _solved(known):
-            better = known.distance is None and thought.distance is not None
-        else:
-            news = thought.final or thought.low > known.low or known.best_move is None
-            better = thought.best_by == "proof" and thought.low >= known.low and news
-        if better:
-            both = replace(both, best_move=thought.best_move, best_by="proof")
-        elif both.final and both.best_by == "uct":
-            both = replace(both, best_move=None, best_by=None)
         if both.final:
             both = replace(both, value=result(*stored_bounds(both.low, both.high)))
-        return with_its_moves(both, self._identity)
+        proofs = proven_in(known) + proven_in(thought)
+        return concluded(both, proofs, self._identity, binding=known.best_by != "uct")
 
     def _narrowed(self, known: Known, thought: Known) -> Known:
         low, high = max(known.low, thought.low), min(known.high, thought.high)
