@@ -96,11 +96,11 @@ def uct(
     """Search a position by UCT. Run it again to resume."""
     with negastore.open(db, game, lazy=True, same_rules=same_rules) as store:
         with watching() as progress:
-            settings: dict[str, Any] = {} if exploration is None else {"exploration": exploration}
             answer = store.uct(
-                position, playouts=playouts, seed=seed, evaluator=evaluator, restart=restart,
-                max_time=max_time, max_batches=max_batches, batch_size=batch_size, memory=memory,
-                workers=workers, scheduler=scheduler, progress=progress, **settings,
+                position, playouts=playouts, seed=seed, exploration=exploration,
+                evaluator=evaluator, restart=restart, max_time=max_time, max_batches=max_batches,
+                batch_size=batch_size, memory=memory, workers=workers, scheduler=scheduler,
+                progress=progress,
             )  # fmt: skip
         _show(store, [answer], as_json=json, listed=False)
 

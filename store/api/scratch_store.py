@@ -1,7 +1,7 @@
 """A scratch store: a small store in `:memory:`, whose solves borrow what another store knows."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import count
 
 import numpy as np
@@ -9,16 +9,20 @@ import numpy as np
 from ..db import lookup, schema
 from ..db.database import Database
 from ..db.location import Transient
+from ..db.session import Session
+from ..db.snapshots import Snapshots
 from ..evidence import Evidence, Source
 from ..limits import Limits
 from ..rules.interface import Rules
-from ..search.engine import Strategy
+from ..search import strategies
 from ..search.expansion import store_positions
+from ..search.goal import Goal
 from ..search.job import Job
 from ..values import ONGOING, Array, Asked, Id, Keys, distinct
+from .answers import Answers
 from .results import Position, ProgressCallback
-from .store import Store
 from .tablebase_cache import TablebaseCache
+from .writer import Writer
 
 Lender = Callable[[], AbstractContextManager[Database]]
 """Gives a snapshot of the other store."""
@@ -28,13 +32,22 @@ BLIND_PLIES = 2
 MOST_EXPANDED = 200
 
 
-class ScratchStore(Store):
+class ScratchStore:
     def __init__(self, rules: Rules, lender: Lender, *, takes_bounds: bool = True) -> None:
-        super().__init__(Transient(), rules, readonly=False, lazy=True)
-        self._lender, self._tablebase_cache = lender, TablebaseCache(rules)
+        identity, self._location = rules.identity, Transient()
+        self._rules, self._lender = rules, lender
+        session = Session(self._location, identity.encode(), identity.extreme, None)
+        session.outbox()  # which creates the store
+        self._writer, self._snapshots = Writer(session, identity), Snapshots(self._location)
+        self._answers, self._tablebase_cache = Answers(identity, rules), TablebaseCache(rules)
         # With loops, a stored win may go on through the very position that borrows it.
-        self._takes_bounds = takes_bounds and not rules.identity.loops
+        self._takes_bounds = takes_bounds and not identity.loops
         self._borrowed: list[lookup.Row] = []
+
+    def close(self) -> None:
+        self._snapshots.close()
+        self._writer.close()
+        self._location.release()
 
     def is_outdated(self) -> bool:
         """Whether a tablebase that its nodes may rest on has gone, with the store that had it."""
@@ -43,14 +56,15 @@ class ScratchStore(Store):
         with self._lender() as database:
             return lookup.tablebases(database)[: len(self._borrowed)] != self._borrowed
 
-    def _clocked(self, positions: list[Position]) -> list[Position]:
-        """That is left to the store whose answer these become."""
-        return positions
+    def query(self, asked: list[Asked]) -> list[Position]:
+        with self._snapshots.snapshot() as database:
+            return self._answers.by_position(database, asked)
 
-    def _run(
-        self, strategy: Strategy, asked: list[Asked], limits: Limits,
-        progress: ProgressCallback | None,
-    ) -> list[Position]:  # fmt: skip
+    def solve(
+        self, goal: Goal, asked: list[Asked], limits: Limits, progress: ProgressCallback
+    ) -> list[Position]:
+        strategy = strategies.solving(self._rules, goal)
+
         def search(job: Job, root: Id) -> None:
             with self._lender() as database:
                 if tablebases := self._tablebase_cache.tablebases(database):
@@ -63,18 +77,18 @@ class ScratchStore(Store):
                     return strategy.search(job, root)
             return strategy.search(job, root)
 
-        return super()._run(strategy._replace(search=search), asked, limits, progress)
+        self._writer.run(self._rules, strategy._replace(search=search), asked, limits, progress)
+        return self.query(asked)
 
 
 def distances_afresh(
     database: Database, memory: int, rules: Rules, states: Array, tick: Callable[[], None]
 ) -> list[int | None]:
     """What new solves find, with nothing but the store's tablebases to go on."""
-    with ScratchStore(rules, lambda: nullcontext(database), takes_bounds=False) as scratch:
-        texts = [rules.format(state) for state in states]
-        found = scratch.solve_many(
-            texts, shortest=True, proof_nodes=0, memory=memory, progress=lambda _: tick()
-        )
+    asked = [Asked(rules.format(state), state) for state in states]
+    goal, limits = Goal(proof_nodes=0, shortest=True), Limits(memory=memory)
+    with closing(ScratchStore(rules, lambda: nullcontext(database), takes_bounds=False)) as scratch:
+        found = scratch.solve(goal, asked, limits, lambda _: tick())
     return [position.distance for position in found]
 
 

@@ -4,17 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Literal, Self
 
 from ..db.location import MEMORY, Location, Transient
 from ..db.session import Session
-from ..errors import FalseRulesError, InputError
+from ..errors import InputError
 from ..limits import Limits, whole
-from ..search.budget import Budget
-from ..search.uct import DEFAULT_EXPLORATION
+from ..search.goal import Goal
 from ..search.uct.leaves import Evaluator
-from ..tools.opening import record_fault
 from ..values import Asked
 from . import asking
 from .asking import Answered, Given, Positions
@@ -22,11 +19,12 @@ from .batch import Batch
 from .display import drawable
 from .keys import Key, checked_key
 from .reader import Reader
-from .results import Position, Progress, ProgressCallback, Run, bound, check_callback, goes_on
+from .results import Position, ProgressCallback
+from .writer import Writer
 
 if TYPE_CHECKING:
     from ..graph.graph import Graph
-    from ..search.engine import Engine, Strategy
+    from ..search.engine import Strategy
     from .statements import Statements
 
 
@@ -60,11 +58,12 @@ class Store(Reader):
     ) -> None:
         super().__init__(location, game, may_be_new=not readonly, same_rules=same_rules)
         self._readonly = readonly
-        self._writing = False
         self._failed: Statements | None = None
         """The latest of a caller's batches, unless it is known to have landed."""
-        record, extreme = self._identity.encode(), self._identity.extreme
-        self._session = Session(location, record, extreme, self._record)
+        self._session = Session(
+            location, self._identity.encode(), self._identity.extreme, self._record
+        )
+        self._writer = Writer(self._session, self._identity, same_rules=same_rules)
         if not readonly and not lazy:
             self._session.outbox()
 
@@ -76,9 +75,7 @@ class Store(Reader):
 
     def close(self) -> None:
         super().close()
-        for name in ("_engine", "_graph"):
-            self.__dict__.pop(name, None)
-        self._session.close()
+        self._writer.close()
         self._location.release()
 
     # Searching
@@ -106,8 +103,8 @@ class Store(Reader):
         `progress` is called several times a second, and stops the run by returning False.
         """
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
-        asked, aim = [self._ask(position)], (strategy, probe_nodes, proof_nodes, shortest, depth)
-        return self._solve(asked, aim, limits, progress)[0]
+        goal = Goal(strategy, probe_nodes, proof_nodes, shortest, depth)
+        return self._solve(goal, [self._ask(position)], limits, progress)[0]
 
     def solve_many(
         self,
@@ -133,16 +130,15 @@ class Store(Reader):
         """
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
         rows = asking.many(self._rules, positions, keep_going=keep_going)
-        aim = strategy, probe_nodes, proof_nodes, shortest, depth
-        return asking.answered(rows, lambda asked: self._solve(asked, aim, limits, progress))
+        goal = Goal(strategy, probe_nodes, proof_nodes, shortest, depth)
+        return asking.answered(rows, lambda asked: self._solve(goal, asked, limits, progress))
 
     def _solve(
-        self, asked: list[Asked], aim: tuple[str, int | None, int | None, bool, int],
-        limits: Limits, progress: ProgressCallback | None,
-    ) -> list[Position]:  # fmt: skip
+        self, goal: Goal, asked: list[Asked], limits: Limits, progress: ProgressCallback | None
+    ) -> list[Position]:
         from ..search import strategies
 
-        return self._run(strategies.solving(self._rules, *aim), asked, limits, progress)
+        return self._run(strategies.solving(self._rules, goal), asked, limits, progress)
 
     def uct(
         self,
@@ -150,7 +146,7 @@ class Store(Reader):
         *,
         playouts: int,
         seed: int = 0,
-        exploration: float = DEFAULT_EXPLORATION,
+        exploration: float | None = None,
         evaluator: Evaluator | str | None = None,
         restart: bool = False,
         max_time: float | str | None = None,
@@ -163,8 +159,8 @@ class Store(Reader):
     ) -> Position:
         """Run UCT until a position has had `playouts` in all, is proven, or a limit is reached.
 
-        An `evaluator` scores `Leaves` in place of random playouts. If it gives priors too,
-        `exploration` is 1.25 by default. `restart` first drops all statistics of the store,
+        An `evaluator` scores `Leaves` in place of random playouts. `exploration` is 2√2 by default,
+        or 1.25 if that gives priors too. `restart` first drops all statistics of the store,
         unless it resumes an unfinished restart with the same position, evaluator and playouts.
         """
         from ..search import strategies
@@ -178,30 +174,10 @@ class Store(Reader):
         self, strategy: "Strategy", asked: list[Asked], limits: Limits,
         progress: ProgressCallback | None,
     ) -> list[Position]:  # fmt: skip
-        check_callback(progress)
-
-        def watch(run: Budget) -> bool:
-            text, (low, high) = asked[run.place].text, run.bounds
-            phase, note = run.shown
-            seen = Progress(
-                text, bound(low), bound(high), run.roots_done, len(asked), run.nodes, run.expanded,
-                run.playouts, run.probed, run.batches, run.seconds, run.bytes, note, phase,
-            )  # fmt: skip
-            return goes_on(progress, seen)
-
-        budget = Budget(limits, self._identity.extreme, watch)
-        with self._exclusively():
-            try:
-                stopped = self._engine.run(strategy, asked, budget)
-            except FalseRulesError as fault:
-                self._session.persist(partial(self._record_fault, fault))
-                raise
-        run = Run(stopped, budget.expanded, budget.batches, round(budget.seconds, 3))
+        self._check_writable()
+        run = self._writer.run(self._rules, strategy, asked, limits, progress)
         answers = self._clocked(self._answer(asked))
         return [drawable(replace(found, run=run), self._rules) for found in answers]
-
-    def _record_fault(self, fault: FalseRulesError) -> None:
-        record_fault(self._session.outbox().database, fault)
 
     # A caller's own engine
 
@@ -220,10 +196,10 @@ class Store(Reader):
             yield batch
         finally:
             batch._statements = None
-        with self._exclusively():
+        with self._writing() as graph:
             if said != self._failed:  # or else the log says whether that one landed after all
                 self._failed = said
-            statements.commit(self._session, self._graph, self._failed or said)
+            statements.commit(self._session, graph, self._failed or said)
             self._failed = None
 
     def frontier(self, root: Key, limit: int | None = None) -> list[int]:
@@ -234,28 +210,9 @@ class Store(Reader):
         from . import statements
 
         key, most = checked_key(root), None if limit is None else whole(limit, "limit", 1)
-        with self._exclusively():
+        with self._writing() as graph:
             loops = self._identity.loops
-            return statements.open_leaves(self._session, self._graph, key, most, loops=loops)
-
-    # These import Numba, so they are loaded only when they are needed.
-
-    @cached_property
-    def _graph(self) -> "Graph":
-        from ..graph.graph import Graph
-
-        identity = self._identity
-        return Graph(
-            self._session.outbox, identity.extreme, wary=identity.loops and identity.has_rules
-        )
-
-    @cached_property
-    def _engine(self) -> "Engine":
-        from ..search.engine import Engine
-        from ..verify.against_rules import check_sample
-
-        check = cache(partial(check_sample, self._graph, self._rules))  # one that passes is enough
-        return Engine(self._session, self._graph, self._rules, check, same_rules=self._same_rules)
+            return statements.open_leaves(self._session, graph, key, most, loops=loops)
 
     def _check_readable(self) -> None:
         super()._check_readable()
@@ -266,16 +223,10 @@ class Store(Reader):
         if self._closed or self._readonly:
             how = "has been closed" if self._closed else "was opened read-only"
             raise InputError(f"{self._location.label} {how}. Open it again to write to it.")
-        if self._writing:
-            raise InputError(
-                "This store is in the middle of a run. Write to it when that has ended."
-            )
+        self._writer.check_idle()
 
     @contextmanager
-    def _exclusively(self) -> Iterator[None]:
+    def _writing(self) -> Iterator["Graph"]:
         self._check_writable()
-        self._writing = True
-        try:
-            yield
-        finally:
-            self._writing = False
+        with self._writer.exclusively():
+            yield self._writer.graph

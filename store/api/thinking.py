@@ -10,7 +10,10 @@ from time import monotonic
 from typing import TypeVar
 
 from ..graph.bounds import clamped, result
+from ..limits import Limits
 from ..rules.interface import Rules
+from ..search.goal import Goal
+from . import asking
 from .best_move import concluded, proven_in
 from .line import best_line
 from .results import Line, Move, Position, Progress, ProgressCallback, goes_on, stored_bounds
@@ -35,19 +38,24 @@ class _TimedScratchStore(ScratchStore):
         self.stopped = False
         """Whether `progress` has said so."""
 
+    def known(self, text: str) -> Position:
+        return self.query([asking.one(self._rules, text)])[0]
+
     def warm(self, text: str) -> None:
         """Load the kernels, so that this is not taken from the time to think."""
         if not self.solves:
-            self.work(text, WARMING_SECONDS, probe_nodes=10, batch_size=1, max_batches=1)
+            once = Limits(WARMING_SECONDS, 1, 1, MEMORY, self._workers)
+            self._run(Goal(probe_nodes=10, proof_nodes=0), text, once)
 
-    def work(self, text: str, seconds: float, **how: int) -> Position:
+    def work(self, text: str, seconds: float, *, shortest: bool = False) -> Position:
         if seconds <= 0 or self.stopped:
-            return self.query(text)
+            return self.known(text)
+        limits = Limits(seconds, memory=MEMORY, workers=self._workers)
+        return self._run(Goal(proof_nodes=0, shortest=shortest), text, limits)
+
+    def _run(self, goal: Goal, text: str, limits: Limits) -> Position:
         self.solves += 1
-        return self.solve(
-            text, proof_nodes=0, max_time=seconds, memory=MEMORY, workers=self._workers,
-            progress=self._watch, **how,  # type: ignore[arg-type]
-        )  # fmt: skip
+        return self.solve(goal, [asking.one(self._rules, text)], limits, self._watch)[0]
 
     def _watch(self, progress: Progress) -> bool:
         self.bytes = progress.bytes
@@ -112,7 +120,7 @@ class Thinker:
                 for place, child in enumerate(moves):
                     if (left := end - monotonic()) > 0:
                         scratch.work(child, max(left / (len(moves) - place), LEAST_SECONDS))
-                found = self._merged(found, scratch.query(text))
+                found = self._merged(found, scratch.known(text))
             return found
 
     def line(
@@ -147,7 +155,7 @@ class Thinker:
         return Line(start.position, first.moves + rest.moves, rest.end)
 
     def _solve(self, scratch: _TimedScratchStore, text: str, end: float) -> Position:
-        found = scratch.query(text)
+        found = scratch.known(text)
         if not _solved(found) and self._identity.loops and self._identity.max_value == 1:
             # Its probes count plies anyway, and get far more of the time this way.
             found = scratch.work(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)

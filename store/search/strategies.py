@@ -12,22 +12,20 @@ from ..values import Id
 from .budget import FOR_BOTH, FOR_COUNTING, FOR_GRAPH, FOR_PROBES, FOR_TWO_TABLES, for_tablebase
 from .engine import Strategy
 from .full import solve_fully
+from .goal import Goal
 from .job import Job
 from .nearby import solve_nearby
 from .proving.search import Prover
 from .shortest.search import ShortestProver
-from .uct import DEFAULT_EXPLORATION
 from .uct.scoring import find_evaluator
 from .uct.search import Uct
 
 PROOF_NODES = 250_000
 
 
-def solving(
-    rules: Rules, strategy: str, probe_nodes: int | None, proof_nodes: int | None,
-    shortest: bool, depth: int,
-) -> Strategy:  # fmt: skip
+def solving(rules: Rules, goal: Goal) -> Strategy:
     """All but the proof search solve every position, with its distance, in any case."""
+    strategy, probe_nodes, proof_nodes, shortest, depth = goal
     depth = whole(depth, "depth", 0)
     max_nodes = None if probe_nodes is None else whole(probe_nodes, "probe_nodes", 0)
     most = PROOF_NODES * rules.stores_proofs if proof_nodes is None else proof_nodes
@@ -67,13 +65,15 @@ def _shortest(rules: Rules, max_nodes: int | None, proof_nodes: int, depth: int)
 
 
 def uct(
-    playouts: int, seed: int, exploration: float, evaluator: object, *, restart: bool
+    playouts: int, seed: int, exploration: float | None, evaluator: object, *, restart: bool
 ) -> Strategy:
-    if not isinstance(exploration, Real) or not 0 <= exploration <= sys.float_info.max:
+    if exploration is not None and not (
+        isinstance(exploration, Real) and 0 <= exploration <= sys.float_info.max
+    ):
         raise InputError(f"exploration must be a number of at least 0, not {exploration!r}.")
     play_out = Uct(
         whole(playouts, "playouts", 0), checked_seed(seed),
-        None if exploration is DEFAULT_EXPLORATION else float(exploration),
+        None if exploration is None else float(exploration),
         None if evaluator is None else find_evaluator(evaluator), restart,
     )  # fmt: skip
 

@@ -30,7 +30,7 @@ def test_a_recorded_distance_brings_its_best_move(db, tmp_path):
         before = store.query()
         assert (before.best_move, before.distance) == ("slow", None)
 
-        graph = store._graph
+        graph = store._writer.graph
         keys = np.array([store.query(name).key for name in ("n0", "quick", "q1")], np.uint64)
         slots = graph.find(keys)
         graph.measure(slots[:2], np.array([3, 2]), graph.nodes(slots[1:]).id)

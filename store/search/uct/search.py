@@ -5,16 +5,18 @@ depends only on the root's visits and the batch size, and a playout's random num
 seed and its number. So the statistics do not depend on kills, memory or workers.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
 from ...values import Id
 from ..job import Job
-from . import PUCT_EXPLORATION, UCB_EXPLORATION
 from .evaluation import Evaluation
 from .leaves import Evaluator
 from .playouts import Playouts
 from .provenance import ForeignStatisticsError, Provenance, check_evaluator
+
+UCB_EXPLORATION, PUCT_EXPLORATION = 2 * math.sqrt(2), 1.25
 
 MOVES_A_WAVE, BYTES_A_WAVE = 16_384, 2 << 20
 """Bound a wave's size times the root's moves and their states, and so what one level can need."""
