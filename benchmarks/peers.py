@@ -91,7 +91,7 @@ def mcts(game_text: str, playouts: str) -> int:
 def imports() -> None:
     import importlib
 
-    for name in ("sqlalchemy", "alembic", "typer", "rich", "numpy", "numba", "sgfmill"):
+    for name in ("sqlalchemy", "alembic", "typer", "numpy", "numba", "sgfmill"):
         importlib.import_module(name)
 
 

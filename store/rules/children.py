@@ -3,12 +3,12 @@
 Positions here are *rows*: those of the game's kernels if it has any, and otherwise its states.
 """
 
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import Error
 from ..values import MAX_VALUE, ONGOING, Array
 from .checks.users import sample
 from .interface import Kernels, Rules
@@ -47,18 +47,24 @@ def _child_rows(rules: Rules, rows: Array) -> ChildRows:
     if (kernels := rules.kernels) is not None:
         given, rows = rows, np.zeros((len(rows), kernels.words), np.uint64)
         rows[:, : given.shape[1]] = given
-        with suppress(Exception):  # the other way says what is wrong
+        try:
             return _by_kernels(rules, kernels, rows)
-    found = rules.expand(states_of(rules, rows))
+        except (Error, MemoryError):
+            raise
+        except Exception as error:
+            states = states_of(rules, rows)
+            rules.values(rules.expand(states).states)  # which raises with the very position
+            raise rules.blame(error, states[0]) from error
+    found = rules.expand(rows)
     values = rules.values(found.states)
     going, starts = values == ONGOING, np.cumsum(found.counts) - found.counts
     ends = np.maximum.reduceat(np.where(going | found.same_player, values, -values), starts)
     counts = np.add.reduceat(going, starts, dtype=np.int32)
-    return ChildRows(counts, ends, found.same_player[going], rows_of(rules, found.states[going]))
+    return ChildRows(counts, ends, found.same_player[going], found.states[going])
 
 
 def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> ChildRows:
-    from .kernels.children import BROKEN, generate
+    from .kernels.children import BROKEN, generate, turn
 
     counts, ends = np.empty((2, len(rows)), np.int32)
     limit, parts = min(rules.identity.extreme, MAX_VALUE), []
@@ -77,4 +83,7 @@ def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> ChildRows:
         done, total = done + more, total + made
         room = 2 * (total * (len(rows) - done) // done + kernels.max_moves if more else room)
     same_player, children = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts))  # noqa: B905
-    return ChildRows(counts, ends, same_player, rules.orient(children))
+    if kernels.canonical is None:
+        return ChildRows(counts, ends, same_player, rules.orient(children))
+    turn(kernels.canonical, kernels.params, children)
+    return ChildRows(counts, ends, same_player, children)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from ..errors import GameError, InputError
+from ..errors import GameError
 from ..values import ONGOING, Array, states_to_bytes, widen
 from .identity import Identity
 from .seeded import SplitMix
@@ -222,11 +222,7 @@ class Rules(ABC):
         return same
 
     def orient(self, rows: Array) -> Array:
-        """Rows of `kernels` in their stored orientation. Those given may be overwritten."""
-        from .kernels.children import turn
-
-        if (kernels := self.kernels) is not None and kernels.canonical is not None:
-            turn(kernels.canonical, kernels.params, rows)
+        """Rows of `kernels` in their stored orientation, if those have no `canonical`."""
         return rows
 
     @abstractmethod
@@ -252,27 +248,6 @@ class Rules(ABC):
     @abstractmethod
     def parse(self, text: str) -> Array:
         """The state that a text means, as oriented there. Raises `InputError` with the cause."""
-
-    def read_list(self, text: str) -> list[tuple[int, str]]:
-        """The positions in a file's text, each after the number of the line that it starts on.
-
-        A game with list formats of its own, whose records may span lines, reads them here. It
-        begins the message of an `InputError` with `line N:`.
-        """
-        lines = enumerate(map(str.strip, text.split("\n")), 1)
-        return [(number, line) for number, line in lines if not self._is_filler(line)]
-
-    def _is_filler(self, line: str) -> bool:
-        """A blank line, a spreadsheet's empty row or a comment, unless that is a position."""
-        empty = not line.strip(",;\t ")
-        if not line or (empty and not self.start()):
-            return True
-        if empty or line.startswith("#"):
-            try:
-                self.parse(line)
-            except (InputError, GameError):
-                return True
-        return False
 
     @abstractmethod
     def format(self, state: Array) -> str:

@@ -96,10 +96,8 @@ def reduce_rules(rules: Any) -> tuple[Any, ...]:
     A pickle normally only names a class. This one carries the user's code, since the process
     that reads it may be on a machine without the file.
     """
-    try:
-        import cloudpickle
-    except ImportError:
-        return type(rules), (rules.game, rules.identity)
+    import cloudpickle
+
     with _pickling, _by_value(cloudpickle, _modules(type(rules.game))):
         return _rebuild, (cloudpickle.dumps((type(rules), rules.game, rules.identity)),)
 

@@ -67,10 +67,9 @@ class CompiledRules(Rules):
         return keys, stored
 
     def orient(self, rows: Array) -> Array:
+        if self._tuned is not None and self.identity.options.get("symmetry") == "off":
+            return rows
         kernels = self.kernels
-        upright = self._tuned is not None and self.identity.options.get("symmetry") == "off"
-        if upright or kernels.canonical is not None:
-            return super().orient(rows)
         return kernels.fit(self.identify(kernels.stored(rows))[1])
 
     def values(self, states: Array) -> Array:

@@ -2,13 +2,12 @@
 
 import contextlib
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count, repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from ...errors import GameError
 from ...values import Array, states_from_bytes, states_to_bytes
 from ..interface import Expansion
 from ..seeded import byte_keys
@@ -17,7 +16,7 @@ from .bulk import BulkPacker
 from .interpreter import Interpreter
 from .memos import Memos
 from .naming import default_name, default_names, natural_order
-from .orientation import stored_packings
+from .orientation import TooLongError, stored_packings
 from .packing import CLOSING, MAX_BYTES, UnsupportedError
 
 PARENTS = 32
@@ -82,16 +81,24 @@ class Expander:
 
     def names(self, moves: list[Any], parents: Iterable[Any]) -> list[str]:
         """Those of moves from several positions. An error is that of the first one at fault."""
-        with contextlib.suppress(Exception):
+        try:
             if self._one.move_name is default_name:
                 names = default_names(moves, self._one.packer, self._memos)
             else:
                 names = list(map(self._one.move_name, moves))
-            if all(names) and "".join(names).isprintable():
-                return names
-        for position in parents:
-            self._one.moves(position)
-        raise GameError("The game gave different moves, or names, when it was asked again.")
+            if not (all(names) and "".join(names).isprintable()):
+                raise ValueError("a move's name must be a line of text")
+        except Exception as error:
+            self._blame(error, list(parents), self._one.moves)
+        return names
+
+    def _blame(
+        self, error: Exception, positions: list[Any], step: Callable[[Any], Any]
+    ) -> NoReturn:
+        """Find the position at which work on many has failed, by taking them one at a time."""
+        for position in positions:
+            step(position)
+        raise failure(error, f"{self._one.describe(positions[0])}, or one near it") from error
 
     def chunks(self, states: Array) -> Iterator[list[Any]]:
         """The positions, a few at a time, since their objects take far more room than states."""
@@ -125,7 +132,9 @@ class Expander:
                 child = play(position, move)
             except Exception as error:
                 raise failure(error, f"{self._one.describe(position)}, move {move!r}") from error
-            children.append(self._one.play(position, move)[0] if child is None else child)
+            if child is None:
+                raise self._one.no_child(position, move)
+            children.append(child)
         same_player += repeat(False, len(moves))
 
     def _keyed(self, packings: list[bytes]) -> tuple[Array, Array]:
@@ -144,14 +153,17 @@ class Expander:
         return keys, states
 
     def _all_stored(self, positions: list[Any]) -> list[bytes]:
-        """`Interpreter.stored` for each, less the closing byte. That explains what fails here."""
-        with contextlib.suppress(Exception):
+        """`Interpreter.stored` for each, less the closing byte."""
+        try:
             if self._one.symmetric:
                 return stored_packings(
                     positions, self._pack_all, self._one.game.symmetries, self._memos
                 )
             return self._pack_all(positions)
-        return [self._one.stored(position)[:-1] for position in positions]
+        except (TooLongError, UnsupportedError):
+            return [self._one.stored(position)[:-1] for position in positions]
+        except Exception as error:
+            self._blame(error, positions, self._one.stored)
 
     def _pack_all(self, positions: list[Any]) -> list[bytes]:
         packings = self._bulk.pack(positions)

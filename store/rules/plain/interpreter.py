@@ -85,8 +85,11 @@ class Interpreter:
         except Exception as error:
             raise failure(error, f"{self.describe(position)}, move {move!r}") from error
         if child is None:
-            raise self.breach(position, f"play must return the position after {move!r}, not None")
+            raise self.no_child(position, move)
         return child, again
+
+    def no_child(self, position: Any, move: Any) -> GameError:
+        return self.breach(position, f"play must return the position after {move!r}, not None")
 
     def images(self, position: Any) -> list[Any]:
         if not self.symmetric:

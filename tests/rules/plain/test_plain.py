@@ -105,6 +105,20 @@ def test_an_exception_shows_the_position_and_only_the_users_frames():
     assert message.count('File "') == message.count(__file__) == 1
 
 
+@pytest.mark.parametrize("method", ["symmetries", "move_name"])
+def test_an_exception_that_does_not_recur_is_shown_all_the_same(method):
+    faults = [OSError("just once")]
+
+    def flaky(self, given):
+        if faults:
+            raise faults.pop()
+        return [given] if method == "symmetries" else str(given)
+
+    rules = pile(**{method: flaky})
+    with pytest.raises(GameError, match="OSError: just once"):
+        rules.expand(rules.parse("10")[None])
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -166,7 +180,6 @@ print(rules.expand(states).keys.tolist(), rules.playouts(states, np.arange(20)).
     ids=["plain", "compiled"],
 )
 def test_rules_work_alike_in_a_process_without_the_file(tmp_path, source, name, text):
-    pytest.importorskip("cloudpickle")
     (tmp_path / "g.py").write_text(source)
     (tmp_path / "cards_neighbour.py").write_text("SUITS = 'clubs hearts spades stars'.split()")
     rules = registry.load(f"{tmp_path}/g.py:{name}")
