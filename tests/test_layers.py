@@ -85,7 +85,7 @@ def test_nothing_reaches_into_the_graph():
     }
     allowed = {"graph", "verify", "db", "api", "native"}
     assert {"graph"} <= {layer(module) for module in reaching} <= allowed
-    assert [module for module in reaching if layer(module) == "api"] == ["negastore.api.store"]
+    assert [module for module in reaching if layer(module) == "api"] == ["negastore.api.writer"]
 
 
 def test_sql_is_written_only_in_db_and_the_migrations():

@@ -9,7 +9,6 @@ import numpy as np
 from ..db import lookup, schema
 from ..db.database import Database
 from ..db.location import Transient
-from ..db.session import Session
 from ..db.snapshots import Snapshots
 from ..evidence import Evidence, Source
 from ..limits import Limits
@@ -36,9 +35,9 @@ class ScratchStore:
     def __init__(self, rules: Rules, lender: Lender, *, takes_bounds: bool = True) -> None:
         identity, self._location = rules.identity, Transient()
         self._rules, self._lender = rules, lender
-        session = Session(self._location, identity.encode(), identity.extreme, None)
-        session.outbox()  # which creates the store
-        self._writer, self._snapshots = Writer(session, identity), Snapshots(self._location)
+        self._writer = Writer(self._location, identity, None)
+        self._writer.claim()
+        self._snapshots = Snapshots(self._location)
         self._answers, self._tablebase_cache = Answers(identity, rules), TablebaseCache(rules)
         # With loops, a stored win may go on through the very position that borrows it.
         self._takes_bounds = takes_bounds and not identity.loops

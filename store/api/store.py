@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self
 
 from ..db.location import MEMORY, Location, Transient
-from ..db.session import Session
 from ..errors import InputError
 from ..limits import Limits, whole
 from ..search.goal import Goal
@@ -60,12 +59,9 @@ class Store(Reader):
         self._readonly = readonly
         self._failed: Statements | None = None
         """The latest of a caller's batches, unless it is known to have landed."""
-        self._session = Session(
-            location, self._identity.encode(), self._identity.extreme, self._record
-        )
-        self._writer = Writer(self._session, self._identity, same_rules=same_rules)
+        self._writer = Writer(location, self._identity, self._record, same_rules=same_rules)
         if not readonly and not lazy:
-            self._session.outbox()
+            self._writer.claim()
 
     def __enter__(self) -> Self:
         return self
@@ -199,7 +195,7 @@ class Store(Reader):
         with self._writing() as graph:
             if said != self._failed:  # or else the log says whether that one landed after all
                 self._failed = said
-            statements.commit(self._session, graph, self._failed or said)
+            statements.commit(self._writer.session, graph, self._failed or said)
             self._failed = None
 
     def frontier(self, root: Key, limit: int | None = None) -> list[int]:
@@ -212,12 +208,12 @@ class Store(Reader):
         key, most = checked_key(root), None if limit is None else whole(limit, "limit", 1)
         with self._writing() as graph:
             loops = self._identity.loops
-            return statements.open_leaves(self._session, graph, key, most, loops=loops)
+            return statements.open_leaves(self._writer.session, graph, key, most, loops=loops)
 
     def _check_readable(self) -> None:
         super()._check_readable()
-        if self._record is None and not self._session.exists:
-            self._session.outbox()
+        if not self._writer.session.exists:
+            self._writer.claim()
 
     def _check_writable(self) -> None:
         if self._closed or self._readonly:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
+from ..db.location import Location
 from ..db.session import Session
 from ..errors import FalseRulesError, InputError
 from ..limits import Limits
@@ -21,10 +22,23 @@ if TYPE_CHECKING:  # these import Numba, so they are loaded only when they are n
 
 
 class Writer:
-    def __init__(self, session: Session, identity: Identity, *, same_rules: bool = False) -> None:
-        self.session, self._identity, self._same_rules = session, identity, same_rules
+    def __init__(
+        self,
+        location: Location,
+        identity: Identity,
+        record: str | None,
+        *,
+        same_rules: bool = False,
+    ) -> None:
+        """`record` is that of the game in the store, or None if there is no store yet."""
+        self.session = Session(location, identity.encode(), identity.extreme, record)
+        self._identity, self._same_rules = identity, same_rules
         self._engine: Engine | None = None
         self._busy = False
+
+    def claim(self) -> None:
+        """Take the lock, and create the store if there is none."""
+        self.session.outbox()
 
     def close(self) -> None:
         self._engine = None

@@ -3,7 +3,9 @@
 import pytest
 
 import negastore
+from negastore.api.best_move import Proven, concluded
 from negastore.cli.describe import advice
+from negastore.rules import registry
 from tests.reference import Model, random_model
 
 
@@ -54,3 +56,18 @@ def test_an_open_positions_best_move_says_what_it_gets(new_sqlite, tmp_path):
         root = store.solve(strategy="full", batch_size=1, max_batches=1)
         assert advice(root, 1) == "Best move so far draw: it at least draws, by proof."
         assert advice(store.solve(), 1) == "Best move n1, by proof."
+
+
+def test_a_move_is_not_best_by_a_proof_of_less_than_is_known():
+    """As when thinking runs out of time between proving a win and finding its move."""
+    identity = registry.load("tictactoe").identity
+    draws, untried = (
+        negastore.Move(name, name, key, low, 1, False, 0, None)
+        for key, (name, low) in enumerate([("draws", 0), ("untried", -1)])
+    )
+    won = negastore.Position(
+        "", 9, True, False, 1, 1, True, 1, None, None, 0, None, [draws, untried]
+    )
+    assert concluded(won, [Proven("draws", 0)], identity, binding=True).best_move is None
+    proofs = [Proven("draws", 0), Proven("untried", 1, final=True)]
+    assert concluded(won, proofs, identity, binding=True).best_move == "untried"

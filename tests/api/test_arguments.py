@@ -40,7 +40,7 @@ CALLS = {
     "workers": (NO_COUNT, lambda store, x: store.solve(workers=x)),
     "scheduler": ([5, [1]], lambda store, x: store.solve(scheduler=x)),
     "playouts": (NO_COUNT, lambda store, x: store.uct(playouts=x)),
-    "exploration": ([HUGE, "1", None], lambda store, x: store.uct(playouts=1, exploration=x)),
+    "exploration": ([HUGE, "1", -1], lambda store, x: store.uct(playouts=1, exploration=x)),
     "write_csv": ([None, "a.csv", io.BytesIO()], lambda s, x: s.sql("SELECT 1").write_csv(x)),
     "same_player": ([5, True], lambda _, x: in_batch(lambda b: b.expand(1, {"a": 2}, x))),
     "result": ([HUGE, "1", None], lambda _, x: in_batch(lambda b: b.playout([1], x))),

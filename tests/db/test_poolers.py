@@ -131,7 +131,7 @@ def test_a_pooler_without_transactions_is_refused_by_name(place):
 
 def test_a_session_that_lacks_the_lock_commits_nothing(new_postgres):
     with negastore.open(db := new_postgres(), "external") as store:
-        store._session.outbox().database.scalar("SELECT pg_advisory_unlock_all()")
+        store._writer.session.outbox().database.scalar("SELECT pg_advisory_unlock_all()")
         with pytest.raises(negastore.BusyError, match=r"does not hold the lock.*pooler"):
             tell(store, 1)
         assert keys(db) == []
