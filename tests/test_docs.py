@@ -66,8 +66,10 @@ def anchors(source):
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    link = re.compile(r"\]\((?!http)([^)#]*)#?([^)]*)")
+    assert len(link.findall(page("README.md"))) >= len(PAGES) - 1
     for source in PAGES:
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", source.read_text()):
+        for name, anchor in link.findall(source.read_text()):
             target = source.parent / name if name else source
             assert target.exists(), (source.name, name)
             assert not anchor or anchor in anchors(target), (source.name, name, anchor)

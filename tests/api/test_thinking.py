@@ -25,6 +25,7 @@ def test_thoughts_are_true_and_their_lines_end(new_sqlite, tmp_path, seed):
     with negastore.open(db, readonly=True) as store:
         for name in ("n5", "n2", "n0", "n9"):
             line, node, sign = store.line(name, think=AMPLE), name, 1
+            assert line.moves
             for move in line.moves:
                 assert (move.position, move.same_player) in model.moves[node]
                 sign *= 1 if move.same_player else -1
@@ -38,6 +39,7 @@ def test_thoughts_are_true_and_their_lines_end(new_sqlite, tmp_path, seed):
                 found.distance is None and model.max_value > 1
             )
             assert found.best_by == "proof"
+            assert len(found.moves) == len(model.moves[name])
             for move in found.moves:
                 low, high = bounds[move.position]
                 same = (move.position, True) in model.moves[name]

@@ -252,7 +252,7 @@ def is_whole(store, start):
 def test_a_small_problem_has_its_whole_proofs_stored_as_in_the_first_release(solve, new_sqlite):
     solution = solve(sgf(SHAPES["bulky five"][0]), path := new_sqlite())
     with negastore.open(path) as store:
-        assert all(is_whole(store, first.move) for first in solution.moves)
+        assert {is_whole(store, first.move) for first in solution.moves} == {True}
         assert store.verify(deep=True).ok
 
 

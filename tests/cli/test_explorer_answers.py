@@ -213,7 +213,9 @@ def test_a_dense_graph_keeps_its_edges_few_and_its_text_in_its_boxes(visit, solv
     expect(page.locator("#graph .edge.lit")).to_have_count(11)
     for box in boxes.all():
         frame = box.locator("rect").bounding_box()
-        for text in box.locator("text").all():
+        texts = box.locator("text").all()
+        assert texts
+        for text in texts:
             edges = text.bounding_box()
             assert (
                 frame["x"]

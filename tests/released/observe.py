@@ -1,7 +1,7 @@
 """What users can see of the installed negastore, as plain data.
 
-Records were made with this, so it may come to observe more, at the end of each list, but never
-anything else.
+Records were made with this, so it may come to observe more. It observes only what the manual
+shows: names, and not their order, defaults or types.
 """
 
 import dataclasses
@@ -53,14 +53,14 @@ GAMES = {
 
 
 def names():
-    """Every public name: a function's parameters, a class's members, or a constant's value."""
+    """Every public name, with a function's parameters, or a class's bases and fields."""
     found = {}
     for name in negastore.__all__:
         thing = getattr(negastore, name)
         found[name] = _described(thing)
         if inspect.isclass(thing) and not issubclass(thing, Exception):
             for member in dir(thing):
-                if member[0] != "_" or member in ("__enter__", "__exit__", "__iter__"):
+                if member[0] != "_":
                     found[f"{name}.{member}"] = _described(getattr(thing, member))
     return found
 
@@ -71,18 +71,17 @@ def _described(thing):
         found = {"bases": [base.__name__ for base in thing.__mro__[1:] if base.__name__ in public]}
         if dataclasses.is_dataclass(thing):
             found["fields"] = [field.name for field in dataclasses.fields(thing)]
-            found["frozen"] = thing.__dataclass_params__.frozen
         return found
     if inspect.isfunction(thing):
         parameters = inspect.signature(thing).parameters.values()
         return {"parameters": {p.name: _parameter(place, p) for place, p in enumerate(parameters)}}
-    return {"value": repr(thing)} if isinstance(thing, int | str | None) else {}
+    return {}
 
 
 def _parameter(place, parameter):
     found = {} if parameter.kind is parameter.KEYWORD_ONLY else {"place": place}
     if parameter.default is not parameter.empty:
-        found["default"] = repr(parameter.default)
+        found["optional"] = True
     return found
 
 
@@ -105,7 +104,7 @@ def options():
 
 
 def shape(value):
-    """JSON with its fields in order, types in place of values, and one item of each list."""
+    """JSON with types in place of values, and one item of each list."""
     if isinstance(value, dict):
         return {name: shape(item) for name, item in value.items()}
     if isinstance(value, list):
@@ -158,9 +157,8 @@ def exports(folder):
             label = "" if of == "positions" else f" of {of}"
             store.export(csv := folder / f"{of}.csv", of=of)
             store.export(parquet := folder / f"{of}.parquet", of=of)
-            schema = pyarrow.parquet.read_schema(parquet)
-            found[f"csv{label}"] = csv.read_text("utf-8").splitlines()[0]
-            found[f"parquet{label}"] = [f"{field.name}: {field.type}" for field in schema]
+            found[f"csv{label}"] = csv.read_text("utf-8").splitlines()[0].split(",")
+            found[f"parquet{label}"] = pyarrow.parquet.read_schema(parquet).names
     return found
 
 

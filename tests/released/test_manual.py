@@ -64,11 +64,16 @@ def test_every_command_line_is_still_understood(manual):
 
 
 @each_release
-def test_every_sql_recipe_still_runs(manual, db):
+def test_sql_recipes(manual, db):
     with negastore.open(db, "tictactoe") as store:
-        store.solve("a1 b1 c3")
-        for recipe in blocks("sql.md", "sql", manual):
-            assert all(len(row) for row in store.sql(recipe))
+        store.solve(strategy="full")
+        counts, moves, line, puzzles, growth = (
+            list(store.sql(recipe)) for recipe in blocks("sql.md", "sql", manual)
+        )
+    assert sum(row["positions"] for row in counts) == growth[-1]["nodes"] == 765
+    assert [(row["low"], row["high"]) for row in moves] == [(0, 0)] * 3
+    assert [row["value"] for row in line] == [0] * 10
+    assert [row["moves"] > 1 for row in puzzles] == [True] * 5
 
 
 # The first release's examples, with what they must give.
@@ -85,7 +90,7 @@ def test_the_readme_and_looking_after_its_store():
     for copy in ("backup.db", "rekeyed.db"):
         with negastore.open(copy) as store:
             assert (store.query().value, store.query().best_move) == (1, "4")
-    assert Path("positions.csv").read_text().startswith("position,key,")
+    assert "56e4398a98f8a0fd" in Path("positions.csv").read_text()
     assert Path("near.dot").read_text().startswith("digraph")
 
 
@@ -126,18 +131,6 @@ def test_the_json_of_a_position():
         now = store.query().as_json()
     for new, old in zip([now, *now.pop("moves")], [then, *then.pop("moves")], strict=True):
         assert old.items() <= new.items()
-
-
-def test_sql_recipes(db):
-    with negastore.open(db, "tictactoe") as store:
-        store.solve(strategy="full")
-        counts, moves, line, puzzles, growth = (
-            list(store.sql(recipe)) for recipe in blocks("sql.md", "sql")
-        )
-    assert sum(row["positions"] for row in counts) == growth[-1]["nodes"] == 765
-    assert [(row["low"], row["high"]) for row in moves] == [(0, 0)] * 3
-    assert [row["value"] for row in line] == [0] * 10
-    assert [row["moves"] > 1 for row in puzzles] == [True] * 5
 
 
 def test_go():

@@ -92,6 +92,7 @@ def test_openspiel_agrees_with_minimax(tmp_path, name, strategy):
     with negastore.open(tmp_path / "o.db", f"openspiel:game={name}") as store:
         root = store.solve(strategy=strategy)
     assert root.value == max(values.values()) == values[root.best_move]
+    assert {move.move for move in root.moves} == values.keys()
     for move in root.moves:
         assert move.low <= values[move.move] <= move.high
         assert move.low == move.high or strategy == "proof"

@@ -132,6 +132,7 @@ def test_other_searches_before_and_after(new_sqlite, name, loops):
             assert_answers(store, model, held)
             rows = {row["state"]: row for row in store.sql("SELECT * FROM positions")}
             known = {row["key"]: row["distance"] for row in store.sql("SELECT * FROM distances")}
+            assert root in rows
             for node in held & rows.keys():
                 assert rows[node]["final"], (seed, node)
                 assert known.get(rows[node]["key"]) == distances.get(node), (seed, node)

@@ -109,7 +109,9 @@ def test_new_keys_change_no_answer(new_db, new_sqlite, game):
         negastore.copy(source, target := new_db(), zobrist_seed=2**64 - 1)
         with negastore.open(target, game) as new:
             assert new.verify().problems == []
-            for position in old.query_many(row["state"] for row in old.sql(SAMPLE)):
+            sample = old.query_many(row["state"] for row in old.sql(SAMPLE))
+            assert sample
+            for position in sample:
                 rekeyed = new.query(position.position)
                 assert answer(rekeyed) == answer(position)
                 assert rekeyed.key != position.key or position.key == 0

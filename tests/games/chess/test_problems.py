@@ -101,7 +101,7 @@ def test_a_store_of_the_first_release_resumes(tmp_path):
 def test_the_manuals_commands_print_what_it_says(tmp_path):
     (tmp_path / "problems.pgn").write_text(re.findall(r"```pgn\n(.*?)```", PAGE, re.DOTALL)[0])
     examples = re.findall(r"```sh\n(.*?)```\s+```text\n(.*?)```", PAGE, re.DOTALL)
-    assert len(examples) == PAGE.count("```sh")
+    assert len(examples) == PAGE.count("```sh") > 0
     for commands, shown in examples:
         lines = commands.splitlines()
         printed = "".join(run(*shlex.split(line)[1:], cwd=tmp_path).stdout for line in lines)

@@ -48,6 +48,7 @@ def check(game, samples, memory=1 << 24, expansions=4000, threads=1):
     solver, chance, endless = game.solver(memory), random.Random(0), 0
     solver.threads = threads
     asked = [packed for packed, (low, high, final) in known.items() if final or high - low < 4]
+    assert asked
     for packed in chance.sample(asked, min(samples, len(asked))):
         state, (low, high, final) = np.frombuffer(packed, np.uint64), known[packed]
         threshold = chance.randint(-1, 2)

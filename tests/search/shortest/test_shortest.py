@@ -242,7 +242,7 @@ def test_a_tablebase_further_down_is_trusted(new_sqlite, seed):
             store.solve(name, shortest=True, depth=1, probe_nodes=3, proof_nodes=0)
             assert_shortest(store, game.model, name)
         store.solve("n1", depth=2)
-        assert all(move.final for move in store.query("n1").moves)
+        assert {move.final for move in store.query("n1").moves} == {True}
         assert store.verify(deep=True).problems == []
 
 

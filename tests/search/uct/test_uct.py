@@ -148,7 +148,9 @@ def test_a_root_that_a_probe_settled_gets_its_proven_move(new_sqlite):
     with negastore.open(new_sqlite(), "connect4:width=6,height=5") as store:
         store.solve_many(["", "33", "1616"])
         settled = "SELECT state FROM positions WHERE final AND NOT expanded AND NOT terminal"
-        for row in list(store.sql(settled))[:5]:
+        rows = list(store.sql(settled))
+        assert rows
+        for row in rows[:5]:
             root = store.uct(row["state"], playouts=200)
             assert (root.best_by, root.visits) == ("proof", 0)
             assert next(m.low for m in root.moves if m.move == root.best_move) == root.value
