@@ -1,4 +1,4 @@
-"""Chess: composers' mates beside Stockfish, and endgames beside the first release."""
+"""Chess: composers' mates beside Stockfish, and endgames beside an earlier release."""
 
 import json
 import os

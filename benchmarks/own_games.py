@@ -66,7 +66,7 @@ def _decorated(bench: Bench, name: str) -> Path:
 
 
 def _plain_dobutsu(bench: Bench) -> Path:
-    """A copy of the example that lacks the decorator, as the first release does."""
+    """A copy of the example that lacks the decorator, which a release may not have."""
     (path := bench.folder / DOBUTSU.name).write_text(
         DOBUTSU.read_text().replace("@negastore.compiled\n", "")
     )

@@ -235,7 +235,7 @@ NEW_ROWS = _by_name(own_games.plain_long, own_games.plain_short, own_games.plain
                     tablebases.tablebase, tablebases.dobutsu, learning.puct,
                     learning.puct_match, learning.merge, chess_rows.mates,
                     life_and_death.books, life_and_death.enclosed)  # fmt: skip
-"""Rows that the first release cannot run, or not in any useful time."""
+"""Rows that are not run on both benches, since a release may be unable to, or too slow."""
 
 RELEASE_ROWS = _by_name(own_games.dobutsu_wins, own_games.draws, own_games.narrow_proofs,
                         chess_rows.endgames,

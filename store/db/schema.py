@@ -118,7 +118,7 @@ root = sa.Table(
     *_required(sa.Text, "position"),
     sa.Column("proof_nodes", sa.BigInteger),  # its proof is stored whole, or is larger than this
     # Whether its full solve's distances are derived. Until then a stack lists the nodes that lack
-    # them; but not if this is NULL, as for a root of the first release.
+    # them. NULL means that there is no such list.
     sa.Column("measured", sa.Boolean),
     sa.Column("restart", sa.BigInteger),  # the playouts of an unfinished `uct --restart` from here
 )

@@ -146,7 +146,7 @@ def measure_early(cache: Cache, ids: Array) -> Array:
 
 
 def begin(cache: Cache) -> None:
-    """The first release kept no lists, so after its sweeps all nodes are gone through, once."""
+    """For a sweep that has no list of its unmeasured nodes, go through all nodes once."""
     if numbers := cache.unlisted & cache.swept:
         cache.stack(SCAN).clear()
         cache.stack(SCAN).push(np.array([cache.nodes]))

@@ -249,7 +249,7 @@ class Graph:
             horizons.save(self._cache.outbox, found)
 
     def begin_measuring(self) -> None:
-        """Have distances derived for all that full solves have reached, in whichever release."""
+        """Have distances derived for all that full solves have reached."""
         distance.begin(self._cache)
 
     @property
