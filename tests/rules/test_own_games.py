@@ -134,5 +134,5 @@ def test_an_error_that_a_probe_meets_is_shown_once_with_its_own_cause(tmp_path):
 
 def test_false_symmetries_are_the_games_fault_and_not_the_stores(tmp_path):
     source = PILE + "\n    def symmetries(self, pile):\n        return [pile, pile ^ 1]\n"
-    with pytest.raises(negastore.GameError, match=r"At position '\d+'.*must play alike"):
+    with pytest.raises(negastore.GameError, match=r"position '\d+' plays like"):
         solve_pile(tmp_path, source.replace("(1, 2, 3)", "(1, 2)").replace("size=10", "size=7"))
