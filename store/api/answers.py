@@ -26,7 +26,7 @@ from ..values import (
     states_from_bytes,
     states_to_bytes,
 )
-from . import display
+from . import notebook
 from .best_move import Proven, concluded
 from .results import Move, Position, bound
 from .tablebase_cache import TablebaseCache
@@ -151,7 +151,7 @@ class Answers:
         named = sorted((move for move in moves if move.key == key), key=lambda move: -move.low)
         proofs = [Proven(m.move, own.low, own.final, own.distance is not None) for m in named]
         found = concluded(own, proofs, self._identity, binding=binding)
-        return display.drawable(found, self._rules)
+        return notebook.drawable(found, self._rules)
 
     def _child(self, edge: Row) -> Row:
         """As much of the child's row as a move shows. The edge vouches for its state."""

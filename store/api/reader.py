@@ -17,15 +17,15 @@ from ..rules import registry
 from ..rules.clock import Clocked
 from ..rules.identity import Identity
 from ..rules.interface import Rules
-from ..tools.opening import Opened, stored_game
+from ..tools.stores import Opened, stored_game
 from ..values import Asked
-from . import asking, outcomes, overview
+from . import describing, parsing, status
 from .answers import Answers, state_of
-from .asking import Answered, Given, Positions
 from .clocks import against_the_clock
-from .display import drawable
 from .keys import Key, key_array, key_from_hex, unsigned_key
 from .line import best_line
+from .notebook import drawable
+from .parsing import Answered, Given, Positions
 from .results import (
     Line,
     LoggedBatch,
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from .thinking import Thinker
 
 
-def _patience(think: float | str | None, progress: ProgressCallback | None) -> float:
+def _seconds_to_think(think: float | str | None, progress: ProgressCallback | None) -> float:
     check_callback(progress)
     return 0 if think is None else seconds(think)
 
@@ -107,10 +107,10 @@ class Reader(Opened):
     def _thinking(
         self, think: float | str | None, progress: ProgressCallback | None
     ) -> Callable[[Position], Position]:
-        if (patience := _patience(think, progress)) == 0:
+        if (allowed := _seconds_to_think(think, progress)) == 0:
             return lambda known: known
         thinker = self._thinker
-        return lambda known: drawable(thinker.position(known, patience, progress), self._rules)
+        return lambda known: drawable(thinker.position(known, allowed, progress), self._rules)
 
     def _stored(self, position: Given, key: Key | str | None) -> Position:
         if key is None:
@@ -134,8 +134,8 @@ class Reader(Opened):
         With `keep_going`, a row that is no position gets a `BadRow`, and raises no error.
         """
         think_about = self._thinking(think, None)
-        rows = asking.many(self._rules, positions, keep_going=keep_going)
-        return asking.answered(
+        rows = parsing.many(self._rules, positions, keep_going=keep_going)
+        return parsing.answered(
             rows, lambda asked: self._clocked([*map(think_about, self._answer(asked))])
         )
 
@@ -152,11 +152,11 @@ class Reader(Opened):
 
         With `think`, it also goes through positions that the store has no value for.
         """
-        patience = math.inf if max_time is None else seconds(max_time)
-        each, start = _patience(think, progress), self._stored(position, key)
+        allowed = math.inf if max_time is None else seconds(max_time)
+        each, start = _seconds_to_think(think, progress), self._stored(position, key)
         if each:
-            return self._thinker.line(start, self._follow, each, patience, progress)
-        return best_line(start, self._follow, self._game.rules, patience)
+            return self._thinker.line(start, self._follow, each, allowed, progress)
+        return best_line(start, self._follow, self._game.rules, allowed)
 
     def _follow(self, move: Move) -> Position:
         return self._stored(move.position, move.key if move.position is None else None)
@@ -168,12 +168,12 @@ class Reader(Opened):
         if (rules := self._game.rules) is None or not rules.has_words or result.position is None:
             return []
         if isinstance(result, Line):
-            return rules.describe(outcomes.of_line(result))
+            return rules.describe(describing.of_line(result))
         if result.distance is None:
             return []
-        line = best_line(result, self._follow, rules, outcomes.LINE_SECONDS)
+        line = best_line(result, self._follow, rules, describing.LINE_SECONDS)
         with self._snapshot() as database:
-            return rules.describe(outcomes.of_position(database, result, line))
+            return rules.describe(describing.of_position(database, result, line))
 
     def parse(self, position: Given = None) -> Any:
         """A position as the game's own object. A board of stones is an array of rows from the top,
@@ -190,7 +190,7 @@ class Reader(Opened):
 
     def status(self) -> Status:
         with self._snapshot() as database:
-            return overview.status(database, self._identity)
+            return status.status(database, self._identity)
 
     @property
     def max_value(self) -> int | None:
@@ -205,7 +205,7 @@ class Reader(Opened):
     def history(self, points: int = 200) -> list[LoggedBatch]:
         """At most so many batches, spread evenly over the log and ending with the last."""
         with self._snapshot() as database:
-            return overview.history(database, whole(points, "points", 1))
+            return status.history(database, whole(points, "points", 1))
 
     def sql(self, query: str, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run one read-only query, which has `:name` for a parameter. A `state` comes as text."""
@@ -269,7 +269,7 @@ class Reader(Opened):
         return Thinker(self._rules, self._snapshots.snapshot)
 
     def _ask(self, position: Given) -> Asked:
-        return asking.one(self._rules, position)
+        return parsing.one(self._rules, position)
 
     def _answer(self, asked: list[Asked]) -> list[Position]:
         with self._snapshot() as database:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from ..errors import InputError
 from ..values import INFINITY
-from . import display
+from . import notebook
 
 Bound: TypeAlias = int | float
 """A whole number, or an infinity."""
@@ -108,7 +108,7 @@ class Position(Result):
     """Says so if a rule that the bounds leave out, such as the fifty-move rule, may undo a win."""
 
     def _repr_html_(self) -> str:
-        return display.position(self)
+        return notebook.position(self)
 
     if not TYPE_CHECKING:
 
@@ -143,7 +143,7 @@ class Line(Result):
     """The game is over, the last move repeats a position, or no best move is known."""
 
     def _repr_html_(self) -> str:
-        return display.moves(self.moves, f"end: {self.end}")
+        return notebook.moves(self.moves, f"end: {self.end}")
 
 
 @dataclass(frozen=True)

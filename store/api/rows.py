@@ -19,7 +19,7 @@ from ..errors import InputError, require
 from ..rules.interface import Rules
 from ..tools.spreadsheet import write_csv
 from ..values import states_from_bytes
-from . import display
+from . import notebook
 
 ROWS_SHOWN = 30
 TRUTH_COLUMNS = {"final", "terminal", "expanded", "same_player"}
@@ -73,7 +73,7 @@ class Rows:
                 self._rows = (dict(row) for row in self._head) if whole else None
         shown = [row.values() for row in self._head[:ROWS_SHOWN]]
         note = f"The first {ROWS_SHOWN} rows." * (len(self._head) > ROWS_SHOWN)
-        return display.table(self.columns, shown, note)
+        return notebook.table(self.columns, shown, note)
 
     def to_pandas(self) -> Any:
         """A `DataFrame`, in which whole numbers stay exact even in a column that has nulls."""

@@ -12,11 +12,11 @@ from ..limits import Limits, whole
 from ..search.goal import Goal
 from ..search.uct.leaves import Evaluator
 from ..values import Asked
-from . import asking
-from .asking import Answered, Given, Positions
+from . import parsing
 from .batch import Batch
-from .display import drawable
 from .keys import Key, checked_key
+from .notebook import drawable
+from .parsing import Answered, Given, Positions
 from .reader import Reader
 from .results import Position, ProgressCallback
 from .writer import Writer
@@ -125,9 +125,9 @@ class Store(Reader):
         With `keep_going`, a row that is no position gets a `BadRow`, and raises no error.
         """
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
-        rows = asking.many(self._rules, positions, keep_going=keep_going)
+        rows = parsing.many(self._rules, positions, keep_going=keep_going)
         goal = Goal(strategy, probe_nodes, proof_nodes, shortest, depth)
-        return asking.answered(rows, lambda asked: self._solve(goal, asked, limits, progress))
+        return parsing.answered(rows, lambda asked: self._solve(goal, asked, limits, progress))
 
     def _solve(
         self, goal: Goal, asked: list[Asked], limits: Limits, progress: ProgressCallback | None

@@ -13,7 +13,7 @@ from ..graph.bounds import clamped, result
 from ..limits import Limits
 from ..rules.interface import Rules
 from ..search.goal import Goal
-from . import asking
+from . import parsing
 from .best_move import concluded, proven_in
 from .line import best_line
 from .results import Line, Move, Position, Progress, ProgressCallback, goes_on, stored_bounds
@@ -39,7 +39,7 @@ class _TimedScratchStore(ScratchStore):
         """Whether `progress` has said so."""
 
     def known(self, text: str) -> Position:
-        return self.query([asking.one(self._rules, text)])[0]
+        return self.query([parsing.one(self._rules, text)])[0]
 
     def warm(self, text: str) -> None:
         """Load the kernels, so that this is not taken from the time to think."""
@@ -55,7 +55,7 @@ class _TimedScratchStore(ScratchStore):
 
     def _run(self, goal: Goal, text: str, limits: Limits) -> Position:
         self.solves += 1
-        return self.solve(goal, [asking.one(self._rules, text)], limits, self._watch)[0]
+        return self.solve(goal, [parsing.one(self._rules, text)], limits, self._watch)[0]
 
     def _watch(self, progress: Progress) -> bool:
         self.bytes = progress.bytes

@@ -12,7 +12,7 @@ from ..limits import Limits
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..search.budget import Budget
-from ..tools.opening import record_fault
+from ..tools.stores import record_fault
 from ..values import Asked
 from .results import Progress, ProgressCallback, Run, bound, check_callback, goes_on
 

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..rules import registry
 from ..rules.identity import Identity
 from ..rules.interface import Rules
-from .opening import Opened, Place, record_code, source_at, stored_game, vacant
+from .stores import Opened, Place, record_code, source_at, stored_game, vacant
 
 CACHE_BYTES = 256 << 20
 

@@ -25,7 +25,7 @@ from ..rules.interface import Rules
 from ..search.budget import FOR_GRAPH, Memory
 from ..values import Array, widen
 from .merging_statistics import choose_statistics
-from .opening import Opened, Place, record_code, source_at, stored_game, vacant
+from .stores import Opened, Place, record_code, source_at, stored_game, vacant
 
 if TYPE_CHECKING:
     from ..graph.graph import Contribution, Graph

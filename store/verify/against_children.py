@@ -44,7 +44,7 @@ def final_by_evidence(cache: Cache, nodes: Array) -> Array:
     return np.isin(nodes["id"], found["id"][final])
 
 
-def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
+def bound_faults(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
     """Bounds, reaches and best moves that do not follow from the children's.
 
     In a graph without loops, bounds that pass everywhere are right, by induction. Reaches that
@@ -94,7 +94,7 @@ def bound_breaks(cache: Cache, slots: Array, *, settled: bool) -> Iterator[str]:
     yield from faults(cache, slots[bad], "has a best move that does not achieve its bounds")
 
 
-class Measures(NamedTuple):
+class Distances(NamedTuple):
     """What their children say of some nodes' stored distances."""
 
     slots: Array
@@ -103,7 +103,7 @@ class Measures(NamedTuple):
     """Whether it follows from theirs alone. Otherwise it rests on probes, or on a tablebase."""
 
 
-def measures(cache: Cache, slots: Array) -> Measures:
+def distances_of(cache: Cache, slots: Array) -> Distances:
     """For those of the nodes that have a distance. Distances that are all derived are all right,
     also with loops, since they fall along each line to the end."""
     ws = cache.ws
@@ -125,12 +125,12 @@ def measures(cache: Cache, slots: Array) -> Measures:
     wrong = (value == 0) | (claimed <= 0) | (nodes["kind"] == TERMINAL)
     wrong |= anywhere(keeps & known & (gain > 0)) | (rows["best"] != NO_NODE) & ~anywhere(named)
     wrong |= derived & ~anywhere(keeps & (gain == 0))
-    return Measures(slots, wrong, derived)
+    return Distances(slots, wrong, derived)
 
 
-def distance_breaks(cache: Cache, slots: Array, measured: list[int]) -> Iterator[str]:
+def distance_faults(cache: Cache, slots: Array, measured: list[int]) -> Iterator[str]:
     """`measured` are the numbers of the roots whose full solves have derived their distances."""
-    found, nodes = measures(cache, slots), cache.ws.records(slots)
+    found, nodes = distances_of(cache, slots), cache.ws.records(slots)
     what = "has a distance, or a move for it, that its children do not give"
     yield from faults(cache, found.slots[found.wrong], what)
     owed = np.isin(nodes["sweep"], measured) & (result(nodes["low"], nodes["high"]) != 0)
@@ -138,7 +138,7 @@ def distance_breaks(cache: Cache, slots: Array, measured: list[int]) -> Iterator
     yield from faults(cache, lacking, "has no distance, though its full solve has ended")
 
 
-def statistics_breaks(cache: Cache, slots: Array) -> Iterator[str]:
+def statistics_faults(cache: Cache, slots: Array) -> Iterator[str]:
     """Visit counts that do not add up, and means out of range."""
     ws = cache.ws
     fan = ws.fan(slots)

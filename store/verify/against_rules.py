@@ -10,7 +10,7 @@ from ..graph.view import NONE
 from ..rules.interface import Rules
 from ..search.expansion import impostors
 from ..values import ONGOING, Array, Slots, distinct
-from .audit import Audit
+from .whole_graph import GraphCheck
 
 SAMPLE_NODES = 128
 
@@ -23,7 +23,7 @@ def check_sample(graph: Graph, rules: Rules) -> None:
     oldest = np.arange(1, min(len(graph), SAMPLE_NODES // 4) + 1)
     spread = np.linspace(1, len(graph), SAMPLE_NODES).astype(np.int64)
     ids: Array = np.union1d(oldest, spread)
-    problems = (found for slots in graph.waves(ids) for found in rule_breaks(graph, rules, slots))
+    problems = (found for slots in graph.waves(ids) for found in rule_faults(graph, rules, slots))
     if problem := next(problems, None):
         raise InputError(
             f"The rules of {rules.identity.name} have changed since this store was written, or it "
@@ -31,9 +31,9 @@ def check_sample(graph: Graph, rules: Rules) -> None:
         )
 
 
-def rule_breaks(graph: Graph, rules: Rules, slots: Slots) -> Iterator[str]:
+def rule_faults(graph: Graph, rules: Rules, slots: Slots) -> Iterator[str]:
     """Keys, terminal values and moves that are not what the rules give."""
-    faults, states, nodes = Audit(graph).faults, graph.states(slots), graph.nodes(slots)
+    faults, states, nodes = GraphCheck(graph).faults, graph.states(slots), graph.nodes(slots)
     try:
         keys, oriented = rules.identify(states)
     except (LookupError, ValueError, OverflowError):
@@ -50,11 +50,11 @@ def rule_breaks(graph: Graph, rules: Rules, slots: Slots) -> Iterator[str]:
     wrong = (over != nodes.terminal) | over & (nodes.low != values)
     yield from faults(slots[wrong], "differs from the rules on its terminal value")
     if len(parents := slots[~over & nodes.expanded]):
-        yield from _move_breaks(graph, rules, parents)
+        yield from _move_faults(graph, rules, parents)
 
 
-def _move_breaks(graph: Graph, rules: Rules, parents: Slots) -> Iterator[str]:
-    faults, fan = Audit(graph).faults, graph.edges(parents)
+def _move_faults(graph: Graph, rules: Rules, parents: Slots) -> Iterator[str]:
+    faults, fan = GraphCheck(graph).faults, graph.edges(parents)
     legal = rules.expand(graph.states(parents))
     rows, children = np.repeat(np.arange(len(parents)), legal.counts), graph.find(legal.keys)
     effects = rows << 33 | (children + 1) << 1 | legal.same_player

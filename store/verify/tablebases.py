@@ -13,8 +13,8 @@ from ..search.budget import Memory, for_tablebase
 from ..tablebase.feed import Feed
 from ..tablebase.reading import Tablebases
 from ..tablebase.resources import CrampedError, Resources
-from .audit import Audit
-from .entries import Check
+from .tablebase_entries import TablebaseCheck
+from .whole_graph import GraphCheck
 
 
 def entry_faults(
@@ -31,20 +31,20 @@ def entry_faults(
     ):
         for record in tablebases.records:
             try:
-                check = Check(tablebases, record, rules, resources)
+                check = TablebaseCheck(tablebases, record, rules, resources)
                 yield from check.faults(Feed(pool, resources.buffers // 2, tick))
             except CrampedError as error:
                 raise Error(f"{error} {Memory.option(error.memory, shares)}.") from None
 
 
 def node_faults(graph: Graph, tablebases: Tablebases) -> Iterator[str]:
-    audit = Audit(graph)
-    for slots, claimed in audit.evidence(Source.TABLEBASE):
+    check = GraphCheck(graph)
+    for slots, claimed in check.evidence(Source.TABLEBASE):
         found = tablebases.find(graph.states(slots))
-        yield from audit.faults(slots[found["held"] == 0], "has evidence that no tablebase holds")
+        yield from check.faults(slots[found["held"] == 0], "has evidence that no tablebase holds")
         wrong = (found["low"] != claimed.low) | (found["high"] != claimed.high)
         wrong &= found["held"] == 1
-        yield from audit.faults(slots[wrong], "has other bounds than its tablebase")
+        yield from check.faults(slots[wrong], "has other bounds than its tablebase")
         distances = graph.nodes(slots).distance
         wrong = (distances > 0) & (distances != found["distance"])
-        yield from audit.faults(slots[wrong], "has another distance than its tablebase")
+        yield from check.faults(slots[wrong], "has another distance than its tablebase")

@@ -26,9 +26,9 @@ from ..search.shortest.recording import question
 from ..search.workers import ProbingWorker, Workers
 from ..tablebase.reading import tablebases_in
 from ..values import Array, Slots
-from .against_rules import rule_breaks
-from .audit import Audit
+from .against_rules import rule_faults
 from .tablebases import entry_faults, node_faults
+from .whole_graph import GraphCheck
 
 MAX_PROBLEMS = 20
 FIRST_REPORT_SECONDS, MAX_REPORT_SECONDS = 5.0, 300.0
@@ -45,33 +45,33 @@ class Verifier:
     ) -> None:
         outbox = Outbox(database)
         self._graph = Graph(lambda: outbox, identity.extreme)
-        self._audit = Audit(self._graph)
+        self._check = GraphCheck(self._graph)
         self._loops, self._rules, self._afresh = identity.loops, rules, afresh
         self._tablebases = tablebases_in(database, rules)
-        self.nodes, self.edges = len(self._graph), self._audit.edges
+        self.nodes, self.edges = len(self._graph), self._check.edges
         self.trusted = 0
         self._doing, self._checked = "", 0
         self._began, self._next_report = time.monotonic(), FIRST_REPORT_SECONDS
 
     def problems(self, memory: int, *, deep: bool) -> list[str]:
-        rules, audit = self._rules, self._audit
+        rules, check = self._rules, self._check
         problems: list[str] = []
         shares = Memory.divide(memory, FOR_GRAPH)
         if is_users(rules):
             rules.sampler.renew()
         try:
-            self.trusted = 0 if deep and rules is not None else audit.count_evidence()
+            self.trusted = 0 if deep and rules is not None else check.count_evidence()
             with self._graph.allowed(shares.working_set, shares.cache, self._heartbeat):
-                problems += islice(audit.local_faults(self._rule_breaks), MAX_PROBLEMS)
+                problems += islice(check.local_faults(self._rule_faults), MAX_PROBLEMS)
                 # Without loops the local checks are a proof, but a user's word is not taken.
                 if not problems and (self._loops or rules is None or not rules.vouched):
                     self._doing = "deriving the bounds afresh"
-                    problems += audit.ungrounded()
+                    problems += check.ungrounded()
             if rules is not None:
                 problems += islice(self._tablebase_faults(rules, memory), MAX_PROBLEMS)
-                if audit.has_evidence and rules.counts_plies:
+                if check.has_evidence and rules.counts_plies:
                     problems += islice(self._uncounted(), MAX_PROBLEMS)
-                if deep and not problems and audit.has_evidence:
+                if deep and not problems and check.has_evidence:
                     problems += islice(self._wrong_probes(rules, memory), MAX_PROBLEMS)
                 # Only --shortest leaves distances that rest on probes.
                 if deep and not problems and rules.identity.max_value == 1:
@@ -85,7 +85,7 @@ class Verifier:
             self._graph.make_room(surely=True)
             note = partial(setattr, self, "_doing")
             yield from entry_faults(self._tablebases, rules, memory, self._heartbeat, note)
-        if self._audit.has_evidence:
+        if self._check.has_evidence:
             yield from node_faults(self._graph, self._tablebases)
 
     def _heartbeat(self) -> None:
@@ -94,19 +94,19 @@ class Verifier:
             self._next_report = seconds + min(seconds, MAX_REPORT_SECONDS)
             logging.getLogger(__name__).info("%.0f s  %s", seconds, self._doing)
 
-    def _rule_breaks(self, slots: Slots) -> Iterator[str]:
+    def _rule_faults(self, slots: Slots) -> Iterator[str]:
         self._checked += len(slots)
         self._doing = f"checked {self._checked:,} of {self.nodes:,} nodes"
         if self._rules is not None:
-            yield from (breaks := list(rule_breaks(self._graph, self._rules, slots)))
-            if not breaks:  # or else its states may be any bytes at all
+            yield from (found := list(rule_faults(self._graph, self._rules, slots)))
+            if not found:  # or else its states may be any bytes at all
                 sample(self._rules, slots, self._graph.states)
 
     def _uncounted(self) -> Iterator[str]:
         """With loops, evidence is a win for the mover, in a number of plies."""
-        for slots, claimed in self._audit.evidence():
+        for slots, claimed in self._check.evidence():
             wrong = (claimed.low <= 0) | (claimed.high < self._graph.extreme) | (claimed.plies <= 0)
-            yield from self._audit.faults(slots[wrong], "has a bound that cannot be probed")
+            yield from self._check.faults(slots[wrong], "has a bound that cannot be probed")
 
     @contextmanager
     def _probing(self, rules: Rules, shares: Memory) -> Iterator[Workers]:
@@ -125,7 +125,7 @@ class Verifier:
         doubtful: list[int] = []
         with self._probing(rules, Memory.divide(memory, FOR_PROBES)) as workers:
             max_nodes = workers.prober.quick_nodes if self._tablebases else None
-            for slots in filter(len, self._audit.probed_distances()):
+            for slots in filter(len, self._check.probed_distances()):
                 nodes, states = graph.nodes(slots), graph.states(slots)
                 entries = self._tablebases.find(states)
                 found, left = entries["distance"].copy(), entries["held"] == 0
@@ -135,10 +135,10 @@ class Verifier:
                     found[left] = probed.evidence.plies
                 left &= (found == 0) & bool(self._tablebases)
                 doubtful += nodes.id[left].tolist()
-                yield from self._audit.faults(slots[~left & (found != nodes.distance)], complaint)
+                yield from self._check.faults(slots[~left & (found != nodes.distance)], complaint)
         for slots in graph.waves(np.array(doubtful, np.int64)):
             distances = np.array(self._afresh(rules, graph.states(slots), self._heartbeat))
-            yield from self._audit.faults(
+            yield from self._check.faults(
                 slots[distances != graph.nodes(slots).distance], complaint
             )
 
@@ -146,9 +146,9 @@ class Verifier:
         """The newest nodes come first: their results shorten the searches above them."""
         self._doing = "searching the probed bounds again"
         with self._probing(rules, Memory.divide(memory, FOR_PROBES)) as workers:
-            for slots, claimed in self._audit.evidence():
+            for slots, claimed in self._check.evidence():
                 refuted = self._refuted(workers, slots, claimed)
-                yield from self._audit.faults(
+                yield from self._check.faults(
                     refuted, "has a probed bound that a new search refutes"
                 )
 

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 import negastore
-from negastore.api import asking
+from negastore.api import parsing
 from negastore.cli.app import app
 from negastore.rules import registry
 
@@ -15,7 +15,7 @@ from negastore.rules import registry
 def read(tmp_path):
     def read(text, game="connect4", encoding="utf-8"):
         (tmp_path / "list").write_bytes(text.encode(encoding))
-        return [asked.text for asked in asking.many(registry.load(game), tmp_path / "list")]
+        return [asked.text for asked in parsing.many(registry.load(game), tmp_path / "list")]
 
     return read
 

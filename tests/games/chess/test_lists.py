@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from negastore.api import asking
+from negastore.api import parsing
 from negastore.errors import InputError
 from negastore.rules import registry
 from tests.games.chess.boards import chess
@@ -26,7 +26,7 @@ def read(tmp_path_factory):
 
     def read(text, encoding="utf-8"):
         path.write_bytes(text.encode(encoding))
-        return [rules.format(asked.state)[:-4] for asked in asking.many(rules, path)]
+        return [rules.format(asked.state)[:-4] for asked in parsing.many(rules, path)]
 
     return read
 

@@ -32,7 +32,7 @@ SHOWN = 3
 ROWS_A_PAGE = 1 << 16
 
 
-class Check:
+class TablebaseCheck:
     """Each method yields a sentence for a few faults."""
 
     def __init__(

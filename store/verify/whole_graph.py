@@ -14,12 +14,12 @@ from ..graph.propagation import GROUNDED, GROUNDED_BY_BEST
 from ..graph.scratch import Scratch
 from ..values import Array, Slots
 from .against_children import (
-    bound_breaks,
-    distance_breaks,
+    bound_faults,
+    distance_faults,
+    distances_of,
     faults,
     given_bounds,
-    measures,
-    statistics_breaks,
+    statistics_faults,
 )
 
 ATTACHED = {
@@ -35,7 +35,7 @@ ATTACHED = {
 """The tables whose rows each belong to a node, and what to call such a row."""
 
 
-class Audit:
+class GraphCheck:
     """Its checks make room."""
 
     def __init__(self, graph: Graph) -> None:
@@ -69,7 +69,7 @@ class Audit:
         """The nodes whose distances do not follow from their children's."""
         cache = self._cache
         for slots in cache.everything() if self.has_distances else ():
-            found = measures(cache, slots)
+            found = distances_of(cache, slots)
             yield found.slots[~found.derived]
 
     @property
@@ -92,15 +92,15 @@ class Audit:
         measured = list(cache.swept - cache.unmeasured - cache.unlisted)
         for slots in cache.everything():
             yield from also(slots)
-            yield from bound_breaks(cache, slots, settled=settled)
+            yield from bound_faults(cache, slots, settled=settled)
             if has_distances or measured:
-                yield from distance_breaks(cache, slots, measured)
+                yield from distance_faults(cache, slots, measured)
             nodes = cache.ws.records(slots)
             edges += int(nodes["count"].sum())
             skipped = np.isin(nodes["sweep"], list(cache.swept)) & (nodes["kind"] == UNEXPANDED)
             yield from faults(cache, slots[skipped], "was left out of a full solve that has ended")
             if cache.ws.has_statistics:
-                yield from statistics_breaks(cache, slots)
+                yield from statistics_faults(cache, slots)
             for table in ATTACHED:
                 if unclaimed[table]:
                     unclaimed[table] -= self._attached_rows(table, nodes)
