@@ -22,11 +22,15 @@ def faults(cache: Cache, slots: Array, what: str) -> Iterator[str]:
         yield f"Node {node['key']:016x}, stored with {bounds}, {what}."
 
 
+def _evidence(cache: Cache, nodes: Array) -> dict[str, Array]:
+    return cache.outbox.database.select(schema.evidence, "id", nodes["id"])
+
+
 def given_bounds(cache: Cache, slots: Array) -> tuple[Array, Array]:
     """What nodes are known to be worth without their children: by terminal values or evidence."""
     nodes = cache.ws.records(slots)
     low, high = np.full(len(slots), -cache.extreme), np.full(len(slots), cache.extreme)
-    evidence = cache.outbox.database.select(schema.evidence, "id", nodes["id"])
+    evidence = _evidence(cache, nodes)
     order = np.argsort(nodes["id"])
     places = order[np.searchsorted(nodes["id"][order], evidence["id"])]
     low[places] = np.maximum(evidence["low"], -cache.extreme)
@@ -39,7 +43,7 @@ def given_bounds(cache: Cache, slots: Array) -> tuple[Array, Array]:
 
 def final_by_evidence(cache: Cache, nodes: Array) -> Array:
     """bool. Whether the tablebase or a new probe agrees is checked elsewhere."""
-    found = cache.outbox.database.select(schema.evidence, "id", nodes["id"])
+    found = _evidence(cache, nodes)
     final = (found["source"] == Source.TABLEBASE) | (found["plies"] == NO_END)
     return np.isin(nodes["id"], found["id"][final])
 

@@ -1,6 +1,6 @@
 """The part of `verify` that concerns tablebases, and the nodes that rest on them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 
 from ..errors import Error
@@ -13,26 +13,26 @@ from ..search.budget import Memory, for_tablebase
 from ..tablebase.feed import Feed
 from ..tablebase.reading import Tablebases
 from ..tablebase.resources import CrampedError, Resources
+from .heartbeat import Heartbeat
 from .tablebase_entries import TablebaseCheck
 from .whole_graph import GraphCheck
 
 
 def entry_faults(
-    tablebases: Tablebases, rules: Rules, memory: int, tick: Callable[[], None],
-    note: Callable[[str], None],
-) -> Iterator[str]:  # fmt: skip
+    tablebases: Tablebases, rules: Rules, memory: int, heartbeat: Heartbeat
+) -> Iterator[str]:
     shares = for_tablebase(processes=rules.objects is not None)
     table = Memory.divide(memory, shares).table
     with (
         closing(local_pool(rules, cores(), table)) as pool,
         closing(
-            Resources(Memory.rest(memory, shares), cores(), tick, lambda _, text: note(text))
+            Resources(Memory.rest(memory, shares), cores(), heartbeat, heartbeat.note)
         ) as resources,
     ):
         for record in tablebases.records:
             try:
                 check = TablebaseCheck(tablebases, record, rules, resources)
-                yield from check.faults(Feed(pool, resources.buffers // 2, tick))
+                yield from check.faults(Feed(pool, resources.buffers // 2, heartbeat))
             except CrampedError as error:
                 raise Error(f"{error} {Memory.option(error.memory, shares)}.") from None
 
