@@ -10,6 +10,7 @@ _WRITTEN_AS: dict[str, Any] = {
     "key": (str, Field(pattern="^[0-9a-f]{16}$", description="16 hex digits.")),
     "low": (int | None, Field(description="The lower bound, or null for minus infinity.")),
     "high": (int | None, Field(description="The upper bound, or null for infinity.")),
+    "caveat": (str | None, Field(None, description="A rule that may undo the win, if any.")),
 }
 
 

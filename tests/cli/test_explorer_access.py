@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
@@ -55,7 +56,8 @@ def test_a_traceback_goes_to_the_log(new_sqlite, caplog):
         store.solve(workers=1)
     with closing(served.Served(lambda: negastore.open(db, Failing(), readonly=True))) as store:
         client = httpx.AsyncClient(transport=httpx.ASGITransport(app.create(store, "localhost")))
-        answer = asyncio.run(client.get("http://localhost/page/view"))
+        with ThreadPoolExecutor(1) as thread:  # Playwright keeps a loop running on this one
+            answer = thread.submit(asyncio.run, client.get("http://localhost/page/view")).result()
     assert answer.status_code == 500
     for secret in ("private_name", "test_explorer_access.py"):
         assert secret not in answer.text

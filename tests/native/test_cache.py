@@ -126,7 +126,7 @@ def test_without_a_folder_to_write_it_runs_and_says_once_how_to_get_one(tmp_path
     (tmp_path / "home").touch()
     environment["HOME"] = str(tmp_path / "home")
     solve = ("solve", tmp_path / "a.db", "--game", "number", "--strategy", "full")
-    done = commands.run(*solve, "--max-batches", 1, "--batch-size", 5, env=environment)
+    done = commands.run_apart(*solve, "--max-batches", 1, "--batch-size", 5, env=environment)
     assert done.stderr.count("NUMBA_CACHE_DIR") == 1
     assert "happens once" not in done.stderr
 
