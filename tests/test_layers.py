@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"store": "negastore", "cli": "negastore.cli", "migrations": "negastore.migrations"}
 LAYERS = [
-    "cli", "migrations", "", "public", "api", "tools", "verify", "search", "tablebase",
+    "cli", "migrations", "", "public", "api", "tools", "verify", "search", "proof", "tablebase",
     "parallel", "graph", "db", "games", "rules", "native", "limits", "text", "steps", "evidence",
     "errors", "values",
 ]  # fmt: skip
@@ -57,7 +57,10 @@ def test_imports_point_down():
     [
         (r"(sqlalchemy|sqlite3|psycopg|alembic)\b.*", {"db", "migrations"}),
         (r"negastore\.graph\.(?!(graph|view|bounds|statistics)$).*", {"graph", "verify"}),
-        (r"negastore\.db\.(schema|database|outbox|stack)", set(LAYERS) - {"search", "cli"}),
+        (
+            r"negastore\.db\.(schema|database|outbox|stack)",
+            set(LAYERS) - {"search", "proof", "cli"},
+        ),
         (r"negastore\.rules\b.*", set(LAYERS) - {"graph", "db", "cli"}),
         (r"negastore\.(?!cli\b).+", set(LAYERS) - {"cli"}),
     ],

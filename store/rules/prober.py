@@ -78,15 +78,6 @@ class Prober(ABC):
     ) -> Probed:
         return finished(self.suited(question).steps(states, question, max_nodes, stop))
 
-    def proof_fits(
-        self, states: Array, claims: Array, most: int, max_nodes: int
-    ) -> Steps[bool] | None:
-        """Whether storing the proofs of some claims takes at most so many nodes and such search.
-
-        None unless it can tell more quickly than by going through the rules.
-        """
-        return None
-
     def use_threads(self, count: int) -> None:  # noqa: B027
         """Let each probe search on so many, if it can."""
 

@@ -14,7 +14,6 @@ from ...rules.checks.users import is_users, sample
 from ...rules.interface import Objects, Rules
 from ...steps import Steps
 from ...values import INFINITY, ONGOING, Array, Keys
-from . import counting
 from .endless import EndlessError
 from .entries import HARD_NODES, VALUES, Entries, Entry, News
 from .null_window import NEVER, NullWindowProber, Tested, Tests
@@ -90,9 +89,6 @@ class InterpretedProber(NullWindowProber):
         except Exception as error:
             self.refuse(error, position)
         return self.rules.identify(self.game.stored(children))[0]
-
-    def proof_fits(self, states: Array, claims: Array, most: int, max_nodes: int) -> Steps[bool]:
-        return counting.proof_fits(self, states, claims, most, max_nodes)
 
     def _load(self, states: Array) -> list[Any]:
         return self.game.load(states)

@@ -9,11 +9,14 @@ import numpy as np
 
 from ...evidence import NO_END, UNCOUNTED, Evidence, Source
 from ...graph.graph import NO_NODE
+from ...proof.claims import claims_on, wins_on
+from ...proof.trees import Stored
+from ...proof.walk import Moves, walk
 from ...rules.prober import Question
 from ...values import Array, Id, Ids, distinct, seen_by_parent
 from ..job import Job
+from ..walking import Growing, size
 from . import writing
-from .claims import CLAIM, Goal
 from .deriving import derive
 
 MAX_PROBES = 200
@@ -54,7 +57,7 @@ class Delegation:
         if asked:
             self._ask(max(asked))  # a proof of the most settles all the rest
         elif root.final:
-            writing.write_claims(self._job, _claims([(self._root, low, True)]))
+            writing.write(self._job, claims_on(self._root, low, True))
             if not graph.node(self._root).solved:  # its move led back to it
                 graph.retract(np.array([self._root]))
                 self._endless.update(range(-graph.extreme, graph.extreme + 1))
@@ -71,58 +74,52 @@ class Delegation:
         self._spent += int(nodes)
         low, high = int(found.low[0]), int(found.high[0])
         if nodes >= max_nodes and low < threshold <= high:
-            self._save(Goal(self._root, threshold), int(UNSAVED_SHARE * max_nodes))
+            self._save(threshold, int(UNSAVED_SHARE * max_nodes))
         else:
             self._endless.add(threshold)
-            writing.write_claims(job, _claims(self._news(self._root, low, high)))
+            writing.write(job, self._news(np.array([self._root], "i8"), found))
 
-    def _news(self, node: Id, low: int, high: int) -> list[tuple[Id, int, bool]]:
-        known = self._job.graph.node(node)
-        return [(node, low, True)] * bool(low > known.low) + [(node, high + 1, False)] * bool(
-            high < known.high
-        )
+    def _news(self, ids: Ids, found: Evidence) -> Array:
+        """What evidence on some nodes claims beyond their bounds."""
+        nodes = self._job.graph.nodes(self._job.graph.load(ids))
+        lows, highs = claims_on(ids, found.low, True), claims_on(ids, found.high + 1, False)
+        return np.concatenate([lows[found.low > nodes.low], highs[found.high < nodes.high]])
 
-    def _save(self, start: Goal, worth: int) -> None:
+    def _save(self, threshold: int, worth: int) -> None:
         """Store the way to each finished part that took at least so many nodes."""
-        job, graph, todo, seen, news = self._job, self._job.graph, [start], {start}, []
-        while todo:
-            node, threshold = todo.pop()
-            job.allow()
-            job.expand(slots := graph.load(node))
-            fan = graph.edges(slots)
-            children = graph.nodes(fan.children)
-            thresholds = np.where(fan.same_player, threshold, 1 - threshold)
-            open_ = (children.low < thresholds) & (thresholds <= children.high)
-            states, thresholds = graph.states(fan.children[open_]), thresholds[open_]
-            hard = self._prober.effort(states, thresholds) > worth
-            goals = map(Goal, children.id[open_][hard].tolist(), thresholds[hard].tolist())
-            for goal, state in zip(goals, states[hard], strict=True):
-                if goal not in seen:
-                    seen.add(goal)
-                    found = job.probe_here(
-                        state[None], Question.at_least(goal.threshold), 0
-                    ).evidence
-                    low, high = int(found.low[0]), int(found.high[0])
-                    if low < goal.threshold <= high:
-                        todo.append(goal)
-                    else:
-                        news += self._news(goal.node, low, high)
-        writing.write_claims(job, _claims(news))
+        job, graph, news = self._job, self._job.graph, []
+
+        def choose(_: Array, moves: Moves, below: Array) -> Array:
+            children, asked = graph.nodes(graph.load(moves.nodes)), below["threshold"]
+            needed: Array = (children.low < asked) & (asked <= children.high)
+            needed[needed] = self._prober.effort(moves.states[needed], asked[needed]) > worth
+            return needed
+
+        def unfinished(claims: Array) -> Array:
+            states, asked = graph.states(graph.load(claims["node"])), claims["threshold"]
+            found = job.probe_here(states, Question.at_least(asked), 0).evidence
+            news.append(self._news(claims["node"], found))
+            left: Array = claims[(found.low < asked) & (asked <= found.high)]
+            return left
+
+        for _ in walk(claims_on(self._root, threshold, True), Growing(job), choose, unfinished):
+            pass
+        writing.write(job, np.concatenate(news))
 
     def _learn(self) -> None:
-        graph, seen, ids = self._job.graph, {self._root}, [self._root]
-        while ids and len(seen) < MAX_LEARNT:
-            self._job.budget.check()
-            graph.make_room()
-            slots, ids = graph.load(np.array(ids[: graph.wave])), ids[graph.wave :]
-            parents = graph.nodes(slots)
-            if len(slots := slots[parents.expanded & ~parents.final]):
-                slots = graph.edges(slots).children
-                nodes = graph.nodes(slots)
-                known = ~nodes.terminal & (nodes.high - nodes.low < 2 * graph.extreme)
-                self._prober.learn(graph.states(slots[known]), nodes.low[known], nodes.high[known])
-                ids += (new := sorted(set(nodes.id.tolist()) - seen))
-                seen.update(new)
+        """Tell the prober of the stored bounds below the root."""
+        job, graph = self._job, self._job.graph
+
+        def choose(claims: Array, moves: Moves, _: Array) -> Array:
+            nodes = graph.nodes(graph.load(moves.nodes))
+            known = ~nodes.terminal & (nodes.high - nodes.low < 2 * graph.extreme)
+            self._prober.learn(moves.states[known], nodes.low[known], nodes.high[known])
+            needed: Array = nodes.expanded & ~nodes.final
+            return needed
+
+        if not graph.node(self._root).final:
+            tree = Stored(graph, job.budget.check)
+            size(job, walk(wins_on(self._root, True), tree, choose), MAX_LEARNT)
 
     def _grow(self) -> None:
         job = self._job
@@ -163,11 +160,6 @@ class Delegation:
             graph.tighten(slots[told], found[told])
             job.expand(slots[(low < high) & ~endless])
             fallen = ~endless & (high < nodes.high)
-            denied = zip(nodes.id[fallen].tolist(), high[fallen].tolist(), strict=True)
-            writing.write_claims(job, _claims([(node, most + 1, False) for node, most in denied]))
+            writing.write(job, claims_on(nodes.id, high + 1, False)[fallen])
             derive(job, nodes.id)
             job.allow()
-
-
-def _claims(rows: list[tuple[Id, int, bool]]) -> Array:
-    return np.array([(*row, 0) for row in rows], CLAIM)

@@ -8,7 +8,10 @@ takes a child that bears its evidence out, unless that child's own bound rests o
 import numpy as np
 
 from ...graph.graph import NO_NODE, Graph
-from ...values import Id, Ids, seen_by_parent
+from ...proof.claims import wins_on
+from ...proof.trees import Stored
+from ...proof.walk import Moves, walk
+from ...values import Array, Id, Ids, seen_by_parent
 from ..job import Job
 
 MOST_RESISTING = 64
@@ -21,15 +24,10 @@ def derive(job: Job, ids: Ids) -> None:
         graph.make_room()
         known = graph.node(Id(node))
         if known.expanded and known.best == NO_NODE:
-            fan = graph.edges(graph.load(known.id))
-            children = graph.nodes(fan.children)
+            children = graph.nodes(graph.edges(graph.load(known.id)).children)
             if known.final and known.low < known.high and not children.final.all():
                 continue  # only its evidence shows that it is final
-            low, _ = seen_by_parent(children.low, children.high, fan.same_player)
-            for row in np.flatnonzero(low >= known.low):
-                if not _rests_on(graph, children.id[row], bool(fan.same_player[row]), node):
-                    graph.ground(graph.load(known.id), np.array([known.low]), children.id[[row]])
-                    break
+            _ground(graph, known.id)
 
 
 def resist(job: Job, ids: Ids) -> None:
@@ -47,33 +45,31 @@ def resist(job: Job, ids: Ids) -> None:
 
 def prefer(keys: list[int], job: Job, node: Id) -> None:
     """Of a solved node's moves that are worth the same, make one to these keys the best."""
-    graph = job.graph
-    job.expand(graph.load(node))
+    job.expand(job.graph.load(node))
     job.settle()
+    _ground(job.graph, node, keys)
+
+
+def _ground(graph: Graph, node: Id, keys: list[int] | None = None) -> None:
+    """Take the first child, of those with the keys, that bears a node's `low` out. Makes room."""
     known, fan = graph.node(node), graph.edges(graph.load(node))
     children = graph.nodes(fan.children)
-    low, _ = seen_by_parent(children.low, children.high, fan.same_player)
-    for row in np.flatnonzero(np.isin(children.key, np.array(keys, "u8")) & (low >= known.low)):
-        if not _rests_on(graph, children.id[row], bool(fan.same_player[row]), node):
+    enough = seen_by_parent(children.low, children.high, fan.same_player)[0] >= known.low
+    if keys is not None:
+        enough &= np.isin(children.key, np.array(keys, "u8"))
+    for row in np.flatnonzero(enough):
+        if not _rests_on(graph, wins_on(children.id[row], fan.same_player[row]), node):
             graph.ground(graph.load(node), np.array([known.low]), children.id[[row]])
             break
 
 
-def _rests_on(graph: Graph, start: int, ours: bool, node: int) -> bool:
-    """Whether one player's best moves, against any of the other's, can lead to its turn at a node.
+def _rests_on(graph: Graph, claim: Array, node: Id) -> bool:
+    """Whether the winner's best moves, against any defence, can lead to its turn at `node`."""
 
-    A stop on the way is twice its node's id, plus 1 if that player moves. Makes room.
-    """
-    todo = [2 * int(start) + ours]
-    seen = set(todo)
-    while todo and 2 * node + 1 not in seen:
-        graph.make_room()
-        stops, todo = np.array(todo[-graph.wave :]), todo[: -graph.wave]
-        slots = graph.load(stops >> 1)
-        fan = graph.edges(slots)
-        children, moving = graph.nodes(fan.children).id, (stops & 1 == 1)[fan.rows]
-        followed = ~moving | (children == graph.nodes(slots).best[fan.rows])
-        new = set((2 * children + (moving == fan.same_player))[followed].tolist()) - seen
-        seen |= new
-        todo += sorted(new)
-    return 2 * node + 1 in seen
+    def choose(claims: Array, moves: Moves, _: Array) -> Array:
+        best = graph.nodes(graph.load(claims["node"])).best
+        needed: Array = ~claims["holds"][moves.rows] | (moves.nodes == best[moves.rows])
+        return needed
+
+    steps = walk(claim, Stored(graph), choose)
+    return any(node in step.claims["node"][step.claims["holds"]] for step in steps)

@@ -9,29 +9,25 @@ fewer plies. Where probes count no plies, `deriving` does this instead.
 """
 
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from ...graph.graph import NO_NODE
-from ...steps import finished
-from ...values import ONGOING, Array, Id, Ids, Slots, seen_by_parent, stack_states
+from ...proof.choosing import TooHardError
+from ...proof.claims import CLAIM, claims_on, names, wins_on
+from ...proof.trees import Stored
+from ...proof.walk import Moves, walk
+from ...values import Array, Id, Ids, Slots, seen_by_parent
 from ..job import Job
 from ..probes import EndlessError
-from .claims import CLAIM, Children, TooHardError, evidence_for, needed
+from ..walking import Growing, InMemory, probes_of, size
 from .deriving import derive, resist
-
-SEARCH_A_NODE = 50
-"""For each node that a proof may have, so many may be searched to find it again."""
 
 
 def graft(job: Job, node: Id, threshold: int, plies: int) -> None:
     """Take in a win that a probe has found, for either player, in a game with loops."""
-    _write(job, np.array([(node, threshold, threshold > 0, plies)], CLAIM), whole=False)
-
-
-def write_claims(job: Job, claims: Array) -> None:
-    """Take in what probes that count no plies have proved."""
-    _write(job, claims, whole=False)
+    write(job, claims_on(node, threshold, threshold > 0, plies))
 
 
 def name_moves(job: Job, ids: Ids) -> None:
@@ -44,15 +40,13 @@ def name_moves(job: Job, ids: Ids) -> None:
         nodes = graph.nodes(slots)
         unnamed = (nodes.low > 0) & (nodes.best == NO_NODE) & ~nodes.terminal
         found.append(_own_claims(job, slots[unnamed & (nodes.expanded | (len(ids) == 1))], True))
-    _write(job, np.concatenate(found), whole=False)
+    write(job, np.concatenate(found))
 
 
 def write_value(job: Job, root: Id, value: int, most: int) -> bool:
     """Store the whole proof of a value that a probe has found, if it has at most so many nodes."""
-    extreme = job.graph.extreme
-    claims = [(root, value, True, 0)] * (value > -extreme)
-    claims += [(root, value + 1, False, 0)] * (value < extreme)
-    return _write_if_small(job, np.array(claims, CLAIM), most)
+    claims, extreme = claims_on([root, root], [value, value + 1], [True, False]), job.graph.extreme
+    return _write_if_small(job, claims[[value > -extreme, value < extreme]], most)
 
 
 def complete(job: Job, root: Id, most: int) -> bool:
@@ -60,141 +54,102 @@ def complete(job: Job, root: Id, most: int) -> bool:
     graph = job.graph
     if len(graph.with_evidence(1)) == 0 or graph.proof_nodes(root) >= most:
         return True
-    gaps, size = _gaps(job, root, most)
-    whole = size <= most and _write_if_small(job, gaps, most - size)
+    gaps, stored = _gaps(job, root, most)
+    whole = stored <= most and _write_if_small(job, gaps, most - stored)
     graph.set_proof_nodes(root, most)
     return whole
 
 
+def write(job: Job, claims: Array, *, whole: bool = False) -> None:
+    """Follow the proofs of some claims down the graph: as far as leaves, or to their ends."""
+    graph, starts, probes = job.graph, claims["node"], probes_of(job)
+
+    def follow(claims: Array) -> Array:
+        claims = _not_in_tablebase(job, claims)
+        if whole:
+            return claims
+        slots = graph.load(claims["node"])
+        leaves = graph.nodes(slots).leaf & claims["holds"] & ~np.isin(claims["node"], starts)
+        _leave_evidence(job, slots[leaves], claims[leaves])
+        inner: Array = claims[~leaves]
+        return inner
+
+    best: dict[tuple[int, int], int] = {}
+    for step in walk(claims, Growing(job), probes.choose, follow):
+        chosen = np.where(step.claims["holds"], step.moves.nodes[step.slowest], NO_NODE)
+        best.update(zip(names(step.claims), chosen.tolist(), strict=True))
+    job.settle()
+    proof = np.array([(*name, child) for name, child in best.items()], np.int64).reshape(-1, 3)
+    if job.rules.identity.loops and not job.rules.counts_plies:
+        derive(job, ids := np.array([node for node, _ in best], "i8"))
+        resist(job, ids)
+        return
+    for start in range(0, len(proof), wave := graph.wave):
+        graph.make_room()
+        ids, thresholds, children = proof[start : start + wave].T
+        graph.ground(graph.load(ids), thresholds, children)
+
+
 def _write_if_small(job: Job, claims: Array, most: int) -> bool:
     with suppress(TooHardError, EndlessError):
-        if len(claims) == 0 or _fits(job, claims, most):
+        if _fits(job, claims, most):
             job.budget.doing("storing the proof" if len(claims) else None)
-            _write(job, claims, whole=True)
+            write(job, claims, whole=True)
             job.budget.doing(None)
             return True
     return False
 
 
-def _own_claims(job: Job, slots: Slots, holds: bool) -> Array:
-    """What nodes' own bounds claim: their lows, or else their highs."""
-    nodes, claims = job.graph.nodes(slots), np.zeros(len(slots), CLAIM)
-    claims["id"], claims["holds"] = nodes.id, holds
-    claims["threshold"] = nodes.low if holds else nodes.high + 1
-    if job.rules.identity.loops and len(slots):
-        known = job.graph.evidence(nodes.id)
-        claims["within"] = [known[node].plies if node in known else 0 for node in nodes.id.tolist()]
-    return claims
+def _fits(job: Job, claims: Array, most: int) -> bool:
+    graph, tree, claims = job.graph, InMemory(job), claims.copy()
+    nodes = [tree.add(graph.nodes(s).key, graph.states(s)) for s in graph.waves(claims["node"])]
+    claims["node"] = np.concatenate(nodes) if nodes else 0
+    choose = partial(probes_of(job, most).choose, hasty=job.rules.objects is None)
+    return size(job, walk(claims, tree, choose), most) <= most
 
 
 def _gaps(job: Job, root: Id, most: int) -> tuple[Array, int]:
     """Where each player's best moves, against any of the other's, end in evidence; and the number
     of nodes above that, if it is at most so many."""
     graph, node, gaps = job.graph, job.graph.node(root), [np.empty(0, CLAIM)]
-    # A stop on the way is twice its node's id, plus 1 if the player who is being followed moves.
-    todo = [2 * root + 1] * bool(node.high > -graph.extreme) + [2 * root] * bool(
-        node.low < graph.extreme
-    )
-    seen, stored = set(todo), {int(root)}
-    while todo and len(stored) <= most:
-        job.budget.check()
-        graph.make_room()
-        stops, todo = np.array(todo[-graph.wave :]), todo[: -graph.wave]
-        stops = stops[~job.holds(graph.load(stops >> 1))]  # a tablebase has all the rest
-        slots, ours = graph.load(stops >> 1), stops & 1 == 1
-        nodes, fan = graph.nodes(slots), graph.edges(slots)
-        children = graph.nodes(fan.children)
-        stored.update(children.id.tolist())
-        low, high = seen_by_parent(children.low, children.high, fan.same_player)
+
+    def choose(claims: Array, moves: Moves, _: Array) -> Array:
+        slots, ours, rows = graph.load(claims["node"]), claims["holds"], moves.rows
+        nodes, children = graph.nodes(slots), graph.nodes(graph.load(moves.nodes))
+        low, high = seen_by_parent(children.low, children.high, moves.same_player)
         derived = nodes.expanded | nodes.terminal
-        derived[fan.rows[high > nodes.high[fan.rows]]] = False
+        derived[rows[high > nodes.high[rows]]] = False
         unnamed = (nodes.choice == NO_NODE) & ~nodes.terminal & (nodes.low > -graph.extreme)
         gaps.append(_own_claims(job, slots[ours & unnamed], True))
         gaps.append(_own_claims(job, slots[~ours & ~derived & (nodes.high < graph.extreme)], False))
-        enough = (low >= nodes.low[fan.rows]) | nodes.holding[fan.rows]
-        chosen = (children.id == nodes.choice[fan.rows]) & enough
-        followed = np.where(ours[fan.rows], chosen, derived[fan.rows]) & ~children.terminal
-        new = set((2 * children.id + (ours[fan.rows] == fan.same_player))[followed].tolist()) - seen
-        seen |= new
-        todo += sorted(new)
-    return np.concatenate(gaps), len(stored)
+        enough = (low >= nodes.low[rows]) | nodes.holding[rows]
+        return np.where(ours[rows], (children.id == nodes.choice[rows]) & enough, derived[rows])
+
+    sides = wins_on([root, root], [True, False])
+    sides = sides[[node.high > -graph.extreme, node.low < graph.extreme]]
+    steps = walk(sides, Stored(graph, job.budget.check), choose, partial(_not_in_tablebase, job))
+    stored = 1 + size(job, steps, most)
+    return np.concatenate(gaps), stored
 
 
-def _fits(job: Job, claims: Array, most: int) -> bool:
-    graph, rules, max_nodes = job.graph, job.rules, SEARCH_A_NODE * most
-    states = stack_states([state for s in graph.waves(claims["id"]) for state in graph.states(s)])
-    if counting := job.workers.prober.proof_fits(states, claims, most, max_nodes):
-        return finished(counting, job.budget.check)
-    todo, limit = [(states, claims)], job.budget.probed + max_nodes
-    stored: set[int] = set()
-    seen: set[tuple[int, int]] = set()
-    while todo and len(stored) <= most and job.budget.probed <= limit:
-        states, claims = todo.pop()
-        if len(claims) > graph.wave:
-            todo.append((states[graph.wave :], claims[graph.wave :]))
-            states, claims = states[: graph.wave], claims[: graph.wave]
-        legal = rules.expand(states)
-        stored.update(legal.keys.tolist())
-        rows, values = np.repeat(np.arange(len(claims)), legal.counts), rules.values(legal.states)
-        children = Children(rows, legal.keys, legal.states, legal.same_player, values)
-        moves, below = needed(job, states, claims, children, max_nodes)
-        names = zip(legal.keys[moves].tolist(), below["threshold"].tolist(), strict=True)
-        new = {name: row for row, name in enumerate(names) if name not in seen}
-        seen.update(new)
-        kept = np.array(list(new.values()), np.int64)
-        if len(kept := kept[values[moves[kept]] == ONGOING]):
-            todo.append((legal.states[moves[kept]], below[kept]))
-    return not todo and len(stored) <= most
+def _not_in_tablebase(job: Job, claims: Array) -> Array:
+    outside: Array = claims[~job.holds(job.graph.load(claims["node"]))]
+    return outside
 
 
-def _write(job: Job, todo: Array, *, whole: bool) -> None:
-    """Follow the proofs of some claims down the graph: to their ends, or only as far as leaves."""
-    graph, starts = job.graph, todo["id"].copy()
-    # For each node and threshold: the plies that it was written for, and its best child or 0.
-    written: dict[tuple[int, int], tuple[int, int]] = {}
-    while len(todo):
-        count = job.allow(graph.wave)
-        claims, todo = todo[-count:], todo[:-count]
-        # The same claim with fewer plies is written again, so that they always count down.
-        claims = np.sort(claims, order="within")[::-1]
-        rows = {(node, t): row for row, (node, t, _, plies) in enumerate(claims.tolist())
-                if plies < written.get((node, t), (plies + 1,))[0]}  # fmt: skip
-        claims = claims[list(rows.values())]
-        claims = claims[~job.holds(graph.load(claims["id"]))]
-        slots = graph.load(claims["id"])
-        if not whole:
-            leaves = graph.nodes(slots).leaf & claims["holds"] & ~np.isin(claims["id"], starts)
-            _leave_evidence(job, slots[leaves], claims[leaves])
-            slots, claims = slots[~leaves], claims[~leaves]
-        job.expand(slots)
-        fan = graph.edges(slots)
-        nodes = graph.nodes(fan.children)
-        values = np.where(nodes.terminal, nodes.low, ONGOING)
-        children = Children(
-            fan.rows, nodes.key, graph.states(fan.children), fan.same_player, values
-        )
-        moves, below = needed(job, graph.states(slots), claims, children, None)
-        below["id"], best = nodes.id[moves], np.zeros(len(claims), np.int64)
-        best[fan.rows[moves]] = below["id"] * claims["holds"][fan.rows[moves]]
-        for (node, threshold, _, plies), child in zip(claims.tolist(), best.tolist(), strict=True):
-            written[node, threshold] = plies, child
-        todo = np.concatenate([todo, below[~nodes.terminal[moves]]])
-        job.settle()
-    proof = np.array([(*name, child) for name, (_, child) in written.items()], np.int64)
-    if job.rules.identity.loops and not job.rules.counts_plies:
-        ids = np.array([node for node, _ in written], "i8")
-        derive(job, ids)
-        resist(job, ids)
-        return
-    for start in range(0, len(proof), wave := graph.wave):
-        graph.make_room()
-        ids, thresholds, best = proof[start : start + wave].T
-        graph.ground(graph.load(ids), thresholds, best)
+def _own_claims(job: Job, slots: Slots, holds: bool) -> Array:
+    """What nodes' own bounds claim: their lows, or else their highs."""
+    nodes = job.graph.nodes(slots)
+    claims = claims_on(nodes.id, nodes.low if holds else nodes.high + 1, holds)
+    if job.rules.identity.loops and len(slots):
+        known = job.graph.evidence(nodes.id)
+        claims["within"] = [known[node].plies if node in known else 0 for node in nodes.id.tolist()]
+    return claims
 
 
 def _leave_evidence(job: Job, slots: Slots, claims: Array) -> None:
     weaker = job.graph.nodes(slots).low <= claims["threshold"]
     slots, firsts = np.unique(slots[weaker], return_index=True)
     if len(slots):
-        found = evidence_for(job, job.graph.states(slots), claims[weaker][firsts], None)
+        found = probes_of(job).evidence(job.graph.states(slots), claims[weaker][firsts])
         job.graph.tighten(slots, found)

@@ -1,0 +1,68 @@
+"""Where a walk finds moves: in the stored graph, or by the rules."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..rules.interface import Rules
+from ..values import ONGOING, Array, Keys, states_from_bytes, states_to_bytes
+from .walk import Moves, Tree
+
+if TYPE_CHECKING:  # it imports Numba, which readers do without
+    from ..graph.graph import Graph
+
+WAVE = 1024
+
+
+class Stored(Tree):
+    """Its numbers are ids, and its leaves have no moves. Each wave makes room."""
+
+    def __init__(self, graph: "Graph", tick: Callable[[], None] = lambda: None) -> None:
+        self._graph, self._tick = graph, tick
+
+    def wave(self) -> int:
+        self._tick()
+        self._graph.make_room()
+        return self._graph.wave
+
+    def moves(self, nodes: Array) -> Moves:
+        graph = self._graph
+        fan = graph.edges(slots := graph.load(nodes))
+        children = graph.nodes(fan.children)
+        values = np.where(children.terminal, children.low, ONGOING)
+        return Moves(
+            graph.states(slots), fan.rows, children.id, children.key, graph.states(fan.children),
+            fan.same_player, values.take,
+        )  # fmt: skip
+
+
+class Played(Tree):
+    """Its numbers are keys. It holds the states of the positions that are followed, and no more."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._states: dict[int, bytes] = {}
+
+    def add(self, keys: Keys, states: Array) -> Array:
+        """The numbers of positions in their stored orientation."""
+        nodes = keys.view(np.int64)
+        self._states.update(zip(nodes.tolist(), states_to_bytes(states), strict=True))
+        return nodes
+
+    def states(self, nodes: Array) -> Array:
+        return states_from_bytes([self._states[node] for node in nodes.tolist()])
+
+    def wave(self) -> int:
+        return WAVE
+
+    def moves(self, nodes: Array) -> Moves:
+        legal = self._rules.expand(parents := self.states(nodes))
+        return Moves(
+            parents, np.repeat(np.arange(len(nodes)), legal.counts), legal.keys.view(np.int64),
+            legal.keys, legal.states, legal.same_player,
+            lambda rows: self._rules.values(legal.states[rows]),
+        )  # fmt: skip
+
+    def keep(self, moves: Moves, rows: Array) -> None:
+        self.add(moves.keys[rows], moves.states[rows])

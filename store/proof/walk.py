@@ -1,0 +1,97 @@
+"""The walk: from claims, through the moves that they rest on, to the claims below them.
+
+A claim that holds rests on one move, and any other on every move. A `Tree` says what the moves are,
+and a function of the type `Choose` which of them are needed.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..values import ONGOING, Array, Keys
+from .claims import handed_down, names
+
+
+class Moves(NamedTuple):
+    """`parents` has the states of some positions. The rest has a row for each of their moves."""
+
+    parents: Array
+    rows: Array
+    """The row in `parents` of the position that it is made in. They never fall."""
+    nodes: Array
+    keys: Keys
+    states: Array
+    same_player: Array
+    values: Callable[[Array], Array]
+    """Of the children at some rows, or `ONGOING`. In Python they cost as much as the moves."""
+
+
+class Tree(ABC):
+    """Positions under numbers of its own choosing, and their moves."""
+
+    @abstractmethod
+    def wave(self) -> int:
+        """How many positions the next step may take. It may raise, to end the walk."""
+
+    @abstractmethod
+    def moves(self, nodes: Array) -> Moves: ...
+
+    def keep(self, moves: Moves, rows: Array) -> None:  # noqa: B027
+        """The children at these rows will be asked about."""
+
+
+class Step(NamedTuple):
+    claims: Array
+    moves: Moves
+    needed: Array
+    """The rows of the moves that the claims rest on."""
+    below: Array
+    """For each of those, the claim on its child."""
+
+    @property
+    def slowest(self) -> Array:
+        """For each claim, the row of its first needed move of those that take the most plies."""
+        rows = self.moves.rows[self.needed]
+        order = np.lexsort((-self.below["within"], rows))
+        found: Array = self.needed[order[np.searchsorted(rows, np.arange(len(self.claims)))]]
+        return found
+
+
+Choose: TypeAlias = Callable[[Array, Moves, Array], Array]
+"""Given claims, their moves, and a claim for each move's child: whether each move is needed.
+
+It may lower the plies of the children's claims, in place.
+"""
+
+
+def walk(
+    claims: Array, tree: Tree, choose: Choose, follow: Callable[[Array], Array] = lambda c: c
+) -> Iterator[Step]:
+    """Depth first, a wave at a time. `follow` is given each wave's claims, and keeps some of them.
+
+    A claim is met once, and again only with fewer plies, so that plies always count down along the
+    moves that were chosen last. Claims on terminal children end there.
+    """
+    todo, fewest = claims, dict[tuple[int, int], int]()
+    while len(todo):
+        count = tree.wave()
+        claims, todo = _fresh(todo[-count:], fewest), todo[:-count]
+        if len(claims) and len(claims := follow(claims)):
+            moves = tree.moves(claims["node"])
+            below = handed_down(claims[moves.rows], moves.nodes, moves.same_player)
+            needed = np.flatnonzero(choose(claims, moves, below))
+            going = needed[moves.values(needed) == ONGOING]
+            tree.keep(moves, going)
+            todo = np.concatenate([todo, below[going]])
+            yield Step(claims, moves, needed, below[needed])
+
+
+def _fresh(claims: Array, fewest: dict[tuple[int, int], int]) -> Array:
+    claims, kept = claims[np.argsort(claims["within"], kind="stable")], []
+    for row, (name, plies) in enumerate(zip(names(claims), claims["within"].tolist(), strict=True)):
+        if plies < fewest.get(name, plies + 1):
+            fewest[name] = plies
+            kept.append(row)
+    return claims[kept]
