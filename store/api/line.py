@@ -2,38 +2,46 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
-from ..errors import StoppedError
-from ..rules.interface import Rules, Successor
-from ..rules.prober import Probed
-from ..search.probes import EndlessError, Prober, Question, prober_for
-from ..steps import finished
-from ..values import ONGOING, Array
+from ..errors import StoppedError, StorageError
+from ..parallel.threads import Threads
+from ..proof.choosing import Probes, ShortestWins, TooHardError
+from ..proof.claims import claims_on, handed_down
+from ..proof.trees import Played
+from ..proof.walk import walk
+from ..rules.interface import Rules
+from ..rules.prober import UNLIMITED, Probed, Question
+from ..search.probes import EndlessError
+from ..search.workers import ProbingWorker, Workers
+from ..values import Array, stack_states
 from .results import Line, Move, Position
 
 FIRST_QUICK_PROBES = 5
-MAX_PROBES = 4
-"""A compiled probe of this size ends within a second, so Ctrl-C gets through."""
 TABLE_BYTES = 256 << 20
 
 
 def best_line(
     start: Position, follow: Callable[[Move], Position], rules: Rules | None, seconds: float
 ) -> Line:
+    if rules is None:
+        return _line(start, follow, None)
+    with closing(Workers(Threads(ProbingWorker(rules, TABLE_BYTES), 1))) as workers:
+        return _line(start, follow, _Finder(rules, workers, time.monotonic() + seconds))
+
+
+def _line(start: Position, follow: Callable[[Move], Position], finder: "_Finder | None") -> Line:
     moves: list[Move] = []
     seen = {start.key}
     position, value = start, _exact(start)
-    finder = _Finder(rules, time.monotonic() + seconds) if rules is not None else None
     while not position.terminal:
         move = next((m for m in position.moves if m.move == position.best_move), None)
         stored = move is not None and position.best_by == "proof"
-        with suppress(StoppedError, EndlessError):
-            if finder is not None and finder.loops:
+        with suppress(StoppedError, EndlessError, TooHardError):
+            if finder is not None and finder.rules.counts_plies:
                 if finder.threshold is not None or (position.low > 0 and not stored):
                     move = None  # if time runs out, one that makes no progress is worse than none
                     move = finder.forcing_move(position)
@@ -67,89 +75,56 @@ def _exact(position: Position) -> int | None:
 class _Finder:
     """Finds moves that achieve what is known of a position."""
 
-    def __init__(self, rules: Rules, deadline: float) -> None:
-        self._rules, self._deadline = rules, deadline
-        self.loops = rules.counts_plies
-        """Whether a win is followed by its plies, and not just by its value."""
+    def __init__(self, rules: Rules, workers: Workers, deadline: float) -> None:
+        self.rules, self._workers, self._deadline = rules, workers, deadline
+        self._probes = Probes(rules, self._probe, StorageError, UNLIMITED)
+        self._wins = ShortestWins(self._probes)
         self.threshold: int | None = None
         """With loops, once the line has left the stored moves: what probes ask of its position."""
-
-    @cached_property
-    def _prober(self) -> Prober:
-        return prober_for(self._rules, TABLE_BYTES)
 
     def _tick(self) -> None:
         if time.monotonic() >= self._deadline:
             raise StoppedError
 
-    def _probe(self, states: Array, question: Question, max_nodes: int) -> Probed:
+    def _probe(self, states: Array, question: Question, max_nodes: int | None) -> Probed:
         self._tick()
-        steps = self._prober.steps(states, question, max_nodes, np.zeros(1, np.uint8))
-        return finished(steps, self._tick)
-
-    def _successors(self, position: Position) -> list[tuple[Move, Successor]]:
-        text = position.position or ""
-        successors = self._rules.successors(self._rules.parse(text), text)
-        return list(zip(position.moves, successors, strict=True))
+        return self._workers.probe_here(states, question, max_nodes, self._tick)
 
     def move(self, position: Position, value: int) -> Move | None:
-        """Without loops, any that keeps the value."""
-        for move in position.moves:
-            if move.low == value > -self._rules.identity.extreme:
+        """Where plies are not counted, any that keeps the value."""
+        rules, moves, text = self.rules, position.moves, position.position or ""
+        for move in moves:
+            if move.low == value > -rules.identity.extreme:
                 return move
-        order = self._prober.order(self._rules.parse(position.position or "")).tolist()
-        hopeful = [pair for pair in self._successors(position) if pair[0].high >= value]
-        hopeful.sort(key=lambda pair: order.index(pair[0].key))
-        max_nodes = FIRST_QUICK_PROBES * self._prober.quick_nodes
-        while hopeful:
-            for move, successor in list(hopeful):
-                low, high = move.low, move.high
-                if low < value:
-                    question = Question.at_least(value if successor.same_player else 1 - value)
-                    found = self._probe(successor.state[None], question, max_nodes).evidence
-                    low, high = int(found.low[0]), int(found.high[0])
-                    low, high = (low, high) if successor.same_player else (-high, -low)
-                if low >= value:
-                    return replace(move, low=value)
-                if high < value:
-                    hopeful = [pair for pair in hopeful if pair[0] is not move]
-            max_nodes = min(4 * max_nodes, max(max_nodes, MAX_PROBES * self._prober.max_nodes))
-        return None
+        state, prober = rules.parse(text), self._workers.prober
+        keys = np.array([move.key for move in moves], np.uint64)
+        order = np.argsort(prober.ranks(state, keys), kind="stable")
+        hopeful = order[[moves[row].high >= value for row in order]]
+        if value == -rules.identity.extreme:
+            return moves[int(hopeful[0])]
+        self._tick()
+        states = stack_states([successor.state for successor in rules.successors(state, text)])
+        parents, chosen = np.zeros(len(moves), np.int64), np.array([-1])
+        turns = np.array([move.same_player for move in moves])
+        below = handed_down(claims_on(parents, value, True), parents, turns)
+        max_nodes = FIRST_QUICK_PROBES * prober.quick_nodes
+        self._probes.take_first(states, below, parents, hopeful, chosen, max_nodes)
+        return None if chosen[0] < 0 else replace(moves[chosen[0]], low=value)
 
     def forcing_move(self, position: Position) -> Move | None:
         """With loops: the winner's move on a shortest way to the end, or the loser's longest."""
-        rules = self._rules
         threshold = int(position.low) if self.threshold is None else self.threshold
-        state, max_nodes = rules.parse(position.position or "")[None], self._prober.max_nodes
-        while True:
-            found, nodes, _ = self._probe(state, Question.at_least(threshold), max_nodes)
-            if (plies := int(found.plies[0])) or nodes[0] < max_nodes:
-                break
-        # A game may leave out of its searches a move that is no better than another.
-        searched = set(rules.expand(state).keys.tolist())
-        pairs = [pair for pair in self._successors(position) if pair[0].key in searched]
-        if threshold > 0:
-            pairs = [pair for pair in pairs if pair[0].key == found.best_key[0]]
-        lengths = {}
-        for row, (_, successor) in enumerate(pairs if plies else ()):
-            asked = threshold if successor.same_player else 1 - threshold
-            if (length := self._plies(successor.state[None], asked, plies - 1)) is not None:
-                lengths[row] = length, asked
-        if not lengths:
+        tree = Played(self.rules)
+        keys, states = self.rules.identify(self.rules.parse(position.position or "")[None])
+        claim = claims_on(tree.add(keys, states), threshold, threshold > 0)
+        step = next(walk(self._wins.exact(states, claim), tree, self._wins.choose))
+        slowest = step.needed[step.below["within"] == step.below["within"].max()]
+        ways = step.moves.keys[slowest].tolist(), step.moves.same_player[slowest].tolist()
+        best = set(zip(*ways, strict=True))
+        move = next((m for m in position.moves if (m.key, m.same_player) in best), None)
+        if move is None:
             return None
-        row = max(lengths, key=lambda row: lengths[row][0])
-        move, self.threshold = pairs[row][0], lengths[row][1]
+        self.threshold = threshold if move.same_player else 1 - threshold
         low = max(move.low, threshold) if threshold > 0 else move.low
         high = move.high if threshold > 0 else min(move.high, threshold - 1)
         return replace(move, low=low, high=high, final=move.final or low == high)
-
-    def _plies(self, state: Array, threshold: int, within: int) -> int | None:
-        """How many the win that a threshold asks about takes, if at most so many."""
-        if (value := self._rules.values(state)[0]) != ONGOING:
-            return 0 if (value >= threshold) == (threshold > 0) else None
-        max_nodes = self._prober.max_nodes
-        while within:
-            found, nodes, _ = self._probe(state, Question.at_least(threshold, within), max_nodes)
-            if found.plies[0] or nodes[0] < max_nodes:
-                return int(found.plies[0]) or None
-        return None

@@ -123,7 +123,9 @@ def _gaps(job: Job, root: Id, most: int) -> tuple[Array, int]:
         gaps.append(_own_claims(job, slots[ours & unnamed], True))
         gaps.append(_own_claims(job, slots[~ours & ~derived & (nodes.high < graph.extreme)], False))
         enough = (low >= nodes.low[rows]) | nodes.holding[rows]
-        return np.where(ours[rows], (children.id == nodes.choice[rows]) & enough, derived[rows])
+        chosen = (children.id == nodes.choice[rows]) & enough
+        needed: Array = np.where(ours[rows], chosen, derived[rows])
+        return needed
 
     sides = wins_on([root, root], [True, False])
     sides = sides[[node.high > -graph.extreme, node.low < graph.extreme]]

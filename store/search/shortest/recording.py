@@ -104,7 +104,7 @@ class _Recording:
 
     def write_top(self, claims: Array, *, through: bool = False) -> None:
         """As far as evidence will do, but `through` the claims' own nodes if so asked."""
-        graph, starts = self._job.graph, claims["node"] if through else []
+        graph, starts = self._job.graph, claims["node"] if through else np.empty(0, np.int64)
 
         def unwritten(claims: Array) -> Array:
             graph.make_room()
