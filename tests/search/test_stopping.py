@@ -46,6 +46,7 @@ def stopping(how, clock, stack, monkeypatch):
         return {}, "signal", pytest.raises(KeyboardInterrupt)
     monkeypatch.setattr(signals, "_received", [])  # as the command line takes them
     signals.install()
+    stack.callback(signal.set_wakeup_fd, -1)  # or the next test's signal counts as a second one
     return {"progress": stack.enter_context(progress.watching())}, "signal", nullcontext()
 
 
