@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import signal
 import uuid
 
@@ -19,6 +20,18 @@ def pytest_configure():
 def bounded(tmp_path_factory):
     with bounds.watched([tmp_path_factory.getbasetemp(), *postgres.Server.folders]):
         yield
+
+
+@pytest.fixture(params=["slice", pytest.param("whole", marks=pytest.mark.slow)])
+def every(request):
+    """`every(n, items)` gives each nth, from a start that the test's name seeds. If slow, all."""
+
+    def sliced(stride, items):
+        stride = stride if request.param == "slice" else 1
+        first = random.Random(request.node.name).randrange(stride)
+        return itertools.islice(items, first, None, stride)
+
+    return sliced
 
 
 def unavailable(reason):

@@ -67,9 +67,9 @@ class Fault:
                 sa.event.remove(sa.Engine, "before_cursor_execute", failing_definition)
 
 
-def faults(action=disk_error, *, at_least, stride=1):
+def faults(action=disk_error, *, at_least, steps=None):
     """A fault for each step in turn, until the work ends before its fault's step."""
-    for step in itertools.count(0, stride):
+    for step in steps or itertools.count():
         yield (fault := Fault(step, action))
         if not fault.happened:
             assert step >= at_least, "the work took too few steps to show anything"

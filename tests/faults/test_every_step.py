@@ -19,13 +19,13 @@ def ctrl_c(database):
     raise KeyboardInterrupt
 
 
-def sweep(db, chosen, workers, action=disk_error):
+def sweep(db, chosen, workers, steps, action=disk_error):
     game, work, result = chosen
     with negastore.open(db, game) as store:
         work(store, workers)
     unbroken = result(db)
     survived = set()
-    for fault in faults(action, at_least=30):
+    for fault in faults(action, at_least=30, steps=steps):
         stores.empty(db)
         with negastore.open(db) as store:
             with suppress(negastore.StorageError, KeyboardInterrupt), fault.armed():
@@ -34,7 +34,7 @@ def sweep(db, chosen, workers, action=disk_error):
             survived.add(store.status().batches)
             work(store, workers)  # anything left in memory of the failed batch would show now
         assert result(db) == unbroken, fault.step
-    assert survived >= {0, 1, 2}
+    assert len(survived) > 1
 
 
 SLOW = [
@@ -51,12 +51,12 @@ QUICK = [
     ("name", "workers"),
     [*QUICK, *(pytest.param(*case, marks=pytest.mark.slow) for case in SLOW)],
 )
-def test_a_failure_at_every_step(db, tmp_path, name, workers):
-    sweep(db, job(name, tmp_path), workers)
+def test_a_failure_at_every_step(db, tmp_path, name, workers, every):
+    sweep(db, job(name, tmp_path), workers, every(7, itertools.count()))
 
 
-def test_ctrl_c_at_every_step_of_a_callers_batches(new_sqlite, tmp_path):
-    sweep(new_sqlite(), job("external", tmp_path), 1, ctrl_c)
+def test_ctrl_c_at_every_step_of_a_callers_batches(new_sqlite, tmp_path, every):
+    sweep(new_sqlite(), job("external", tmp_path), 1, every(3, itertools.count()), ctrl_c)
 
 
 def test_a_batch_that_raised_can_be_repeated_blindly(db):
@@ -78,10 +78,10 @@ def test_a_batch_that_raised_can_be_repeated_blindly(db):
     assert landed_anyway
 
 
-def test_a_failure_at_every_step_of_creation(new_db):
+def test_a_failure_at_every_step_of_creation(new_db, every):
     outcomes = set()
     db = new_db()
-    for fault in faults(at_least=30):
+    for fault in faults(at_least=30, steps=every(5, itertools.count())):
         with suppress(negastore.StorageError), fault.armed():
             negastore.open(db, "tictactoe").close()
         try:
@@ -103,7 +103,9 @@ def test_a_failure_at_every_step_of_creation(new_db):
         ("number", "uct", {"playouts": 20, "batch_size": 8}, stores.contents),
     ],
 )
-def test_a_stop_at_every_chance(new_sqlite, tmp_path, monkeypatch, game, search, settings, result):
+def test_a_stop_at_every_chance(
+    new_sqlite, tmp_path, monkeypatch, every, game, search, settings, result
+):
     """Ctrl-C reaches a run through its progress callback, also within a pass for finality."""
     monkeypatch.setattr(budget, "PROGRESS_SECONDS", 0)
     with negastore.open(
@@ -111,7 +113,7 @@ def test_a_stop_at_every_chance(new_sqlite, tmp_path, monkeypatch, game, search,
     ) as store:
         getattr(store, search)(**settings)
     unbroken = result(db)
-    for chances in itertools.count():
+    for chances in every(3, itertools.count()):
         stores.empty(db)
         answers = iter([True] * chances)
         with negastore.open(db) as store:

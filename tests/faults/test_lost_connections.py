@@ -1,5 +1,6 @@
 """PostgreSQL drops the connection or crashes, and the work goes on by itself."""
 
+import itertools
 import threading
 import uuid
 
@@ -67,12 +68,11 @@ def test_the_line_is_cut_during_each_commit(server, db, tmp_path, name, workers,
                 )
 
 
-@pytest.mark.parametrize("stride", [5, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("name", "workers"), [("full", 2), ("external", 1)])
-def test_the_writers_session_is_ended_step_by_step(db, tmp_path, name, workers, stride):
+def test_the_writers_session_is_ended_step_by_step(db, tmp_path, name, workers, every):
     chosen = job(name, tmp_path)
     expected, _ = unbroken(db, chosen, workers)
-    for fault in faults(lambda _: end_writer(db), at_least=30, stride=stride):
+    for fault in faults(lambda _: end_writer(db), at_least=30, steps=every(7, itertools.count())):
         stores.empty(db)
         with negastore.open(db) as store:
             with fault.armed():

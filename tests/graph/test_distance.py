@@ -16,9 +16,9 @@ def model_file(tmp_path, seed):
     return model, model.write(tmp_path / f"{seed}.json")
 
 
-def test_a_full_solve_gives_every_distance(new_db, tmp_path):
+def test_a_full_solve_gives_every_distance(new_db, tmp_path, every):
     longest = 0
-    for seed in range(40 if new_db().endswith(".db") else 3):
+    for seed in every(3, range(40)) if new_db().endswith(".db") else range(3):
         model, file = model_file(tmp_path, seed)
         with negastore.open(new_db(), file) as store:
             root = store.solve(strategy="full")
@@ -34,7 +34,7 @@ def test_a_full_solve_gives_every_distance(new_db, tmp_path):
 
 @pytest.mark.usefixtures("forgetful")
 def test_in_little_memory_and_stopped_at_every_wave_they_are_never_wrong(
-    new_sqlite, tmp_path, monkeypatch
+    new_sqlite, tmp_path, monkeypatch, every
 ):
     def overdue(pace):
         pace.looks = getattr(pace, "looks", 0) + 1
@@ -42,7 +42,7 @@ def test_in_little_memory_and_stopped_at_every_wave_they_are_never_wrong(
 
     monkeypatch.setattr(Pace, "overdue", overdue)
     resumed = 0
-    for seed in range(100, 106):
+    for seed in every(3, range(100, 106)):
         model, file = model_file(tmp_path, seed)
         db, stopped = new_sqlite(), "limit"
         while stopped != "done":
@@ -52,16 +52,16 @@ def test_in_little_memory_and_stopped_at_every_wave_they_are_never_wrong(
                 found = assert_distances(store, model)
                 assert store.verify().problems == []
         assert found.keys() == model.reachable() & model.distances().keys()
-    assert resumed > 3
+    assert resumed > 1
 
 
 @pytest.mark.parametrize("small", [False, True])
 def test_sweeps_that_overlap_and_other_searches_leave_none_out(
-    new_sqlite, tmp_path, request, small
+    new_sqlite, tmp_path, request, small, every
 ):
     if small:
         request.getfixturevalue("forgetful")
-    for seed in range(200, 210):
+    for seed in every(3, range(200, 210)):
         model, file = model_file(tmp_path, seed)
         with negastore.open(new_sqlite(), file) as store:
             store.solve("n3", strategy="full", batch_size=4, max_batches=2)

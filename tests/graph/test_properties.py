@@ -10,9 +10,9 @@ SEEDS = range(30)
 
 
 @pytest.fixture
-def seeds(db):
+def seeds(db, every):
     """Making a schema on PostgreSQL is slow, and the kernels are the same there."""
-    return SEEDS if db.endswith(".db") else SEEDS[:4]
+    return list(every(3, SEEDS if db.endswith(".db") else SEEDS[:6]))
 
 
 @pytest.fixture
@@ -88,8 +88,8 @@ def test_the_result_does_not_depend_on_batch_size(new_db, tmp_path):
     assert len(results[0][0]) > 200
 
 
-def test_searches_from_several_roots_share_one_graph(new_sqlite, tmp_path):
-    for seed in SEEDS:
+def test_searches_from_several_roots_share_one_graph(new_sqlite, tmp_path, every):
+    for seed in every(3, SEEDS):
         model = random_model(200 + seed, 30)
         truth = model.bounds()
         with negastore.open(new_sqlite(), model.write(tmp_path / f"{seed}.json")) as store:

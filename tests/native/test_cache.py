@@ -12,7 +12,6 @@ import pytest
 
 import negastore
 from negastore.native import cache
-from tests import commands
 from tests.installs import install
 
 # Only `top` has a kernel. It is made of a helper and a constant, which is two imports away.
@@ -118,17 +117,16 @@ def test_a_full_disk_costs_only_the_cache(installed):
     assert installed.kept() == []
 
 
-def test_without_a_folder_to_write_it_runs_and_says_once_how_to_get_one(tmp_path):
+def test_without_a_folder_to_write_it_runs_and_says_once_how_to_get_one(installed, tmp_path):
     """Permissions do not bind root, so files stand where the folders would be made."""
-    package, environment = install(tmp_path)
-    for folder, _, _ in os.walk(package):
+    for folder, _, _ in os.walk(installed.package):
         Path(folder, "__pycache__").touch()
     (tmp_path / "home").touch()
-    environment["HOME"] = str(tmp_path / "home")
-    solve = ("solve", tmp_path / "a.db", "--game", "number", "--strategy", "full")
-    done = commands.run_apart(*solve, "--max-batches", 1, "--batch-size", 5, env=environment)
-    assert done.stderr.count("NUMBA_CACHE_DIR") == 1
-    assert "happens once" not in done.stderr
+    installed.environment["HOME"] = str(tmp_path / "home")
+    everything = "import logging; logging.basicConfig(level='INFO'); import negastore.graph.graph"
+    assert installed.ask(first=everything) == (11, False)
+    assert installed.errors.count("NUMBA_CACHE_DIR") == 1
+    assert "happens once" not in installed.errors
 
 
 def test_the_quick_search_for_imports_misses_none():

@@ -18,6 +18,8 @@ def test_a_kernel_is_compiled_once_whatever_constants_it_is_passed():
 
 def test_numba_without_its_compiler_is_refused_and_leaves_nothing(tmp_path):
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
-    done = commands.run_apart("solve", tmp_path / "a.db", "--game", "number", env=environment, status=2)
+    done = commands.run_apart(
+        "solve", tmp_path / "a.db", "--game", "number", env=environment, status=2
+    )
     assert done.stderr.startswith("Error: NUMBA_DISABLE_JIT is set")
     assert list(tmp_path.iterdir()) == []

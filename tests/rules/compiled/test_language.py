@@ -254,7 +254,7 @@ def test_what_the_manual_says_to_write_compiles(tmp_path):
         ({"start": "()"}, "must hold a number"),
         ({"moves": "return [0.5]"}, "It must return a list of ints"),
         ({"play": "return pile > take"}, "play returns bool.*built like the start, int"),
-        ({"value": "return pile == 0"}, "It must return an int or None"),
+        ({"value": "return pile == 0"}, "must return an int or None"),
         (
             {"play": "return True if pile == take + 1 else pile - take"},
             "play gives 1 when compiled, but True in Python",
@@ -272,7 +272,7 @@ def test_what_the_manual_says_to_write_compiles(tmp_path):
 )
 def test_what_does_not_fit_is_refused(tmp_path, changes, message):
     with pytest.raises(GameError, match=message):
-        _ = pile(tmp_path, **changes).kernels
+        negastore.open(":memory:", pile(tmp_path, **changes)).solve()
 
 
 RARE = {
