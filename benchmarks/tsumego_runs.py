@@ -2,7 +2,7 @@
 
     python -m benchmarks.tsumego_runs SECONDS FILE.sgf...
 
-Times are by the clock, with the default workers. They cover framing and making the store.
+Times are the processor's, with one thread. They cover framing and making the store.
 """
 
 import json
@@ -18,16 +18,16 @@ WARMING = "(;SZ[9]PL[B]AW[da][ab][bb][cb][db]AB[ea][eb][ac][bc][cc][dc][ec])"
 
 def solved(file: str | Path, seconds: float) -> dict:
     with tempfile.TemporaryDirectory() as folder:
-        began = time.perf_counter()
+        began = time.process_time()
 
         def goes_on(_: negastore.Progress) -> bool:
-            return time.perf_counter() - began < seconds
+            return time.process_time() - began < seconds
 
         try:
-            solution = negastore.tsumego(Path(folder, "a.db"), file, progress=goes_on)
+            solution = negastore.tsumego(Path(folder, "a.db"), file, workers=1, progress=goes_on)
         except negastore.InputError:
             return {"stopped": "refused", "seconds": 0, "moves": []}
-        took = time.perf_counter() - began
+        took = time.process_time() - began
     return {
         "stopped": solution.run.stopped if took < seconds else "limit",
         "seconds": took,

@@ -41,15 +41,9 @@ def tsumego(
 ) -> None:
     """Solve a Go life-and-death problem for every first move. Run it again to resume."""
 
-    told: list[str] = []
-
-    def tell(framing: negastore.Framing) -> None:
-        for note in framing.notes[len(told) :]:
-            told.append(note)
-            warn(note)
-
     def framed(framing: negastore.Framing) -> None:
-        tell(framing)
+        for note in framing.notes:
+            warn(note)
         if not json:
             _show_framing(framing)
 
@@ -63,7 +57,6 @@ def tsumego(
         print_json(solution.as_json())
     else:
         _show_solution(solution)
-    tell(solution)
 
 
 def _show_framing(framing: negastore.Framing) -> None:
@@ -81,8 +74,12 @@ def _show_solution(solution: negastore.Solution) -> None:
         say(f"Best for {player}: {', '.join(best)}")
     elif solution.status == ("dead" if solution.to_play == solution.defender else "alive"):
         say(f"Nothing works for {player}. Every first move comes to the same.")
+    elif solution.status == "ko" and solution.run.stopped != "done":
+        say(f"Which ko is best for {player} is not known yet.")
     elif "pass" in solution.best_moves:
         say(f"{player} needs no move: a pass does as well.")
+    for assumption in solution.assumptions:
+        say(f"Assumed: {assumption}")
     say()
     ranks = [best, solution.best_moves, [move.move for move in solution.moves if move.status]]
     moves = sorted(solution.moves, key=lambda move: [move.move not in rank for rank in ranks])

@@ -62,7 +62,7 @@ class Reader(Opened):
         elif game is None or not may_be_new:
             raise location.missing()
         else:
-            self._game = registry.find(game)
+            self._game = registry.for_new_store(game)
             self._identity = self._game.identity
 
     def close(self) -> None:

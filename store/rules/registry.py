@@ -7,7 +7,7 @@ import pickle
 import re
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from ..errors import Error, InputError
 from ..values import MAX_VALUE
@@ -52,6 +52,21 @@ def find(game: object, seed: int = 0) -> Game:
     hidden = any(text.startswith(options.DIGEST) for text in written.values())
     name = (user_code.class_name if hidden else _name_of)(type(game))
     return _adapt(name, game, written, options.defaults(type(game)), seed)
+
+
+@runtime_checkable
+class Judged(Protocol):
+    """Rules whose reading of a file takes judgement, which a store keeps. See `Rules.read_as`."""
+
+    def for_new_store(self) -> Rules:
+        """The reading once it has been checked, which may take seconds."""
+
+
+def for_new_store(game: object) -> Game:
+    found = find(game)
+    if isinstance(found.rules, Judged) and not isinstance(game, Rules):
+        return _game(found.rules.for_new_store())
+    return found
 
 
 def load(game: object, seed: int = 0) -> Rules:

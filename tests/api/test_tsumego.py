@@ -12,7 +12,7 @@ from sgfmill import sgf_moves
 import negastore
 from negastore.api.tsumego import solving
 from negastore.api.tsumego.solution import fate
-from negastore.games.life_and_death import ProblemRules
+from negastore.games.life_and_death import widening
 from tests import commands
 from tests.games.life_and_death.diagrams import LETTERS, SIZE, TURNS, rules, sgf, turned_name
 from tests.shared import DATA, needs_data
@@ -68,11 +68,6 @@ def test_only_the_moves_with_the_best_outcome_are_best(solve):
     assert (killing.best_moves, outcomes(killing)["B19"]) == (["B18"], "ko")
     living = solve(sgf(".xx..ox oooooox xxxxxxx", "W"))
     assert (living.best_moves, outcomes(living)["pass"]) == (["D19"], "seki")
-
-
-def test_a_problem_with_no_answer_inside_an_open_wall_says_so(solve):
-    assert "--region" in solve(sgf("o... oox. xxx.")).notes[0]
-    assert not solve(sgf(SHAPES["square four"][0])).notes
 
 
 @pytest.mark.parametrize("turn", TURNS[3::2])
@@ -294,43 +289,88 @@ def test_a_ko_is_won_with_its_threats_and_lost_with_one_fewer(solve, diagram, to
 
 def test_of_two_kos_only_the_better_is_correct(solve):
     kos = [negastore.FirstMove("A1", "ko", 1), negastore.FirstMove("B1", "ko", 0)]
-    assert replace(
-        solve(sgf(THREE)), status="ko", best_moves=["A1", "B1"], moves=kos
-    ).correct_moves == ["B1"]
+    solution = replace(solve(sgf(THREE)), status="ko", best_moves=["A1", "B1"], moves=kos)
+    assert solution.correct_moves == ["B1"]
+    unknown = negastore.FirstMove("C1", None)
+    assert replace(solution, moves=[*kos, unknown]).correct_moves == []
 
 
-CRAWLING = "......... .oooo.... xxxxxxxxx"
+WEAK_WALL = ".o.x ooox .xox .xox ...x ..x"
+"""B17 and B16 have three liberties, but White cuts them off and has a second eye."""
+CRAWLING = ".o...... ooo.x... xxoooxx. .xxxxx.."
+"""White's second eye is along the first line, beyond where the wall seems to stop it."""
 
 
-def cramped():
-    """White lives by crawling on, and this frame leaves no room for that."""
-    game = rules(sgf(CRAWLING, "W"))
-    region = {(x, y) for x in range(5) for y in range(2)}
-    return ProblemRules(replace(game.game.frame, region=region), game.identity.options, 0)
+def untried(diagram):
+    """As earlier releases framed it, where their trials found nothing."""
+    return rules(sgf(diagram, "W"))
 
 
-def test_a_frame_is_widened_where_the_answer_depends_on_its_edge(solve):
-    wider = cramped().widened(1 << 24)
-    assert "F18" in wider.notes[-1]
-    values = []
-    for game in (cramped(), wider):
-        with negastore.open(":memory:", game) as store:
-            values.append(store.solve(proof_nodes=0).value)
-    assert values[0] < values[1] == 2
-    assert solve(sgf(CRAWLING, "W")).status == "alive"
-    closed = rules(sgf(SIX_WITH_A_LIBERTY))
-    assert closed.widened(1 << 24).game.frame == closed.game.frame
+@pytest.mark.parametrize(
+    ("diagram", "generous"),
+    [(WEAK_WALL, "A13-B19+C15-C19"), (CRAWLING, "A17-E19+F18-H19")],
+    ids=["weak wall", "crawling"],
+)
+def test_a_frame_is_widened_where_an_answer_depends_on_its_edge(solve, tmp_path, diagram, generous):
+    with negastore.open(":memory:", untried(diagram)) as store:
+        assert store.solve(proof_nodes=0).value < 0
+    solution = solve(sgf(diagram, "W"), proof_nodes=0)
+    assert solution.status == "alive"
+    assert "the fight takes them in" in solution.notes[0]
+    with negastore.open(":memory:", tmp_path / "problem.sgf") as store:
+        assert store.solve(proof_nodes=0).value == 2
+    by_hand = outcomes(solve(sgf(diagram, "W"), region=generous, target="B19", proof_nodes=0))
+    assert outcomes(solution).items() <= by_hand.items()
 
 
-def test_a_store_keeps_its_frame_but_not_another_problem(solve, new_sqlite, tmp_path):
-    with negastore.open(path := new_sqlite(), cramped()) as store:
-        store.solve(probe_nodes=0, max_batches=1, batch_size=20)
-    solution = solve(sgf(CRAWLING, "W"), path)
-    assert (len(solution.region), solution.run.stopped) == (10, "done")
-    with negastore.open(path, str(tmp_path / "problem.sgf")) as store:
+def test_an_answer_names_the_openings_that_no_trial_has_settled(solve, tmp_path, monkeypatch):
+    text = sgf("o... oox. xxx.")
+    assert solve(text).assumptions == solve(sgf(THREE)).assumptions == []
+    monkeypatch.setattr(widening, "NODES", 0)
+    monkeypatch.setattr(widening, "NODES_IF_FUTILE", 0)
+    solution = solve(sgf(CRAWLING, "W"), db := tmp_path / "a.db", out=(out := tmp_path / "out.sgf"))
+    [assumed] = solution.assumptions
+    assert (solution.status, "White gains nothing by playing at F19" in assumed) == ("dead", True)
+    assert assumed in comments(out)[0]
+    monkeypatch.undo()  # the store remembers
+    assert f"Assumed: {assumed}" in commands.run("tsumego", db, tmp_path / "problem.sgf").stdout
+    assert commands.run_json("tsumego", db, tmp_path / "problem.sgf")[0]["assumptions"] == [assumed]
+    assert assumed in commands.run("solve", db).stderr
+
+
+def test_an_untried_frame_is_tried_when_its_store_is_resumed(solve, new_sqlite, tmp_path):
+    sound, tight = paths = new_sqlite(), new_sqlite()
+    for path, diagram in zip(paths, ("o... oox. xxx.", CRAWLING), strict=True):
+        with negastore.open(path, untried(diagram)) as store:
+            store.solve(probe_nodes=0, max_batches=1, batch_size=5)
+    solution = solve(sgf("o... oox. xxx.", "W"), sound)
+    assert (solution.status, solution.assumptions) == ("dead", [])
+    with pytest.raises(negastore.InputError, match=r"too tight.*F19.*Start a new store"):
+        solve(sgf(CRAWLING, "W"), tight)
+    with negastore.open(tight, tmp_path / "problem.sgf") as store:
         assert store.verify(deep=True).ok
     with pytest.raises(negastore.InputError, match="differs"):
-        solve(sgf(CRAWLING.replace(".oooo.", ".ooooo"), "W"), path)
+        solve(sgf(WEAK_WALL, "W"), tight)
+
+
+@pytest.mark.slow
+@needs_data
+@pytest.mark.parametrize(("name", "move"), [("weak-wall", "A10"), ("tight-frame", "A16")])
+def test_other_peoples_problems_that_need_a_wider_frame(name, move):
+    solution = negastore.tsumego(":memory:", DATA.parent / "faults" / f"{name}.sgf", proof_nodes=0)
+    assert move in solution.correct_moves
+    assert solution.status in ("alive", "seki")
+
+
+def test_the_stores_best_move_is_a_ko_that_needs_fewest_threats(solve, new_sqlite, tmp_path):
+    solution = solve(sgf(".....x ...ox ...ox .ooox .xxxx x"), path := new_sqlite())
+    assert "B19" in set(solution.best_moves) - set(solution.correct_moves)
+    [answer] = commands.run_json("tsumego", path, tmp_path / "problem.sgf")
+    assert answer["correct_moves"] == solution.correct_moves
+    with negastore.open(path) as store:
+        assert store.query().best_move in solution.correct_moves
+        assert store.line().moves[0].move in solution.correct_moves
+        assert store.verify().ok
 
 
 RACE = ".ox.o. .ox.o. xoxoo. xxooo. .x...."
@@ -345,4 +385,4 @@ def test_an_even_race_that_is_marked_by_hand_goes_to_the_mover(solve, to_play, s
     solution = solve(sgf(RACE, to_play), target="B18", region="A16-D19")
     assert solution.status == status
     assert set() < set(solution.correct_moves) <= moves
-    assert "count as alive" in solution.notes[0]
+    assert "count as alive" in solution.assumptions[0]

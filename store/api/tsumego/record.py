@@ -44,6 +44,7 @@ class _Record:
         size = str(board.width) if board.width == board.height else f"{board.width}:{board.height}"
         comment = f"{COLOUR_NAMES[solution.to_play]} to play. {self._verdict(solution.status)}"
         comment += f" {words}" if (words := futility(solution)) else ""
+        comment += "".join(f" Assumed: {said}" for said in solution.assumptions)
         root = _node(FF="4", GM="1", CA="UTF-8", SZ=size, PL=solution.to_play, C=comment)
         target = map(board.point, solution.target)
         for name, points in ("AB", board.of("B")), ("AW", board.of("W")), ("TR", target):

@@ -1,6 +1,7 @@
 """Several runs of a store that share one set of limits, and count as one."""
 
 import math
+from functools import partial
 from time import monotonic
 
 from ...limits import Limits
@@ -38,3 +39,14 @@ class Runs:
         expanded, batches = total.expanded + run.expanded, total.batches + run.batches
         self.total = Run(run.stopped, expanded, batches, round(self.seconds, 3))
         return found
+
+    def prefer(self, store: Store, moves: list[str]) -> None:
+        """Bounds cannot tell one ko from another, so see that the start's best is one of these."""
+        from ...search.engine import Strategy  # these import Numba
+        from ...search.proving.deriving import prefer
+
+        start = store.query()
+        if moves and start.best_move not in moves and self.total.stopped == "done":
+            keys = [move.key for move in start.moves if move.move in moves]
+            limits = Limits(None, None, None, self._limits.memory, 1)
+            store._run(Strategy("proof", partial(prefer, keys)), [store._ask(None)], limits, None)

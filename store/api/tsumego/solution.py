@@ -1,8 +1,8 @@
 """The answer to a life-and-death problem, and how it is read from bounds."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
 
 from ..results import Move, Position, Result, Run
 
@@ -26,6 +26,8 @@ class Framing(Result):
     """The points at which both sides may play, and stones can be captured."""
     diagram: str
     notes: list[str]
+    assumptions: list[str] = field(default_factory=list, kw_only=True)
+    """What the answers rest on, and no trial has settled."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,22 @@ class Solution(Framing):
     def correct_moves(self) -> list[str]:
         """What a book would give: the best moves, and of kos only those that need fewest threats.
 
-        There are none where nothing works, or where a pass does as well.
+        There are none where nothing works, or where a pass does as well. Kos are named only once
+        they can all be compared.
         """
         best = [first for first in self.moves if first.move in self.best_moves]
+        if self.status == "ko" and any(_is_unranked(first) for first in self.moves):
+            return []
         least = min((rank(first, True) for first in best), default=None)
         names = [first.move for first in best if rank(first, True) == least]
         return [] if _fails(self) or "pass" in names else names
+
+    def as_json(self) -> dict[str, Any]:
+        return super().as_json() | {"correct_moves": self.correct_moves}
+
+
+def _is_unranked(first: FirstMove) -> bool:
+    return first.status is None or (first.status == "ko" and first.ko_threats is None)
 
 
 def fate(known: Position | Move, by_defender: bool) -> Fate | None:
@@ -84,7 +96,8 @@ def futility(solution: Solution) -> str | None:
     """Why a solved problem has no answer."""
     if _fails(solution):
         return "Nothing works: every first move fails."
-    if "pass" in solution.best_moves and not solution.correct_moves:
+    unranked = solution.status == "ko" and any(map(_is_unranked, solution.moves))
+    if "pass" in solution.best_moves and not solution.correct_moves and not unranked:
         return "No move is needed: a pass does as well."
     return None
 

@@ -10,6 +10,7 @@ from ...db import lifecycle
 from ...db.location import MEMORY, Location
 from ...errors import InputError
 from ...limits import Limits, path_text, whole
+from ...rules import registry
 from ...rules.identity import Identity
 from ...search.budget import FOR_PROBES, Memory
 from ...tools.output import check_output
@@ -21,13 +22,10 @@ from .solution import FATES, Fate, FirstMove, Framing, Solution, fate
 
 if TYPE_CHECKING:
     from ...games.life_and_death import ProblemRules
+    from ...games.life_and_death.framing import Frame
 
 SMALL, START_PROOF_NODES = 9, 2000
 """Unless asked, a problem with more empty points gets only its start's proof whole, if so small."""
-NO_DIFFERENCE = (
-    "No first move in the region makes a difference. If the problem has an answer, it may use a "
-    "weakness of the wall: try a wider --region, or check --to-play."
-)
 
 
 def tsumego(
@@ -68,11 +66,15 @@ def tsumego(
         check_output(out, file, None if db == MEMORY else Location(db).path)
     runs, table = Runs(limits, progress), Memory.divide(limits.memory, FOR_PROBES).table
     if db != MEMORY and (record := lifecycle.peek(location := Location(db))) is not None:
-        rules = rules.read_as(Identity.decode(record, location.label))
-    elif region is None:
-        rules = rules.widened(table, limits.workers)
-    rules.kept = rules.solver(table)
-    framing = _framing(rules)
+        stored = Identity.decode(record, location.label)
+        rules = rules.read_as(stored)
+        registry.check_same(stored, rules.identity)
+        rules.kept = rules.solver(table)
+        frame = _tried_again(rules, location.label, table)
+    else:
+        rules = rules.widened(table)
+        rules.kept, frame = rules.solver(table), rules.game.frame
+    framing = _framing(rules, frame)
     firsts = [move.position for move in rules.successors(rules.parse(""), "")]
     with open_store(db, rules, lazy=True) as store:
         if framed is not None:
@@ -83,21 +85,41 @@ def tsumego(
             name: fate(child, not defending) for name, child in zip(firsts, after, strict=True)
         }
         threats = _ko_threats(store, rules, runs, [m for m in firsts if fates[m] == "ko"])
-        _store_proofs(store, rules, runs, firsts, proof_nodes)
         moves = [FirstMove(name, fates[name], threats.get(name)) for name in firsts]
         solution = _solution(framing, fate(start, defending), moves, runs.total)
-        if rules.game.rim and len(solution.best_moves) == len(solution.moves):
-            solution = replace(solution, notes=[*solution.notes, NO_DIFFERENCE])
+        runs.prefer(store, solution.correct_moves)
+        _store_proofs(store, rules, runs, firsts, proof_nodes)
+        solution = replace(solution, run=runs.total)
         if out is not None:
             write_record(Path(out), store, rules.game.frame.board, solution)
     return solution
 
 
-def _framing(rules: "ProblemRules") -> Framing:
+def _tried_again(rules: "ProblemRules", label: str, memory: int) -> "Frame":
+    """A store's keys depend on its frame, so one that is too tight cannot be widened."""
+    from ...games.life_and_death.widening import tried
+
     frame = rules.game.frame
+    if frame.unsettled is not None or "region" in rules.identity.options:
+        return frame
+    needed, unsettled, _ = tried(rules.solver(memory), memory)
+    if needed:
+        raise InputError(
+            f"The frame in {label} is too tight: the answer depends on "
+            f"{', '.join(frame.board.names(needed))}, which it leaves out. Start a new store."
+        )
+    return replace(frame, unsettled=unsettled)
+
+
+def _framing(rules: "ProblemRules", frame: "Frame") -> Framing:
+    from ...games.life_and_death.openings import assumptions
+
     target, region = map(frame.board.names, (frame.target, frame.region))
-    diagram = rules.draw(rules.parse(""))
-    return Framing(frame.to_play, frame.defender, target, region, diagram, list(rules.notes))
+    diagram, notes = rules.draw(rules.parse("")), list(rules.remarks)
+    assumed = list(assumptions(frame))
+    return Framing(
+        frame.to_play, frame.defender, target, region, diagram, notes, assumptions=assumed
+    )
 
 
 def _ko_threats(store: Store, rules: "ProblemRules", runs: Runs, kos: list[str]) -> dict[str, int]:

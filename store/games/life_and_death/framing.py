@@ -35,6 +35,8 @@ class Frame:
     """Where both sides may play. The stones outside it stay on the board."""
     named: frozenset[Point] = frozenset()
     """The stones that the file or the user singled out. A store does not record them."""
+    unsettled: frozenset[Point] | None = None
+    """The openings of the wall that trials have left in doubt. None if it has had no trials."""
 
     def staked(self, named: frozenset[Point]) -> set[Point]:
         """The chains of those of the defender's stones in the region, or else all of them."""
@@ -57,11 +59,17 @@ class Frame:
 
     def to_json(self) -> str:
         board = self.board
-        sets = {"B": board.of("B"), "W": board.of("W"), "target": self.target}
+        sets = {
+            "B": board.of("B"),
+            "W": board.of("W"),
+            "target": self.target,
+            "region": self.region,
+        }
+        if self.unsettled is not None:
+            sets["unsettled"] = set(self.unsettled)
         return json.dumps(
             {"size": [board.width, board.height], "to_play": self.to_play}
             | {name: " ".join(board.names(points)) for name, points in sets.items()}
-            | {"region": " ".join(board.names(self.region))}
         )
 
     @classmethod
@@ -72,7 +80,10 @@ class Frame:
             set(map(board.point, fields[name].split())) for name in ("B", "W", "target", "region")
         )
         board.stones.update(dict.fromkeys(black, "B") | dict.fromkeys(white, "W"))
-        return cls(board, fields["to_play"], board.stones[min(target)], target, region)
+        framed = cls(board, fields["to_play"], board.stones[min(target)], target, region)
+        if "unsettled" not in fields:
+            return framed
+        return replace(framed, unsettled=frozenset(map(board.point, fields["unsettled"].split())))
 
 
 def read_region(board: Board, text: str) -> set[Point]:

@@ -8,14 +8,14 @@ from ...rules.interface import Successor
 from ...rules.kernels.adapter import CompiledRules
 from ...rules.options import check_known
 from ...values import Array
-from .board import COLOUR_NAMES
 from .framing import Frame, frame, read_region
 from .game import LifeAndDeath
+from .openings import assumptions
 from .prober import FightProber
 from .sgf_problems import PLAYERS, Problem, read_diagrams
 from .sgf_text import read
 from .solver import FightSolver
-from .widening import widened
+from .widening import SPARE_MEMORY, widened
 
 NAME, VERSION = "tsumego", "1"
 OPTIONS = "problem", "to_play", "target", "region"
@@ -31,6 +31,12 @@ class ProblemRules(CompiledRules):
         super().__init__(game, identity)
         self.kept: FightSolver | None = None
         """If set, all probes use this solver, and so share their work."""
+        self.remarks: tuple[str, ...] = ()
+        """On how the file was read."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        return *self.remarks, *(f"Assumed: {said}" for said in assumptions(self.game.frame))
 
     def read_as(self, stored: Identity) -> "ProblemRules":
         """A store keeps its frame, if this is the same diagram with the same stones at stake."""
@@ -42,17 +48,23 @@ class ProblemRules(CompiledRules):
         if not same or theirs.target != theirs.staked(ours.named):
             return self
         rules = ProblemRules(theirs, self.identity.options, stored.seed)
-        rules.notes = self.notes
+        rules.remarks = self.remarks
         return rules
 
-    def widened(self, memory: int, threads: int = 1) -> "ProblemRules":
-        """The same problem in a frame whose edge makes no difference, with a solver kept."""
-        solver = widened(self.game.frame, memory, threads)
-        frame = solver.game.frame
+    def for_new_store(self) -> "ProblemRules":
+        rules = self.widened(SPARE_MEMORY)
+        rules.kept = None
+        return rules
+
+    def widened(self, memory: int) -> "ProblemRules":
+        """The same problem in a frame that has been tried, with a solver kept."""
+        if "region" in self.identity.options or self.game.frame.unsettled is not None:
+            return self
+        frame, solver = widened(self.game.frame, memory)
         rules = ProblemRules(frame, self.identity.options, self.identity.seed)
-        rules.kept, rules.notes = solver, self.notes
+        rules.kept, rules.remarks = solver, self.remarks
         if more := frame.board.names(frame.region - self.game.frame.region):
-            rules.notes += (
+            rules.remarks += (
                 f"The answer depends on {', '.join(more)}, so the fight takes them in.",
             )
         return rules
@@ -102,7 +114,7 @@ def from_text(text: str, options: dict[str, str], seed: int) -> ProblemRules:
     except InputError as error:
         raise InputError(f"{error} {count}" if len(problems) > 1 else str(error)) from error
     if len(problems) > 1 and "problem" not in options:
-        rules.notes += (count,)
+        rules.remarks += (count,)
     return rules
 
 
@@ -123,17 +135,7 @@ def _framed(problem: Problem, options: dict[str, str], seed: int) -> ProblemRule
     written = {name: given[name].strip().upper() for name in OPTIONS if name in given}
     rules = ProblemRules(framed, written, seed)
     if to_play is None:
-        rules.notes += ("The file does not say who moves first, so Black does; see --to-play.",)
-    if haven := board.names(framed.haven()):
-        rules.notes += (
-            f"{COLOUR_NAMES[framed.defender]}'s stones at {', '.join(haven)} count as alive, so "
-            "the group lives if it joins them.",
-        )
-    if area is None and (gaps := board.names(framed.gaps())):
-        rules.notes += (
-            f"The wall is open at {', '.join(gaps)}. The answer holds only if the group cannot "
-            "break out there; to allow it more room, give --region.",
-        )
+        rules.remarks += ("The file does not say who moves first, so Black does; see --to-play.",)
     return rules
 
 

@@ -1,126 +1,206 @@
-"""Widening a frame for as long as the answer depends on its edge.
+"""Widening a frame for as long as an answer depends on its edge.
 
 The edge helps the attacker: the group cannot pass it, and stones that reach it are safe. So what
-the attacker achieves is tried again in larger frames. If the defender does better in one, the
-points that its proof needs join the fight. Where the attacker achieves nothing, it gets the same
-chance.
+the attacker achieves after each first move is a *claim*, which is tried again at each of the wall's
+openings. If one fails, the points that the new proof needs join the fight. Where the attacker
+achieves nothing, it gets the same chance. An opening at which a claim is left undecided stays with
+the frame, as an assumption.
 
-Every search here has one thread and an allowance of nodes, so a diagram always gets the same
+Every search here has one thread and a budget of nodes, so a diagram always gets the same
 frame.
 """
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import partial
-from itertools import islice
+import heapq
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ...values import Array
-from ..go.points import only
-from .board import OPPONENT, Point
-from .framing import Frame, fits
+from ..go.points import Points, only
+from .board import Point
+from .framing import Frame
 from .game import LifeAndDeath
-from .kernels import PASS
+from .openings import Opening, openings
 from .solver import FightSolver
-from .solver.nodes import ALL, DIES, LIVES, OPEN, STRICT, Outcome
+from .solver.nodes import ALL, DIES, LIVES, OPEN, STRICT
 
 LADDER = ALL, 1, 0, -1, -ALL, STRICT
 """Odds, from those at which the attacker's win is worth most."""
+NOTHING = STRICT - 1
+"""Below the ladder: the group gets two eyes at any odds."""
 STEPS, STEPS_IF_FUTILE = 2, 3
-TRIAL_NODES, OWN_NODES, ALL_NODES = 30_000, 300_000, 1_500_000
+"""How far a trial's frame reaches into an opening."""
+NODES, NODES_IF_FUTILE = 750_000, 1_200_000
+"""For all of a problem's frames together."""
+CLAIM_COST = 2
+"""A claim that is hard to prove is harder still to try in a wider frame, and the trial is likely to
+settle nothing. So the claims' nodes count so many times."""
+CLAIM_NODES = 300_000
+"""For the start, and again for all first moves. The solution needs that work anyway."""
+STINT = 5_000
+MOST_BIAS = 4.0
+"""A claim that looks like failing gets up to so many times its share, and a safe one less."""
+NEAR = 3
 SPARE_MEMORY = 64 << 20
 
 
-def widened(frame: Frame, memory: int, threads: int) -> FightSolver:
-    """A solver of the final frame, which knows what has been found in that so far."""
-    trials = _Trials(min(memory // STEPS_IF_FUTILE, SPARE_MEMORY), threads)
+class _Claim(NamedTuple):
+    move: str
+    """Empty for the start."""
+    odds: int
+    verdict: int
+    weight: float
+
+
+class _Claims(NamedTuple):
+    claims: list[_Claim]
+    nodes: int
+    whole: bool
+    """Whether those of all first moves are known."""
+    futile: bool
+    """Whether a pass is as good as any move."""
+
+
+class Finding(NamedTuple):
+    needed: set[Point]
+    """Points that the frame lacks."""
+    unsettled: frozenset[Point] = frozenset()
+    spent: int = 0
+
+
+def widened(frame: Frame, memory: int) -> tuple[Frame, FightSolver]:
+    """The final frame, and a solver of it that knows what has been found there so far."""
+    found = Finding(set())
     while True:
         solver = FightSolver(LifeAndDeath(frame), memory)
-        more = trials.missing_points(solver) if solver.game.rim else set()
-        if not more:
-            return solver
-        frame = replace(frame, region=frame.region | more)
+        found = tried(solver, memory, found.spent)
+        if not found.needed:
+            return replace(frame, unsettled=found.unsettled), solver
+        frame = replace(frame, region=frame.region | found.needed)
 
 
-class _Trials:
-    def __init__(self, memory: int, threads: int) -> None:
-        self._memory, self._threads, self._left = memory, threads, ALL_NODES
-
-    def _contest(self, solver: FightSolver, move: Point | None, odds: int, most: int) -> Outcome:
-        outcome = solver.contest(_after(solver.game, move), odds, min(most, self._left))
-        self._left -= outcome.nodes
-        return outcome
-
-    def missing_points(self, solver: FightSolver) -> set[Point]:
-        game, frame = solver.game, solver.game.frame
-        for odds in LADDER:
-            verdict = self._contest(solver, None, odds, OWN_NODES).verdict
-            if verdict != LIVES:
-                break
-        defending = frame.to_play == frame.defender
-        if verdict == OPEN or (verdict == LIVES and defending):
-            return set()
-        firsts: list[Point | None] = [None]
-        if verdict == LIVES:
-            odds = -ALL
-        elif not defending:
-            moves = set(game.legal(game.first)) - {PASS}
-            tried = sorted(point for point, move in game.numbers.items() if move in moves)
-            # Most fail outright, which is the proof that the solution needs anyway.
-            for level in sorted({min(odds, -ALL), odds}):
-                tried = [
-                    p for p in tried if self._contest(solver, p, level, TRIAL_NODES).verdict == DIES
-                ]
-            firsts = list(tried)
-        futile = verdict == LIVES or (defending and odds == ALL)
-        frames = list(islice(_wider(frame), STEPS_IF_FUTILE if futile else STEPS))
-        share = self._left // max(len(frames) * len(firsts), 1)
-        most = min(OWN_NODES if futile else TRIAL_NODES, share)
-        with ThreadPoolExecutor(self._threads, "negastore-framing") as pool:
-            trials = list(pool.map(partial(self._trial, firsts, odds, verdict, most), frames))
-        self._left -= sum(nodes for _, nodes in trials)
-        for wider, (needed, _) in zip(frames, trials, strict=True):
-            if needed is not None:
-                return _attached(frame, needed) or wider.region - frame.region
-        return set()
-
-    def _trial(
-        self, firsts: list[Point | None], odds: int, verdict: int, most: int, frame: Frame
-    ) -> tuple[set[Point] | None, int]:
-        """The points that a proof of the other verdict needs, if one is found; and the nodes."""
-        game, spent = LifeAndDeath(frame), 0
-        solver = FightSolver(game, self._memory)
-        for first in firsts:
-            found = solver.contest(_after(game, first), odds, most)
-            spent += found.nodes
-            if found.verdict not in (OPEN, verdict):
-                return {p for p in frame.region if found.zone & only(game.numbers[p])}, spent
-        return None, spent
+def tried(solver: FightSolver, memory: int, spent: int = 0) -> Finding:
+    """What trials show of a solver's frame."""
+    frame = solver.game.frame
+    if not openings(frame, STEPS):
+        return Finding(set())
+    claims, nodes, whole, futile = _claims(solver)
+    budget, spent = NODES_IF_FUTILE if futile else NODES, spent + CLAIM_COST * nodes
+    for steps in range(STEPS, (STEPS_IF_FUTILE if futile else STEPS) + 1):
+        places = openings(frame, steps)
+        found = _try(frame, places, claims, budget - spent, memory)
+        spent += found.spent
+        if found.needed or found.unsettled:
+            break
+    untried = [place.points for place in places if not (whole and place.complete)]
+    return Finding(found.needed, found.unsettled.union(*untried), spent)
 
 
-def _after(game: LifeAndDeath, move: Point | None) -> Array:
-    return game.first if move is None else game.played(game.first, game.numbers[move])
+def _claims(solver: FightSolver) -> _Claims:
+    game = solver.game
+    defending = game.frame.to_play == game.frame.defender
+    best, spent = _level(solver, game.first, CLAIM_NODES)
+    if best is None:
+        return _Claims([], spent, whole=False, futile=False)
+    if best == NOTHING and not defending:
+        return _Claims([_Claim("", -ALL, LIVES, 1.0)], spent, whole=True, futile=True)
+    waiting = {game.names[move]: game.played(game.first, move) for move in game.legal(game.first)}
+    levels, left, max_nodes = dict[str, int](), CLAIM_NODES, STINT
+    while waiting and left > 0:
+        for move, state in list(waiting.items()):
+            level, nodes = _level(solver, state, max(min(max_nodes, left), 0))
+            left -= nodes
+            if level is not None:
+                levels[move] = level
+                del waiting[move]
+        max_nodes *= 2
+    # A wrong move of the attacker's stays wrong if the defender does better still.
+    claims = [
+        _Claim(move, level, DIES, 1.0 if defending or level == best else 1 / MOST_BIAS)
+        for move, level in levels.items()
+        if level != NOTHING
+    ]
+    if defending and best != NOTHING:
+        # It repeats the others, but its search chooses among them as the solver would.
+        claims.insert(0, _Claim("", best, DIES, MOST_BIAS))
+    futile = levels.get("pass") == best or (defending and best == ALL)
+    return _Claims(claims, spent + CLAIM_NODES - left, not waiting, futile)
 
 
-def _attached(frame: Frame, points: set[Point]) -> set[Point]:
-    """Those that are new, if the fight can take them in without touching another group."""
-    board = frame.board
-    more = board.flood(frame.region, points) - frame.region
-    return set() if board.beside(more) & board.of(frame.defender) - frame.region else more
+def _level(solver: FightSolver, state: Array, max_nodes: int) -> tuple[int | None, int]:
+    """The best odds at which the defender cannot force a win, if they are found; and the nodes."""
+    spent = 0
+    # If the attacker is not to move, most first moves have failed, and one proof shows that.
+    hopeful = solver.game.mover(state) == solver.game.frame.defender
+    for odds in (-ALL, *LADDER) if hopeful else LADDER:
+        outcome = solver.contest(state, odds, max_nodes - spent)
+        spent += outcome.nodes
+        if outcome.verdict == OPEN and spent >= max_nodes:
+            return None, spent
+        if outcome.verdict != LIVES and not hopeful:
+            return odds, spent
+        hopeful = False
+    return NOTHING, spent
 
 
-def _wider(frame: Frame) -> Iterator[Frame]:
-    """Each takes in the empty points around the last, and the chains that they leave short."""
-    board, region = frame.board, frame.region
-    friends = board.of(frame.defender) - region
-    wall = list(board.parts(board.of(OPPONENT[frame.defender])))
-    while True:
-        more = board.liberties(region) - region - board.beside(friends)
-        region = region | more
-        for chain in wall:
-            outer = board.liberties(chain) - region
-            if len(outer) <= 1 and not board.beside(chain | outer) & friends:
-                region |= chain | outer if board.beside(chain) & region else set()
-        if not more or not fits(board, region):
-            return
-        yield replace(frame, region=region)
+@dataclass(order=True)
+class _Trial:
+    """Of one claim at one opening. The least is the next to be searched."""
+
+    rank: float
+    opening: Opening = field(compare=False)
+    solver: FightSolver = field(compare=False)
+    claim: _Claim = field(compare=False)
+    weight: float = field(compare=False)
+    nodes: int = field(compare=False, default=0)
+
+
+def _try(
+    frame: Frame, places: list[Opening], claims: list[_Claim], max_nodes: int, memory: int
+) -> Finding:
+    """Search a stint at a time, wherever a claim looks likeliest to fail for least work."""
+    memory, queue = min(memory // (len(places) + 1), SPARE_MEMORY), list[_Trial]()
+    for place in places:
+        if place.region != frame.region and claims:
+            solver = FightSolver(LifeAndDeath(replace(frame, region=place.region)), memory)
+            weight = 1 / MOST_BIAS if _joins(place, places) else 1.0
+            queue += [
+                _Trial(0, place, solver, claim, weight * _weight(frame, claim, place))
+                for claim in claims
+            ]
+    spent = 0
+    while queue and spent < max_nodes:
+        trial = heapq.heappop(queue)
+        claim, solver = trial.claim, trial.solver
+        state = solver.game.parse(claim.move)
+        found = solver.contest(state, claim.odds, STINT)
+        spent += found.nodes
+        trial.nodes += found.nodes
+        if found.verdict not in (OPEN, claim.verdict):
+            return Finding(_needed(frame, solver.game, found.zone), spent=spent)
+        if found.verdict == OPEN and found.nodes >= STINT:  # or else neither can force an end
+            bias = solver.odds_against(state, claim.odds, LIVES + DIES - claim.verdict)
+            trial.rank = trial.nodes * min(max(bias, 1 / MOST_BIAS), MOST_BIAS) / trial.weight
+            heapq.heappush(queue, trial)
+    undecided = [place for place in places if any(trial.opening is place for trial in queue)]
+    doubtful = [place.points for place in undecided if not _joins(place, undecided)]
+    return Finding(set(), frozenset().union(*doubtful), spent)
+
+
+def _weight(frame: Frame, claim: _Claim, place: Opening) -> float:
+    """The defender is likeliest to use an opening by starting near it."""
+    if frame.to_play != frame.defender or claim.move in ("", "pass"):
+        return claim.weight
+    x, y = frame.board.point(claim.move)
+    near = any(abs(x - a) + abs(y - b) <= NEAR for a, b in place.points)
+    return claim.weight * (MOST_BIAS if near else 1)
+
+
+def _joins(place: Opening, places: list[Opening]) -> bool:
+    return any(other.points < place.points for other in places)
+
+
+def _needed(frame: Frame, wider: LifeAndDeath, zone: Points) -> set[Point]:
+    """The new points of a proof in a wider frame."""
+    used = {point for point in wider.frame.region if zone & only(wider.numbers[point])}
+    attached = frame.board.flood(frame.region, used) - frame.region
+    return attached or wider.frame.region - frame.region

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from negastore.errors import InputError
+from negastore.games.life_and_death.openings import assumptions
 from tests.games.life_and_death.diagrams import TURNS, rules, sgf, turned_name
 
 CLOSED = "...ox oooox xxxxx"
@@ -33,9 +36,14 @@ def test_small_gaps_in_the_wall_do_not_let_the_fight_out():
     assert not room & names("F15 K19 A15")
 
 
-def test_a_gap_towards_the_centre_is_noted():
-    assert "open at F17" in rules(sgf(GAPS)).notes[0]
-    assert not rules(sgf(OPEN_EDGE)).notes
+def test_a_frame_that_has_had_no_trials_rests_on_all_its_openings():
+    assert "playing at F19 or beyond" in rules(sgf(OPEN_EDGE)).notes[0]
+    assert not rules(sgf(CLOSED)).notes
+
+
+def test_no_trial_settles_a_gap_towards_the_centre():
+    tried = replace(rules(sgf(GAPS)).game.frame, unsettled=frozenset())
+    assert assumptions(tried) == ("White cannot run away where the wall is open at F17.",)
 
 
 def test_a_single_way_out_is_part_of_the_problem():

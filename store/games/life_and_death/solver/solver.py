@@ -17,6 +17,7 @@ from ..kernels import (
     DEFENDER,
     EVEN,
     KO,
+    MAX_THREATS,
     PASS,
     SEKI,
     STATE_WORDS,
@@ -79,6 +80,8 @@ class FightSolver:
         low, high, outcome = least, most, Outcome()
         if (odds := _odds(turn, threshold)) is not None and self._is_usual(state, turn):
             outcome = self._settle(state, odds, allowance, stop)
+            if (state == self.game.first).all():
+                outcome = self._with_best_ko(outcome, allowance, stop)
         counted = turn.master > ATTACKER
         if outcome.verdict == LIVES:
             won = [value for value, odds in ODDS.items() if counted or odds >= outcome.odds]
@@ -163,6 +166,12 @@ class FightSolver:
         self._keep_pattern(state, outcome)
         return outcome._replace(nodes=spent)
 
+    def odds_against(self, state: Array, odds: int, verdict: int) -> float:
+        """For an open contest: how many times as hard one verdict looks to prove as the other."""
+        node = self._recall(state, odds)
+        ratio = (float(node["proof"]) + 1) / (float(node["disproof"]) + 1)
+        return ratio if verdict == LIVES + read_turn(state).attacker_moves else 1 / ratio
+
     def _settle(self, state: Array, odds: int, allowance: int, stop: Array) -> Outcome:
         """To rule out two eyes takes passes, and so has no zones. A kill may be quicker to find."""
         spent = 0
@@ -173,6 +182,25 @@ class FightSolver:
             spent = outcome.nodes
         outcome = self.contest(state, odds, allowance - spent, stop)
         return outcome._replace(nodes=outcome.nodes + spent)
+
+    def _with_best_ko(self, outcome: Outcome, allowance: int, stop: Array) -> Outcome:
+        """If the first player wins only by a ko, give it the move that needs the fewest threats."""
+        start = self.game.first
+        attacking = read_turn(start).attacker_moves
+        won, sign, spent = LIVES + attacking, -1 if attacking else 1, outcome.nodes
+        if outcome.verdict != won or outcome.odds == STRICT or sign * outcome.odds <= -ALL:
+            return outcome
+        lead, tried = 0, set()
+        while abs(lead) <= MAX_THREATS and lead not in tried:
+            tried.add(lead)
+            found = self.contest(start, sign * lead, allowance - spent, stop)
+            spent += found.nodes
+            if found.verdict == OPEN and (spent >= allowance or stop[0]):
+                return Outcome(nodes=spent)
+            if found.verdict == won:
+                outcome = outcome._replace(move=found.move)
+            lead += -1 if found.verdict == won else 1
+        return outcome._replace(nodes=spent)
 
     def _recall(self, state: Array, odds: int) -> Any:
         """Make a position the first node, with all that the table says of it."""
