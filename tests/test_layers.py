@@ -1,6 +1,7 @@
 """Imports point one way, and each layer keeps its secrets."""
 
 import ast
+import graphlib
 import importlib.util
 import re
 from pathlib import Path
@@ -50,6 +51,14 @@ def test_imports_point_down():
     ours = [(module, name) for module, name in IMPORTS if name.partition(".")[0] == "negastore"]
     assert len(ours) > 300
     assert [(a, b) for a, b in ours if LAYERS.index(layer(a)) > LAYERS.index(layer(b))] == []
+
+
+def test_no_imports_go_round_in_a_circle():
+    """Those inside functions, and those only for type checkers, count too."""
+    order = graphlib.TopologicalSorter()
+    for module, name in IMPORTS:
+        order.add(module.removesuffix(".__init__"), name)
+    assert len([*order.static_order()]) > 300  # which raises with the circle
 
 
 @pytest.mark.parametrize(
