@@ -78,18 +78,18 @@ def open_leaves(
     """Bring `final` up to date below a key, and list the keys that can still change it."""
 
     def work() -> list[int]:
-        graph.resume_pass()
+        graph.finality.resume()
         _settle(graph)
         slots = graph.find(np.array([root], np.uint64))
         if slots[0] == NONE:
             return [root]
         node = Id(int(graph.nodes(slots).id[0]))
-        graph.add_roots([node], [f"{root:016x}"])
+        graph.metadata.add_roots([node], [f"{root:016x}"])
         if loops:
-            graph.find_reach(node)
+            graph.finality.find_reach(node)
         ids = graph.frontier(node, limit)
         if len(ids) == 0 and not graph.node(node).final:
-            graph.find_reach(node)  # there is a loop after all
+            graph.finality.find_reach(node)  # there is a loop after all
         return [key for slots in graph.waves(ids) for key in graph.nodes(slots).key.tolist()]
 
     return _transact(session, graph, "frontier", work, Tries())
@@ -129,13 +129,13 @@ def _apply(graph: Graph, said: Statements) -> None:
     _settle(graph)
     for playouts in _waves(graph, said.playouts):
         descents = _trace(graph, [path for path, _ in playouts])
-        graph.back_up(descents, np.array([result for _, result in playouts]))
+        graph.statistics.back_up(descents, np.array([result for _, result in playouts]))
 
 
 def _expand(graph: Graph, keys: list[int], moves: list[dict[str, tuple[int, bool]]]) -> None:
     parents = _slots(graph, keys)
     counts = np.array([len(some) for some in moves])
-    numbers = graph.number_moves([name for some in moves for name in some])
+    numbers = graph.names.number([name for some in moves for name in some])
     children = _slots(graph, [child for some in moves for child, _ in some.values()])
     same_player = np.array([same for some in moves for _, same in some.values()])
     nodes, rows = graph.nodes(parents), np.repeat(np.arange(len(keys)), counts)

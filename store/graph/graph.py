@@ -1,21 +1,20 @@
 """The stored graph, as named operations on many nodes at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 import numpy as np
 
-from ..db import records, schema
+from ..db.names import MoveNames
 from ..db.outbox import Outbox
 from ..db.schema import NO_NODE, UNEXPANDED
 from ..errors import StorageError
 from ..evidence import Evidence
 from ..values import Array, Id, Ids, Keys, Slots, distinct
-from . import distance, finality, horizons, propagation, statistics, tightening
+from . import groups, propagation, tightening
 from .cache import Cache
 from .contribution import Contribution
-from .evidence_rows import EvidenceRow
+from .evidence_rows import EvidenceRows
 from .frontier import frontier
 from .horizons import Horizon, Side
 from .layout import NEW_ROW
@@ -52,6 +51,12 @@ class Graph:
         if self._held is None or self._held.outbox is not outbox:
             self._held = Cache(outbox, self.extreme, DEFAULT_MEMORY, wary=self._wary)
         return self._held
+
+    def _live(self, slots: Slots) -> Slots:
+        """Catches a slot from before room was made, unless as many nodes have been loaded since."""
+        if len(slots) and slots.max() >= self._cache.ws.count:
+            raise IndexError("a slot was kept while the graph made room: keep the node's id")
+        return slots
 
     # Memory
 
@@ -106,7 +111,7 @@ class Graph:
         return self._cache.load(np.atleast_1d(ids))
 
     def nodes(self, slots: Slots) -> Nodes:
-        return Nodes(self._cache.ws.records(slots))
+        return Nodes(self._cache.ws.records(self._live(slots)))
 
     def node(self, node: Id) -> Nodes:
         slots = self.load(node)
@@ -120,7 +125,7 @@ class Graph:
         return None if slot < 0 else (int(ws.nodes["low"][slot]), int(ws.nodes["high"][slot]))
 
     def states(self, slots: Slots) -> Array:
-        return self._cache.ws.states.take(slots, axis=0)
+        return self._cache.ws.states.take(self._live(slots), axis=0)
 
     def leaves(self, slots: Slots) -> Slots:
         """Those of the nodes that are neither expanded nor terminal, once each."""
@@ -131,24 +136,37 @@ class Graph:
 
     def edges(self, slots: Slots) -> Fan:
         """The edges of some nodes, whose children are loaded."""
-        self._cache.load_children(slots)
+        self._cache.load_children(self._live(slots))
         return self._cache.ws.fan(slots)
 
     def moves(self, fan: Fan) -> Array:
         moves: Array = self._cache.ws.edges["move"][fan.edges]
         return moves
 
-    def move_names(self) -> dict[int, str]:
-        return self._cache.names.names
+    @property
+    def distances(self) -> groups.Distances:
+        return groups.Distances(self._cache)
 
-    def visits(self, slots: Slots) -> tuple[Array, Array]:
-        """UCT's visits and unclamped means."""
-        found = self._cache.ws.statistics
-        return found["visits"][slots], found["mean"][slots]
+    @property
+    def finality(self) -> groups.Finality:
+        return groups.Finality(self._cache)
 
-    def edge_visits(self, fan: Fan) -> Array:
-        visits: Array = self._cache.ws.edge_statistics["visits"][fan.edges]
-        return visits
+    @property
+    def statistics(self) -> groups.Statistics:
+        return groups.Statistics(self._cache)
+
+    @property
+    def metadata(self) -> groups.Metadata:
+        return groups.Metadata(self._cache)
+
+    @property
+    def names(self) -> MoveNames:
+        return self._cache.names
+
+    @property
+    def evidence(self) -> EvidenceRows:
+        """For reading. `tighten` adds to it."""
+        return self._cache.evidence
 
     def view(self, *, visiting: bool = False) -> View:
         self._cache.ws.has_statistics |= visiting
@@ -173,26 +191,6 @@ class Graph:
         """The slots of some positions, and those among them that are new to the store."""
         return self._cache.add(keys, states)
 
-    def add_roots(self, ids: Sequence[Id], texts: list[str]) -> None:
-        outbox = self._cache.outbox
-        if new := records.new_roots(outbox.database, list(ids), texts):
-            outbox.insert(schema.root, new)
-            outbox.flush()
-
-    def proof_nodes(self, root: Id) -> int:
-        """The greatest `--proof-nodes` that a run from this root has seen through."""
-        return records.proof_nodes(self._cache.outbox.database, root)
-
-    def set_proof_nodes(self, root: Id, count: int) -> None:
-        self._cache.outbox.add(partial(records.set_proof_nodes, root=root, count=count))
-
-    def number_moves(self, names: Sequence[str], *, add: bool = True) -> Array:
-        """New names get numbers too; or, without `add`, NONE."""
-        return self._cache.names.number(names, add=add)
-
-    def name_moves(self, moves: Array, name_of: Callable[[int], str]) -> None:
-        self._cache.names.learn(distinct(moves), name_of)
-
     def link(
         self, parents: Slots, counts: Array, moves: Array, same_player: Array, children: Slots,
         *, merge: bool,
@@ -210,7 +208,7 @@ class Graph:
         tightening.mark_terminal(self._cache, slots, values, orphans=orphans)
 
     def tighten(self, slots: Slots, found: Evidence, nodes: Array | None = None) -> None:
-        tightening.tighten(self._cache, slots, found, nodes)
+        tightening.tighten(self._cache, self._live(slots), found, nodes)
 
     def retract(self, ids: Ids) -> None:
         """Makes room."""
@@ -227,46 +225,6 @@ class Graph:
         """Give best moves to distinct, expanded nodes that are final, as their children are."""
         tightening.choose(self._cache, slots, chosen)
 
-    def measure(self, slots: Slots, distances: Array, best: Ids) -> None:
-        """Record the exact distances of distinct nodes that are won or lost, and not terminal.
-
-        `best` has the child on such a line, which readers then take for the best move; or NO_NODE.
-        """
-        self._cache.measure(slots, distances.astype(np.int32), best.astype(np.int64))
-
-    def measured_children(self, ids: Ids) -> dict[int, int]:
-        """By id, for those of the nodes that have a distance: the child on its line."""
-        self._cache.save_distances()
-        (outbox := self._cache.outbox).flush()
-        found = outbox.database.select(schema.distance, "id", ids, "id", "best")
-        return dict(zip(found["id"].tolist(), found["best"].tolist(), strict=True))
-
-    def horizons(self, ids: Ids) -> dict[Side, Horizon]:
-        return horizons.stored(self._cache.outbox, ids)
-
-    def set_horizons(self, found: dict[Side, Horizon]) -> None:
-        if found:
-            horizons.save(self._cache.outbox, found)
-
-    def begin_measuring(self) -> None:
-        """Have distances derived for all that full solves have reached."""
-        distance.begin(self._cache)
-
-    @property
-    def measuring(self) -> bool:
-        """Whether distances are being derived. No others may be recorded until that has ended."""
-        return bool(self._cache.unmeasured)
-
-    def derive_distances(self) -> None:
-        """Do a wave of that. Makes room."""
-        distance.advance(self._cache)
-
-    def evidence(self, ids: Ids) -> dict[int, EvidenceRow]:
-        return self._cache.evidence.of(ids)
-
-    def with_evidence(self, limit: int | None = None) -> Ids:
-        return self._cache.evidence.ids(limit)
-
     def shun(self, parent: Slots, hasty: Slots) -> None:
         """Have a lost node choose again, knowing that some of its children end at the next move."""
         ws = self._cache.ws
@@ -282,61 +240,7 @@ class Graph:
         """Do a wave of what is pending. Makes room."""
         propagation.advance(self._cache, thorough=thorough)
 
-    def find_reach(self, root: Id, *, everywhere: bool = False) -> int:
-        """Bring `final` up to date below a root, and return the size of the pass. Makes room."""
-        return finality.find_reach(self._cache, root, everywhere=everywhere)
-
-    def resume_pass(self) -> None:
-        """Finish a pass for finality that was stopped. The graph must not change before that."""
-        finality.resume(self._cache)
-
-    def abandon_pass(self) -> None:
-        finality.abandon(self._cache)
-
-    def back_up(self, descents: statistics.Descents, results: Array) -> None:
-        statistics.back_up(self._cache, descents, results)
-
-    def add_priors(
-        self, parents: Slots, children: Slots, same_player: Array, priors: Array
-    ) -> None:
-        """Give linked nodes priors, a row for each move. Moves with one effect add theirs up."""
-        statistics.add_priors(self._cache, parents, children, same_player, priors)
-
-    def forget_statistics(self) -> None:
-        statistics.forget(self._cache)
-
-    def restart(self, root: Id) -> int | None:
-        """The playouts that an unfinished `uct --restart` from this root aims at."""
-        (outbox := self._cache.outbox).flush()
-        return records.restart(outbox.database, root)
-
-    def set_restart(self, root: Id, playouts: int | None) -> None:
-        self._cache.outbox.add(partial(records.set_restart, root=root, playouts=playouts))
-
-    @property
-    def provenance(self) -> str | None:
-        """The record of whose statistics it holds: empty for playouts, and None without any."""
-        return records.provenance(self._cache.outbox.database)
-
-    @provenance.setter
-    def provenance(self, record: str) -> None:
-        self._cache.outbox.add(partial(records.set_provenance, record=record))
-
-    def abandon_descents(self) -> None:
-        ws = self._cache.ws
-        ws.statistics["in_flight"][: ws.count] = 0
-        ws.edge_statistics["in_flight"][: ws.edge_count] = 0
-
     # Saving
-
-    @property
-    def fingerprint(self) -> records.Fingerprint:
-        """What the store remembers of the rules that it was written under."""
-        return records.fingerprint(self._cache.outbox.database)
-
-    @fingerprint.setter
-    def fingerprint(self, record: records.Fingerprint) -> None:
-        self._cache.outbox.add(partial(records.set_fingerprint, record=record))
 
     @property
     def batches(self) -> int:

@@ -83,7 +83,7 @@ class Engine:
         if budget.batches == budget.limits.max_batches:
             return "limit"
         if fingerprint is not None:
-            graph.fingerprint = fingerprint
+            graph.metadata.fingerprint = fingerprint
         budget.bytes = self._session.size()
         job.lookup.refresh()
         stopped: Stopped = "done"
@@ -104,7 +104,7 @@ class Engine:
         """Refuse other rules than the store's. Gives a new record, if there is any to be made."""
         if not is_users(rules := self._rules):
             return None
-        old = self._graph.fingerprint
+        old = self._graph.metadata.fingerprint
         code = recognise(rules, *old, same_rules=self._same_rules)
         new = Fingerprint(code, playouts.extended(rules, old.playouts, root.state))
         return None if new == old else new
@@ -116,7 +116,7 @@ class Engine:
             states = stack_states([one.state for one in asked[first : first + wave]])
             slots = store_positions(graph, self._rules, *self._rules.identify(states))
             ids += graph.nodes(slots).id.tolist()
-        graph.add_roots(ids, [one.text for one in asked])
+        graph.metadata.add_roots(ids, [one.text for one in asked])
         return ids
 
 

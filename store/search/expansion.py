@@ -6,7 +6,7 @@ from ..errors import CollisionError
 from ..graph.graph import Graph
 from ..rules.checks.users import sample
 from ..rules.interface import Expansion, Rules
-from ..values import ONGOING, Array, Keys, Slots, widen
+from ..values import ONGOING, Array, Keys, Slots, distinct, widen
 
 
 def impostors(rules: Rules, stored: Array, states: Array) -> Array:
@@ -58,8 +58,8 @@ def expand(graph: Graph, rules: Rules, slots: Slots, found: Expansion | None = N
     children = store_positions(graph, rules, found.keys, found.states)
     if found.names is None:
         moves = found.moves
-        graph.name_moves(moves, rules.move_name)
+        graph.names.learn(distinct(moves), rules.move_name)
     else:
-        moves = graph.number_moves(found.names)[found.moves]
+        moves = graph.names.number(found.names)[found.moves]
     graph.link(slots, found.counts, moves, found.same_player, children, merge=True)
     return len(slots)

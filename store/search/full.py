@@ -13,7 +13,7 @@ PASS_GROWTH = 4
 def solve_fully(job: Job, root: Id) -> None:
     if not (sweep := job.graph.sweep(root)).finished:
         _expand_all(job, root, sweep)
-    job.graph.begin_measuring()
+    job.graph.distances.begin_deriving()
     job.derive_distances()
 
 
@@ -32,7 +32,7 @@ def _expand_all(job: Job, root: Id, sweep: Sweep) -> None:
         job.settle()
     job.settle()
     if loops:
-        name_moves(job, graph.with_evidence())
+        name_moves(job, graph.evidence.ids(None))
     if loops or not graph.node(root).final:
         job.find_reach(everywhere=True)
     sweep.finish()

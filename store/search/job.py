@@ -112,25 +112,25 @@ class Job:
         """Bring `final` up to date below the root. Returns the size of the pass."""
         self.settle()
         with self._passing():
-            size = self.graph.find_reach(self._focus or self.root, everywhere=everywhere)
+            size = self.graph.finality.find_reach(self._focus or self.root, everywhere=everywhere)
         self._grown = False
         return size
 
     def resume(self) -> None:
         """Finish what an earlier run was stopped in, and what must end before the graph changes."""
         with self._passing():
-            self.graph.resume_pass()
+            self.graph.finality.resume()
         self.derive_distances()
 
     def derive_distances(self) -> None:
         """Finish that, if it is under way. It may go on over several batches."""
-        while self.graph.measuring:
+        while self.graph.distances.deriving:
             self.budget.doing("working out distances")
             if (overdue := self._pace.overdue()) or self.budget.limits.batch_size is None:
                 self.did(0, ends_batch=overdue)
                 self.allow()
             self.budget.check()
-            self.graph.derive_distances()
+            self.graph.distances.derive()
             self.budget.doing(None)
 
     def conclude(self) -> None:
@@ -138,9 +138,9 @@ class Job:
         if self._grown and self._pass_began is None and not self.graph.pending:
             self._grace = CONCLUDING_SECONDS
             try:
-                self.graph.find_reach(self.root)
+                self.graph.finality.find_reach(self.root)
             except StoppedError:
-                self.graph.abandon_pass()
+                self.graph.finality.abandon()
 
     @contextmanager
     def _passing(self) -> Iterator[None]:

@@ -65,7 +65,9 @@ def look_up(graph: Graph, tablebases: Tablebases, slots: Slots) -> None:
         family[news], Evidence(Source.TABLEBASE, *(found[b][news] for b in ("low", "high")))
     )
     measured = news & nodes.leaf & (found["distance"] > 0)
-    graph.measure(family[measured], found["distance"][measured], np.full(measured.sum(), NO_NODE))
+    graph.distances.record(
+        family[measured], found["distance"][measured], np.full(measured.sum(), NO_NODE)
+    )
 
     own = found[np.searchsorted(family, slots)]
     chooses = (own["held"] == 1) & graph.nodes(slots).expanded
@@ -75,7 +77,7 @@ def look_up(graph: Graph, tablebases: Tablebases, slots: Slots) -> None:
     best = fan.children[outcomes.best_moves(own, fan.rows, children, fan.same_player)]
     ids, decided = graph.nodes(best).id, own["distance"] > 0
     graph.choose(parents, ids)
-    graph.measure(parents[decided], own["distance"][decided], ids[decided])
+    graph.distances.record(parents[decided], own["distance"][decided], ids[decided])
 
 
 def _outcomes(graph: Graph, tablebases: Tablebases, slots: Slots) -> Array:

@@ -65,11 +65,11 @@ def _move_faults(graph: Graph, rules: Rules, parents: Slots) -> Iterator[str]:
     yield from faults(parents[rows[others]], "has a child that is another position")
 
     if legal.names is None:
-        names = graph.move_names()
+        names = graph.names.names
         misnamed = [m for m in distinct(legal.moves).tolist() if names.get(m) != rules.move_name(m)]
         numbers = np.where(np.isin(legal.moves, misnamed), NONE, legal.moves)
     else:
-        numbers = graph.number_moves(legal.names, add=False)[legal.moves]
+        numbers = graph.names.number(legal.names, add=False)[legal.moves]
     labels, stored_labels = rows << 32 | (numbers + 1), fan.rows << 32 | (graph.moves(fan) + 1)
     order = np.argsort(labels)
     match = order[np.minimum(np.searchsorted(labels[order], stored_labels), len(order) - 1)]

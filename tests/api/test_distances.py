@@ -33,7 +33,7 @@ def test_a_recorded_distance_brings_its_best_move(db, tmp_path):
         graph = store._writer.graph
         keys = np.array([store.query(name).key for name in ("n0", "quick", "q1")], np.uint64)
         slots = graph.find(keys)
-        graph.measure(slots[:2], np.array([3, 2]), graph.nodes(slots[1:]).id)
+        graph.distances.record(slots[:2], np.array([3, 2]), graph.nodes(slots[1:]).id)
         graph.commit("proof", "test")
 
         for root in (store.query(), store.get(before.key)):

@@ -47,7 +47,7 @@ def test_in_little_memory_and_stopped_at_every_wave_they_are_never_wrong(
         db, stopped = new_sqlite(), "limit"
         while stopped != "done":
             with negastore.open(db, file) as store:
-                resumed += store._writer.graph.measuring
+                resumed += store._writer.graph.distances.deriving
                 stopped = store.solve(strategy="full", batch_size=20, max_batches=1).run.stopped
                 found = assert_distances(store, model)
                 assert store.verify().problems == []
@@ -121,7 +121,7 @@ def test_retracting_evidence_drops_the_distances_that_rest_on_it(db):
             batch.tighten(2, -1, -1)
         graph = store._writer.graph
         slots = graph.find(np.array([1, 2], np.uint64))
-        graph.measure(slots, np.array([5, 4]), np.array([graph.nodes(slots).id[1], 0]))
+        graph.distances.record(slots, np.array([5, 4]), np.array([graph.nodes(slots).id[1], 0]))
         graph.commit("batch", "test")
         assert store.get(1).distance == 5
         with store.batch() as batch:

@@ -133,3 +133,14 @@ def test_a_long_cascade_goes_on_in_the_next_batch(db, tmp_path, forgetful, monke
             assert store.verify().problems == []
     assert known[0] < known[1] < known[-1] == 41
     assert root.value == 2
+
+
+def test_a_slot_that_was_kept_while_room_was_made_is_refused():
+    with negastore.open(":memory:", "tictactoe") as store:
+        store.solve()
+        graph = store._writer.graph
+        slots = graph.load(1)
+        assert graph.nodes(slots).id.tolist() == [1]
+        graph.make_room(surely=True)
+        with pytest.raises(IndexError, match="made room"):
+            graph.nodes(slots)

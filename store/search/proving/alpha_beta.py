@@ -117,12 +117,12 @@ class AlphaBeta:
         if node not in self._orders:
             if len(self._orders) >= REMEMBERED_ORDERS:
                 self._orders.clear()
-            if graph.edge_visits(fan).min() >= TRUSTED_VISITS:
-                ranks = graph.visits(fan.children)[1] * np.where(fan.same_player, -1, 1)
+            if graph.statistics.edge_visits(fan).min() >= TRUSTED_VISITS:
+                ranks = graph.statistics.visits(fan.children)[1] * np.where(fan.same_player, -1, 1)
             else:
                 [state] = graph.states(graph.load(node))
                 ranks = prober.ranks(state, graph.nodes(fan.children).key)
-            if node == self.root and (claim := graph.evidence(np.array([node], "i8")).get(node)):
+            if node == self.root and (claim := graph.evidence.of(np.array([node], "i8")).get(node)):
                 ranks = np.where(graph.nodes(fan.children).key == claim.best_key, -2, ranks)
             self._orders[node] = np.argsort(ranks)
         return self._orders[node]

@@ -20,7 +20,7 @@ MOST_RESISTING = 64
 
 def derive(job: Job, ids: Ids) -> None:
     graph = job.graph
-    for node in sorted(graph.evidence(ids), reverse=True):
+    for node in sorted(graph.evidence.of(ids), reverse=True):
         graph.make_room()
         known = graph.node(Id(node))
         if known.expanded and known.best == NO_NODE:

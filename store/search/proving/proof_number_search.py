@@ -136,7 +136,7 @@ class ProofNumberSearch:
             self._estimates[: len(known)] = known
             self._vertices = np.zeros(4 * count, numbers.VERTEX)
         if len(new := graph.leaves(np.arange(self._estimated, count, dtype="i8"))):
-            visits, means = graph.visits(new)
+            visits, means = graph.statistics.visits(new)
             guesses = self.job.rules.estimates(graph.states(new))
             self._estimates[new] = np.where(visits > 0, means, guesses)
         self._estimated = count

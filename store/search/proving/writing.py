@@ -52,11 +52,11 @@ def write_value(job: Job, root: Id, value: int, most: int) -> bool:
 def complete(job: Job, root: Id, most: int) -> bool:
     """Store the rest of a solved root's proof. False if this finds it to have over `most` nodes."""
     graph = job.graph
-    if len(graph.with_evidence(1)) == 0 or graph.proof_nodes(root) >= most:
+    if len(graph.evidence.ids(1)) == 0 or graph.metadata.proof_nodes(root) >= most:
         return True
     gaps, stored = _gaps(job, root, most)
     whole = stored <= most and _write_if_small(job, gaps, most - stored)
-    graph.set_proof_nodes(root, most)
+    graph.metadata.set_proof_nodes(root, most)
     return whole
 
 
@@ -144,7 +144,7 @@ def _own_claims(job: Job, slots: Slots, holds: bool) -> Array:
     nodes = job.graph.nodes(slots)
     claims = claims_on(nodes.id, nodes.low if holds else nodes.high + 1, holds)
     if job.rules.identity.loops and len(slots):
-        known = job.graph.evidence(nodes.id)
+        known = job.graph.evidence.of(nodes.id)
         claims["within"] = [known[node].plies if node in known else 0 for node in nodes.id.tolist()]
     return claims
 

@@ -73,7 +73,7 @@ class Deepening:
         """Bring horizons into memory, and up to date with what their nodes themselves show."""
         graph, horizons = self._graph, self._horizons
         if missing := [side for side in sides if side not in horizons]:
-            found = graph.horizons(np.array([side.node for side in missing], "i8"))
+            found = graph.distances.horizons(np.array([side.node for side in missing], "i8"))
             horizons.update({side: found.get(side, Horizon()) for side in missing})
         nodes = graph.nodes(self._slots(sides))
         ceiling, floor = nodes.reach
@@ -84,7 +84,7 @@ class Deepening:
 
     def _learn(self, news: dict[Side, Horizon]) -> None:
         self._horizons.update(news)
-        self._graph.set_horizons(news)
+        self._graph.distances.set_horizons(news)
 
     def _slots(self, sides: list[Side]) -> Slots:
         return self._graph.load(np.array([side.node for side in sides], "i8"))
@@ -118,7 +118,7 @@ class Deepening:
         if exact:
             self._job.settle()
             plies, best = below[row].plies + 1, np.array([children[row].node], "i8")
-            self._graph.measure(self._slots([side]), np.array([plies]), best)
+            self._graph.distances.record(self._slots([side]), np.array([plies]), best)
             self._horizons[side] = Horizon(plies, exact=True)
         elif plies > own.plies:
             self._learn({side: own._replace(plies=plies)})

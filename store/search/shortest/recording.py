@@ -57,14 +57,14 @@ def record_line(job: Job, node: Id) -> None:
             recording = _Recording(job)
             recording.write_top(recording.claim(node, within), through=True)
         within = int(graph.node(node).distance) - 1
-        node = Id(graph.measured_children(np.array([node], "i8"))[node])
+        node = Id(graph.distances.children(np.array([node], "i8"))[node])
         if node == NO_NODE:  # the rest is in a tablebase
             return
 
 
 def record_proof(job: Job, root: Id, most: int) -> bool:
     """Store all of a shortest win, against any defence. False if it has more than `most` nodes."""
-    if job.graph.proof_nodes(root) >= most:
+    if job.graph.metadata.proof_nodes(root) >= most:
         return True
     recording, fits = _Recording(job, most), False
     with suppress(TooHardError):
@@ -74,7 +74,7 @@ def record_proof(job: Job, root: Id, most: int) -> bool:
         job.budget.doing("storing the proof")
         recording.write()
         job.budget.doing(None)
-    job.graph.set_proof_nodes(root, most)
+    job.graph.metadata.set_proof_nodes(root, most)
     return fits
 
 
@@ -139,7 +139,7 @@ class _Recording:
             job.expand(slots)
             job.settle()
             best = graph.nodes(graph.find(wave["best"].copy())).id
-            graph.measure(graph.load(ids), wave["plies"], best)
+            graph.distances.record(graph.load(ids), wave["plies"], best)
         job.settle()
 
     def _stored(self, wins: Array) -> Slots:

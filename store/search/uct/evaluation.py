@@ -41,7 +41,7 @@ class Evaluation:
         try:
             self._count(descents, sample=visits & (visits - 1) == 0)
         except EvaluatorError:
-            graph.abandon_descents()
+            graph.statistics.abandon_descents()
             if job.budget.playouts:
                 job.finish(None)  # the waves before this one may have been costly
             raise
@@ -53,17 +53,17 @@ class Evaluation:
         results = as_mean(nodes.low, graph.extreme)
         new = (nodes.low < nodes.high) & ~descents.heads["looped"]
         if not new.any():
-            graph.back_up(descents, results)
+            graph.statistics.back_up(descents, results)
             return
         slots, bare = slots[new], nodes.leaf[new]
         found = job.rules.expand(states := graph.states(slots))
         results[new], priors = self._score(Leaves(job.rules, states, found), sample=sample)
-        graph.back_up(descents, results)
+        graph.statistics.back_up(descents, results)
         job.expand(slots[bare], is_work=False, found=_moves_of(found, bare))
         if priors is not None:
             graph.load_edges(slots)
             parents, children = np.repeat(slots, found.counts), graph.find(found.keys)
-            graph.add_priors(parents, children, found.same_player, priors)
+            graph.statistics.add_priors(parents, children, found.same_player, priors)
 
     def _score(self, leaves: Leaves, *, sample: bool) -> Scores:
         scores = score(self._evaluator, leaves)
@@ -76,7 +76,7 @@ class Evaluation:
         if (sample or self._provenance is None) and (
             new := provenance.sampling(leaves, scores)
         ) != provenance:
-            self._provenance, self._job.graph.provenance = new, new.encode()
+            self._provenance, self._job.graph.metadata.provenance = new, new.encode()
         return scores
 
 

@@ -39,9 +39,9 @@ class Playouts:
                     graph.states(slots[unknown]), seeds, job.budget.check
                 )
             except StoppedError:
-                graph.abandon_descents()
+                graph.statistics.abandon_descents()
                 raise
-        graph.back_up(descents, as_mean(values, graph.extreme))
+        graph.statistics.back_up(descents, as_mean(values, graph.extreme))
         leaves = slots[unknown & nodes.leaf]
-        job.expand(leaves[graph.visits(leaves)[0] >= self._ripe], is_work=False)
+        job.expand(leaves[graph.statistics.visits(leaves)[0] >= self._ripe], is_work=False)
         return count

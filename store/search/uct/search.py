@@ -77,33 +77,33 @@ class Uct:
 
     def finish(self, job: Job, root: Id) -> None:
         """The run has reached its end, so the next restart drops the statistics again."""
-        if (aim := job.graph.restart(root)) is not None and aim <= self.playouts:
-            job.graph.set_restart(root, None)
+        if (aim := job.graph.metadata.restart(root)) is not None and aim <= self.playouts:
+            job.graph.metadata.set_restart(root, None)
 
     def _provenance(self, job: Job, root: Id) -> Provenance | None:
         """That of the statistics which this run adds to, or None if it starts without any."""
         graph = job.graph
         may_drop = self.restart and not job.budget.batches  # not again after a lost connection
-        if not may_drop or graph.restart(root) == self.playouts:
+        if not may_drop or graph.metadata.restart(root) == self.playouts:
             try:
                 return self._confirmed_provenance(job, root)
             except ForeignStatisticsError:
                 if not may_drop:
                     raise
-        graph.forget_statistics()
-        graph.set_restart(root, self.playouts)
+        graph.statistics.forget()
+        graph.metadata.set_restart(root, self.playouts)
         return None
 
     def _confirmed_provenance(self, job: Job, root: Id) -> Provenance | None:
         graph = job.graph
-        if (record := graph.provenance) is None:
+        if (record := graph.metadata.provenance) is None:
             return None
         check_evaluator(provenance := Provenance.decode(record), self.evaluator, job.rules)
         if self.evaluator is None:
             return provenance
         fuller = provenance.with_common(self.evaluator, job.rules, graph.states(graph.load(root)))
         if fuller != provenance:
-            graph.provenance = fuller.encode()
+            graph.metadata.provenance = fuller.encode()
         return fuller
 
     def _waves(self, job: Job, provenance: Provenance | None, breadth: int) -> Waves:
@@ -116,4 +116,4 @@ class Uct:
 
 
 def _visits(job: Job, root: Id) -> int:
-    return int(job.graph.visits(job.graph.load(root))[0][0])
+    return int(job.graph.statistics.visits(job.graph.load(root))[0][0])
