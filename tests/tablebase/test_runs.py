@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import negastore
-from negastore.search.workers import processes
+from negastore.parallel import processes
 from negastore.tablebase import packing
 from tests import commands
 from tests.cli.test_explorer import serving
