@@ -145,7 +145,7 @@ def test_the_command_shows_its_framing_and_shares_its_store(tmp_path, new_sqlite
 
 def enclosed_problems():
     if not DATA.is_dir():
-        return []
+        return [{"file": "no data"}]  # so that the test is skipped, and not lost
     with (DATA / "sgf" / "index.tsv").open() as index:
         rows = csv.DictReader(index, delimiter="\t")
         return [row for row in rows if 0 < int(row["empty_points_estimate"] or 0) <= 6]
