@@ -16,10 +16,10 @@ from ...native.jit import kernel
 from ...values import ONGOING, Array
 from ..go.points import MAX_POINTS, Points, first, only
 from ..go.stones import NO_KO, list_points, read, write
-from .choices import forcing, not_losing, relevant, winning
 from .fight import ATTACKING, DEFENDING, START, Fight, legal, place, read_fight
+from .heuristic import life_estimate
 from .life import is_alive, is_dead
-from .outlook import outlook
+from .pruning import forcing, not_losing, relevant, winning
 
 TURN, STATE_WORDS = 4, 5
 PASS, SETTLE = MAX_POINTS, MAX_POINTS + 1
@@ -194,7 +194,7 @@ def value(params: Array, state: Array) -> int:
 @kernel
 def estimate(params: Array, state: Array) -> float:
     turn = read_turn(state)
-    guess = outlook(read_fight(params, state), turn.attacker_moves)
+    guess = life_estimate(read_fight(params, state), turn.attacker_moves)
     return -guess if turn.attacker_moves else guess
 
 

@@ -36,7 +36,7 @@ CLAIM_COST = 2
 settle nothing. So the claims' nodes count so many times."""
 CLAIM_NODES = 300_000
 """For the start, and again for all first moves. The solution needs that work anyway."""
-STINT = 5_000
+SLICE = 5_000
 MOST_BIAS = 4.0
 """A claim that looks like failing gets up to so many times its share, and a safe one less."""
 NEAR = 3
@@ -104,7 +104,7 @@ def _claims(solver: FightSolver) -> _Claims:
     if best == NOTHING and not defending:
         return _Claims([_Claim("", -ALL, LIVES, 1.0)], spent, whole=True, futile=True)
     waiting = {game.names[move]: game.played(game.first, move) for move in game.legal(game.first)}
-    levels, left, max_nodes = dict[str, int](), CLAIM_NODES, STINT
+    levels, left, max_nodes = dict[str, int](), CLAIM_NODES, SLICE
     while waiting and left > 0:
         for move, state in list(waiting.items()):
             level, nodes = _level(solver, state, max(min(max_nodes, left), 0))
@@ -157,7 +157,7 @@ class _Trial:
 def _try(
     frame: Frame, places: list[Opening], claims: list[_Claim], max_nodes: int, memory: int
 ) -> Finding:
-    """Search a stint at a time, wherever a claim looks likeliest to fail for least work."""
+    """Search a slice at a time, wherever a claim looks likeliest to fail for least work."""
     memory, queue = min(memory // (len(places) + 1), SPARE_MEMORY), list[_Trial]()
     for place in places:
         if place.region != frame.region and claims:
@@ -172,12 +172,12 @@ def _try(
         trial = heapq.heappop(queue)
         claim, solver = trial.claim, trial.solver
         state = solver.game.parse(claim.move)
-        found = solver.contest(state, claim.odds, STINT)
+        found = solver.contest(state, claim.odds, SLICE)
         spent += found.nodes
         trial.nodes += found.nodes
         if found.verdict not in (OPEN, claim.verdict):
             return Finding(_needed(frame, solver.game, found.zone), spent=spent)
-        if found.verdict == OPEN and found.nodes >= STINT:  # or else neither can force an end
+        if found.verdict == OPEN and found.nodes >= SLICE:  # or else neither can force an end
             bias = solver.odds_against(state, claim.odds, LIVES + DIES - claim.verdict)
             trial.rank = trial.nodes * min(max(bias, 1 / MOST_BIAS), MOST_BIAS) / trial.weight
             heapq.heappush(queue, trial)

@@ -9,7 +9,7 @@ import pytest
 import negastore
 from benchmarks.random_problems import random_games
 from negastore.games.life_and_death import ProblemRules
-from negastore.games.life_and_death.solver import FightSolver, crew
+from negastore.games.life_and_death.solver import FightSolver, parallel
 from negastore.games.life_and_death.solver.nodes import ALL, OPEN
 from tests.games.life_and_death.diagrams import rules, sgf
 
@@ -87,7 +87,7 @@ def test_a_table_that_is_far_too_small_only_costs_time():
 @pytest.mark.parametrize("memory", [40_000, 1 << 24])
 @pytest.mark.parametrize("name", ["ko", "outside liberties"])
 def test_threads_that_share_a_table_prove_the_same(monkeypatch, name, memory):
-    monkeypatch.setattr(crew, "ALONE", 1)
+    monkeypatch.setattr(parallel, "ALONE", 1)
     check(rules(sgf(DIAGRAMS[name])), 300, memory, threads=3)
 
 
@@ -96,7 +96,7 @@ def test_threads_agree_with_one_thread_on_larger_problems():
     for game in itertools.islice(random_games(random.Random(3)), 60):
         alone, together = FightSolver(game, 1 << 24), FightSolver(game, 1 << 22)
         together.threads, found = 4, alone.contest(game.first, ALL, 10_000)
-        if found.verdict != OPEN and found.nodes > crew.ALONE:
+        if found.verdict != OPEN and found.nodes > parallel.ALONE:
             assert together.contest(game.first, ALL, PLENTY).verdict == found.verdict
             compared += 1
     assert compared >= 5

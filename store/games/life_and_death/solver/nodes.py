@@ -28,7 +28,7 @@ NODE = np.dtype(
     [
         ("stones", "u8", 4),
         ("turn", "i8"),
-        ("zone", "u8", 2),  # or, while it is open, the network's doubts about its moves
+        ("zone", "u8", 2),  # or, while it is open, the network's penalties for its moves
         ("proof", "f4"),  # the estimated work of showing that the mover wins
         ("disproof", "f4"),
         ("work", "f4"),  # the positions that have been expanded for it
@@ -37,7 +37,7 @@ NODE = np.dtype(
         ("verdict", "i1"),
         ("odds", "i1"),
         ("move", "u1"),  # that wins
-        ("hope", "i1"),  # the network's guesses, once it has been expanded
+        ("logit", "i1"),  # the network's guesses, once it has been expanded
         ("cost", "i1"),
     ],
     align=True,
@@ -54,14 +54,14 @@ class Outcome(NamedTuple):
 
 BUCKET, FIRST_BUCKETS, MAX_BUCKETS, GROWTH = 8, 1 << 10, 1 << 25, 4
 ENTRIES, BUCKETS, LOCK, COUNTS = 0, 8, 16, 24
-"""Places in `Table.counts`, each on a cache line of its own."""
+"""Places in `ProofTable.counts`, each on a cache line of its own."""
 BYTES_AN_ENTRY = NODE.itemsize + 8
 _INDEX = (1 << 32) - 1
 _WORTH_SHIFT, _TAG_SHIFT = 32, 40
 """A slot is a tag from the hash, then its entry's worth, then its entry's index. 0 is free."""
 
 
-class Table(NamedTuple):
+class ProofTable(NamedTuple):
     """It compares whole positions. It starts small, so that memory is touched only as it fills.
 
     Threads share it. Writers take turns. A reader copies an entry, and takes one that was written
@@ -74,13 +74,13 @@ class Table(NamedTuple):
     """Of the entries and of the buckets that are in use, and the writers' lock."""
 
 
-def new_table(memory: int) -> Table:
+def new_table(memory: int) -> ProofTable:
     buckets, growth = min(max(memory // BYTES_AN_ENTRY // BUCKET, 16), MAX_BUCKETS), 1
     while buckets >= GROWTH * FIRST_BUCKETS:
         buckets, growth = buckets // GROWTH, growth * GROWTH
     size, counts = buckets * growth * BUCKET, np.zeros(COUNTS, np.int64)
     counts[BUCKETS] = buckets
-    return Table(np.zeros(size, np.int64), np.zeros(size + 1, NODE), counts)
+    return ProofTable(np.zeros(size, np.int64), np.zeros(size + 1, NODE), counts)
 
 
 @inline
@@ -92,7 +92,7 @@ def hash_of(node: Any) -> Any:
 
 
 @inline
-def bucket_of(table: Table, hashed: int) -> int:
+def bucket_of(table: ProofTable, hashed: int) -> int:
     return int((hashed >> 8 & _INDEX) * table.counts[BUCKETS] >> 32) * BUCKET
 
 
@@ -105,7 +105,9 @@ def is_same(a: Any, b: Any) -> bool:
 
 
 @inline
-def look_up(table: Table, nodes: Array, at: int, hashed: int, odds: int, this_round: int) -> bool:
+def look_up(
+    table: ProofTable, nodes: Array, at: int, hashed: int, odds: int, this_round: int
+) -> bool:
     """Replace a node with the entry that says most about it at some odds, if there is one.
 
     The last of the nodes is spare.
@@ -142,7 +144,7 @@ def _slot(node: Any, hashed: int, index: int) -> int:
 
 
 @lean_kernel
-def _grow(table: Table) -> None:
+def _grow(table: ProofTable) -> None:
     """Each bucket divides, so none overflows."""
     for at in range(table.counts[BUCKETS] * BUCKET):
         table.slots[at] = 0
@@ -156,7 +158,7 @@ def _grow(table: Table) -> None:
 
 
 @lean_kernel
-def remember(table: Table, node: Any, hashed: int, odds: int) -> None:
+def remember(table: ProofTable, node: Any, hashed: int, odds: int) -> None:
     """In place of what was open at the same odds, or else of the entry that took least work."""
     counts = pointer_to(table.counts)
     while not atomics.replace(advance(counts, LOCK), 0, 1):

@@ -22,10 +22,10 @@ from ..fight import Fight
 from ..kernels import ENDED, PASS, unpack_turn
 from ..life import is_dead, living
 from . import zones
-from .frames import BUSY_PLACES, MAX_DEPTH, Search, expand, fight_at, lose, must_play, win, win_for
-from .intuition import guess
 from .killing import sure_kill
+from .network import guess
 from .nodes import ALL, DIES, LIVES, NO_MOVE, OPEN, STRICT, hash_of, is_same, look_up, remember
+from .stack import BUSY_PLACES, MAX_DEPTH, Search, expand, fight_at, lose, must_play, win, win_for
 
 HUGE = 1e30
 UNLIMITED = np.inf
@@ -124,7 +124,7 @@ def _choose(search: Search, depth: int, insist: bool) -> bool:
 
 @lean_kernel
 def run(
-    search: Search, prover: int, this_round: int, strict: bool, allowance: int, stop: Array,
+    search: Search, prover: int, this_round: int, strict: bool, max_nodes: int, stop: Array,
     shared: bool,
 ) -> tuple[int, bool]:  # fmt: skip
     """Search the first node, at its edge's odds. Gives the expansions, and whether it is spoilt."""
@@ -139,7 +139,7 @@ def run(
         if entering:
             entering = False
             look_up(table, nodes, frame.node, edge.hash, edge.odds, this_round)
-            if node.verdict != OPEN or count >= allowance:
+            if node.verdict != OPEN or count >= max_nodes:
                 depth -= 1
                 continue
             above = _earlier(search, depth - 1, frame.node)
@@ -162,7 +162,7 @@ def run(
             expand(search, depth, fight, this_round)
             # Numbers can feed each other round a loop, so every return must reach something new.
             insist = node.work > 0
-        if _choose(search, depth, insist) and count < allowance and not stop[0]:
+        if _choose(search, depth, insist) and count < max_nodes and not stop[0]:
             depth, entering = depth + 1, True
         else:
             node.work += count - frame.began
@@ -192,4 +192,4 @@ def record(search: Search) -> None:
 @lean_kernel
 def rate_moves(search: Search) -> None:
     node = search.nodes[0]
-    guess(search.mind, fight_at(search.params, node), unpack_turn(node.turn), False)
+    guess(search.network, fight_at(search.params, node), unpack_turn(node.turn), False)

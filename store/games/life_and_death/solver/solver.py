@@ -25,8 +25,8 @@ from ..kernels import (
     Turn,
     read_turn,
 )
-from .crew import Crew, Round
 from .nodes import ALL, DIES, LIVES, NO_MOVE, OPEN, STRICT, Outcome
+from .parallel import ParallelSearch, Round
 from .search import rate_moves, recall, record
 
 ODDS = {KO: ALL, SEKI: -ALL, ALIVE: STRICT}
@@ -68,20 +68,20 @@ class FightSolver:
     def __init__(self, game: LifeAndDeath, memory: int) -> None:
         self.game, self.threads = game, 1
         self._new_round = itertools.count(1).__next__
-        self._crew = Crew(game, memory, self._new_round)
-        self.search = self._crew.search
+        self._parallel = ParallelSearch(game, memory, self._new_round)
+        self.search = self._parallel.search
         self._unfinished: dict[tuple[bytes, int], _Rounds] = {}
         self._patterns: deque[_Pattern] = deque(maxlen=PATTERNS)
 
-    def decide(self, state: Array, threshold: int, allowance: int, stop: Array) -> Decided:
+    def decide(self, state: Array, threshold: int, max_nodes: int, stop: Array) -> Decided:
         state = _whole(state)
         turn, child = read_turn(state), None
         least, most = _limits(turn)
         low, high, outcome = least, most, Outcome()
         if (odds := _odds(turn, threshold)) is not None and self._is_usual(state, turn):
-            outcome = self._settle(state, odds, allowance, stop)
+            outcome = self._settle(state, odds, max_nodes, stop)
             if (state == self.game.first).all():
-                outcome = self._with_best_ko(outcome, allowance, stop)
+                outcome = self._with_best_ko(outcome, max_nodes, stop)
         counted = turn.master > ATTACKER
         if outcome.verdict == LIVES:
             won = [value for value, odds in ODDS.items() if counted or odds >= outcome.odds]
@@ -122,31 +122,31 @@ class FightSolver:
             threshold = min(threshold - 1, found.high)
         self._recall(state, 0)
         rate_moves(self.search)
-        liking = self.search.mind.liking
+        policy = self.search.network.policy
 
         def rank(move: int) -> tuple[bool, bool, int, float]:
             child = children[move]
             resistance = self.effort(child, -max(threshold, DEAD))
             stone = move < PASS
             chosen = best is not None and (child == best).all()
-            return not chosen, not stone, -resistance * (best is None), -liking[move * stone]
+            return not chosen, not stone, -resistance * (best is None), -policy[move * stone]
 
         return np.array([children[move] for move in sorted(children, key=rank)])
 
     def contest(
-        self, state: Array, odds: int, allowance: int, stop: Array | None = None
+        self, state: Array, odds: int, max_nodes: int, stop: Array | None = None
     ) -> Outcome:
-        """It stays open if the allowance runs out, or if neither side can force an end."""
+        """It stays open if the budget runs out, or if neither side can force an end."""
         stop = np.zeros(1, np.uint8) if stop is None else stop
         node, spent = self._recall(state, odds), 0
         if node["verdict"] == OPEN and (known := self._by_pattern(state, odds)):
             return known
         name = state.tobytes(), odds
         rounds = self._unfinished.pop(name, None) or _Rounds(self._new_round())
-        while node["verdict"] == OPEN and rounds.provers and spent < allowance and not stop[0]:
+        while node["verdict"] == OPEN and rounds.provers and spent < max_nodes and not stop[0]:
             prover, strict = rounds.provers[0], rounds.count > 1
             this = Round(prover, rounds.number, strict)
-            count, spoilt = self._crew.run(this, allowance - spent, stop, self.threads)
+            count, spoilt = self._parallel.run(this, max_nodes - spent, stop, self.threads)
             spent, rounds.spoilt = spent + count, rounds.spoilt or spoilt
             if node["round"]:
                 rounds.provers = rounds.provers[1:] + [prover] * rounds.spoilt
@@ -172,18 +172,18 @@ class FightSolver:
         ratio = (float(node["proof"]) + 1) / (float(node["disproof"]) + 1)
         return ratio if verdict == LIVES + read_turn(state).attacker_moves else 1 / ratio
 
-    def _settle(self, state: Array, odds: int, allowance: int, stop: Array) -> Outcome:
+    def _settle(self, state: Array, odds: int, max_nodes: int, stop: Array) -> Outcome:
         """To rule out two eyes takes passes, and so has no zones. A kill may be quicker to find."""
         spent = 0
         if odds == STRICT:
-            outcome = self.contest(state, -ALL, allowance, stop)
+            outcome = self.contest(state, -ALL, max_nodes, stop)
             if outcome.verdict == DIES or outcome.odds == STRICT:
                 return outcome
             spent = outcome.nodes
-        outcome = self.contest(state, odds, allowance - spent, stop)
+        outcome = self.contest(state, odds, max_nodes - spent, stop)
         return outcome._replace(nodes=outcome.nodes + spent)
 
-    def _with_best_ko(self, outcome: Outcome, allowance: int, stop: Array) -> Outcome:
+    def _with_best_ko(self, outcome: Outcome, max_nodes: int, stop: Array) -> Outcome:
         """If the first player wins only by a ko, give it the move that needs the fewest threats."""
         start = self.game.first
         attacking = read_turn(start).attacker_moves
@@ -193,9 +193,9 @@ class FightSolver:
         lead, tried = 0, set()
         while abs(lead) <= MAX_THREATS and lead not in tried:
             tried.add(lead)
-            found = self.contest(start, sign * lead, allowance - spent, stop)
+            found = self.contest(start, sign * lead, max_nodes - spent, stop)
             spent += found.nodes
-            if found.verdict == OPEN and (spent >= allowance or stop[0]):
+            if found.verdict == OPEN and (spent >= max_nodes or stop[0]):
                 return Outcome(nodes=spent)
             if found.verdict == won:
                 outcome = outcome._replace(move=found.move)

@@ -11,16 +11,16 @@ from ....native.pointers import advance, pointer_to
 from ....values import Array
 from ...go.points import Points, first, join, low_word, only
 from ...go.stones import NO_KO, Grid, flood, read, read_grid, write
-from ..choices import relevant
 from ..fight import ATTACKING, DEFENDING, HAVEN, REGION, RIM, STAKE, Fight, legal, place
 from ..kernels import MAX_DELAYS, PASS, Turn, after_pass, after_stone, pack_turn, unpack_turn
+from ..pruning import relevant
 from . import zones
-from .intuition import Mind, guess
-from .nodes import ALL, DIES, LIVES, NODE, OPEN, STRICT, Table, bucket_of, hash_of, look_up
+from .network import Network, guess
+from .nodes import ALL, DIES, LIVES, NODE, OPEN, STRICT, ProofTable, bucket_of, hash_of, look_up
 
 MAX_DEPTH = 1024
-GUESS_STEP, DOUBT_STEP, DOUBT_BITS = 0.125, 0.6, 4
-MOST_DOUBT = (1 << DOUBT_BITS) - 1
+GUESS_STEP, PENALTY_STEP, PENALTY_BITS = 0.125, 0.6, 4
+MAX_PENALTY = (1 << PENALTY_BITS) - 1
 """An open node keeps the network's logs in such steps: its own, and the odds against each move."""
 BUSY_PLACES = 1 << 14
 FRAME = np.dtype(
@@ -43,16 +43,16 @@ EDGE = np.dtype([("hash", "i8"), ("move", "i4"), ("odds", "i2"), ("idle", "i2")]
 class Tuning(NamedTuple):
     """How the network's logs become a new child's numbers. Found on random problems."""
 
-    hope: float = 0.25
+    logit: float = 0.25
     """The weight of the odds that the mover wins."""
     cost: float = 0.7
     """The weight of the work that it expects."""
-    doubt_in_proof: float = 0.45
+    penalty_in_proof: float = 0.45
     """The weight of the odds against a move, for winning by it."""
-    doubt_in_disproof: float = 0.15
+    penalty_in_disproof: float = 0.15
     """The same for refuting it, which they make easier."""
     disproof_share: float = 0.5
-    most_hope: float = 8.0
+    max_logit: float = 8.0
     floor: float = 0.5
     """What is left of a proof's work, however sure the network is."""
     patience: float = 1.5
@@ -63,10 +63,10 @@ class Tuning(NamedTuple):
 
 class Search(NamedTuple):
     params: Array
-    table: Table
+    table: ProofTable
     busy: Array
     """By a few bits of its hash, whether a position is on some thread's path."""
-    mind: Mind
+    network: Network
     frames: Array
     nodes: Array
     edges: Array
@@ -132,36 +132,36 @@ def expand(search: Search, depth: int, fight: Fight, this_round: int) -> None:
     frame.stop = at + 1
 
     if not node.work:
-        _keep_guess(search, frame, *guess(search.mind, fight, turn, has_threat))
-    hope = min(max(node.hope * GUESS_STEP, -tuning.most_hope), tuning.most_hope)
-    hope = math.exp(np.float32(tuning.hope * hope))
+        _keep_guess(search, frame, *guess(search.network, fight, turn, has_threat))
+    logit = min(max(node.logit * GUESS_STEP, -tuning.max_logit), tuning.max_logit)
+    logit = math.exp(np.float32(tuning.logit * logit))
     cost = math.exp(np.float32(tuning.cost * node.cost * GUESS_STEP))
-    proof = cost * (tuning.floor + 1 / hope)
-    disproof = cost * (tuning.floor + hope) * tuning.disproof_share
-    doubts = read(node.zone, 0)
+    proof = cost * (tuning.floor + 1 / logit)
+    disproof = cost * (tuning.floor + logit) * tuning.disproof_share
+    penalties = read(node.zone, 0)
     for at in range(frame.start, frame.stop):
         child, edge = search.nodes[at], search.edges[at]
         if not look_up(search.table, search.nodes, at, edge.hash, edge.odds, this_round):
             child.verdict, child.odds, child.round, child.work = OPEN, edge.odds, 0, 0
-            doubt = DOUBT_STEP * (low_word(doubts) & np.uint64(MOST_DOUBT))
-            child.proof = disproof * math.exp(np.float32(-tuning.doubt_in_disproof * doubt))
-            child.disproof = proof * math.exp(np.float32(tuning.doubt_in_proof * doubt))
-        doubts = doubts >> DOUBT_BITS
+            penalty = PENALTY_STEP * (low_word(penalties) & np.uint64(MAX_PENALTY))
+            child.proof = disproof * math.exp(np.float32(-tuning.penalty_in_disproof * penalty))
+            child.disproof = proof * math.exp(np.float32(tuning.penalty_in_proof * penalty))
+        penalties = penalties >> PENALTY_BITS
 
 
 @inline
-def _keep_guess(search: Search, frame: Any, hope: float, cost: float) -> None:
-    """There is room for 32 doubts, and any further moves get none."""
-    node, liking, best = search.nodes[frame.node], search.mind.liking, -np.inf
+def _keep_guess(search: Search, frame: Any, logit: float, cost: float) -> None:
+    """There is room for 32 penalties, and any further moves get none."""
+    node, policy, best = search.nodes[frame.node], search.network.policy, -np.inf
     for at in range(frame.start, frame.stop):
-        best = max(best, liking[search.edges[at].move])
-    doubts = join(0, 0)
+        best = max(best, policy[search.edges[at].move])
+    penalties = join(0, 0)
     for at in range(frame.stop - 1, frame.start - 1, -1):
-        steps = (best - liking[search.edges[at].move]) / DOUBT_STEP
-        doubts = doubts << DOUBT_BITS | join(int(min(steps + 0.5, MOST_DOUBT)), 0)
-    write(node.zone, 0, doubts)
+        steps = (best - policy[search.edges[at].move]) / PENALTY_STEP
+        penalties = penalties << PENALTY_BITS | join(int(min(steps + 0.5, MAX_PENALTY)), 0)
+    write(node.zone, 0, penalties)
     node.cost = min(max(cost / GUESS_STEP, 0), 127)
-    node.hope = min(max(hope / GUESS_STEP, -127), 127)
+    node.logit = min(max(logit / GUESS_STEP, -127), 127)
 
 
 @inline

@@ -1,9 +1,9 @@
 """A small network that guesses who wins, and how. It orders the search, and decides nothing.
 
-Each empty point looks at the `SIGHT` around it. Then the points of each *group* compare notes: the
-liberties of a chain, the points of an eye, and all points together. Their sum is an overview, which
-gives the odds of a win and the work of proving it, and says what kind of point is wanted.
-`benchmarks/intuition.py` fits the weights, on random problems.
+Each empty point looks at the `SIGHT` around it. Then the points of each *group* exchange messages:
+the liberties of a chain, the points of an eye, and all points together. Their sum is an overview,
+which gives the odds of a win and the work of proving it, and says what kind of point is wanted.
+`benchmarks/network.py` fits the weights, on random problems.
 """
 
 import itertools
@@ -20,9 +20,9 @@ from ...go.points import MAX_POINTS, Points, first, only, size
 from ...go.stones import NO_KO, beside, flood, read, write
 from ..board import Board, Point
 from ..fight import Fight
+from ..heuristic import squeezed
 from ..kernels import PASS, Turn
 from ..life import eye_space
-from ..outlook import squeezed
 from .killing import linked
 
 SIGHT = [step for step in itertools.product(range(-2, 3), repeat=2) if abs(step[0] * step[1]) < 4]
@@ -36,7 +36,7 @@ WHOLE, AT_STAKE, FRIEND, LINK, INTRUDER, SPACE, SURE_SPACE, SORTS = range(8)
 MEASURES, MAX_GROUPS, TURNS = 8, 24, 2
 GROUP = np.dtype([("points", "u8", 2), ("rows", "i8", 2)])
 
-# The rows of each mover's weights: first for a turn of comparing notes, and then in all.
+# The rows of each mover's weights: first for a turn of messages, and then in all.
 TO_GROUP, FROM_GROUP, OWN, MEASURED = range(0, 4 * WIDTH, WIDTH)
 TURN_ROWS = MEASURED + SORTS * 2 * MEASURES
 FIRST_TURN = SEEN * KINDS
@@ -44,10 +44,10 @@ FROM_POINTS = FIRST_TURN + TURNS * TURN_ROWS
 FROM_GROUPS, TO_WANTED, OVERVIEW = range(FROM_POINTS + WIDTH, FROM_POINTS + 4 * WIDTH, WIDTH)
 WANTED, WIN, PASSING, COST, ROWS = range(OVERVIEW + 1, OVERVIEW + 6)
 POOLING = 0.25
-FILE = Path(__file__).with_name("intuition.npy")
+FILE = Path(__file__).with_name("network.npy")
 
 
-class Mind(NamedTuple):
+class Network(NamedTuple):
     weights: Array
     around: Array
     """For each point, where in `kinds` those in its sight are."""
@@ -56,7 +56,7 @@ class Mind(NamedTuple):
     groups: Array
     layers: Array
     """What each point knows, then what each is told, and then room for one more."""
-    liking: Array
+    policy: Array
     """For each move: its log odds of winning, but for a constant."""
 
 
@@ -66,14 +66,14 @@ def weights() -> Array:
     return found
 
 
-def new_mind(board: Board, numbers: dict[Point, int]) -> Mind:
+def new_network(board: Board, numbers: dict[Point, int]) -> Network:
     around = np.zeros((MAX_POINTS, SEEN), np.uint8)
     for (x, y), number in numbers.items():
         near = [(x + dx, y + dy) for dx, dy in SIGHT]
         around[number] = [numbers.get(point, MAX_POINTS + (point in board)) for point in near]
     kinds = np.array([SAFE] * MAX_POINTS + [OFF_BOARD, SAFE], np.uint8)
-    layers, liking = np.zeros((2 * MAX_POINTS + 1, WIDTH), "f4"), np.zeros(PASS + 1, "f4")
-    return Mind(weights(), around, kinds, np.zeros(MAX_GROUPS, GROUP), layers, liking)
+    layers, policy = np.zeros((2 * MAX_POINTS + 1, WIDTH), "f4"), np.zeros(PASS + 1, "f4")
+    return Network(weights(), around, kinds, np.zeros(MAX_GROUPS, GROUP), layers, policy)
 
 
 @inline
@@ -138,79 +138,81 @@ def observe(kinds: Array, groups: Array, fight: Fight, turn: Turn, has_threats: 
 
 
 @inline
-def _through(mind: Mind, start: int, vector: Any, total: Any) -> Any:
+def _through(network: Network, start: int, vector: Any, total: Any) -> Any:
     """The total, plus a vector times the matrix that starts at a row."""
     spare = 2 * MAX_POINTS
-    store(mind.layers, spare, vector)
+    store(network.layers, spare, vector)
     other = times(total, 0.0)  # two sums, so that neither waits for each addition
     for unit in range(0, WIDTH, 2):
-        total = add(total, times(load(mind.weights, start + unit), mind.layers[spare, unit]))
+        total = add(total, times(load(network.weights, start + unit), network.layers[spare, unit]))
         other = add(
-            other, times(load(mind.weights, start + unit + 1), mind.layers[spare, unit + 1])
+            other, times(load(network.weights, start + unit + 1), network.layers[spare, unit + 1])
         )
     return add(total, other)
 
 
 @inline
-def _pooled(mind: Mind, points: Points, total: Any) -> Any:
+def _pooled(network: Network, points: Points, total: Any) -> Any:
     while points:
         point = first(points)
         points ^= only(point)
-        total = add(total, load(mind.layers, point))
+        total = add(total, load(network.layers, point))
     return times(total, POOLING)
 
 
 @inline
-def _compare_notes(mind: Mind, base: int, groups: int, nothing: Any) -> Any:
+def _pass_messages(network: Network, base: int, groups: int, nothing: Any) -> Any:
     """Update what each point knows, and give the sum of what the groups do."""
-    table, layers, total = mind.weights, mind.layers, nothing
+    table, layers, total = network.weights, network.layers, nothing
     for row in range(groups):
-        group = mind.groups[row]
+        group = network.groups[row]
         points, start = read(group.points, 0), base + MEASURED
         known = add(load(table, start + group.rows[0]), load(table, start + group.rows[1]))
-        known = positive(_through(mind, base + TO_GROUP, _pooled(mind, points, nothing), known))
-        total, told = add(total, known), _through(mind, base + FROM_GROUP, known, nothing)
+        known = positive(
+            _through(network, base + TO_GROUP, _pooled(network, points, nothing), known)
+        )
+        total, told = add(total, known), _through(network, base + FROM_GROUP, known, nothing)
         while points:
             point = first(points)
             points ^= only(point)
             before = load(layers, MAX_POINTS + point if row else point)
             store(layers, MAX_POINTS + point, add(before, told))
-    points = read(mind.groups[0].points, 0)
+    points = read(network.groups[0].points, 0)
     while points:
         point = first(points)
         points ^= only(point)
-        known = _through(mind, base + OWN, load(layers, point), load(layers, MAX_POINTS + point))
+        known = _through(network, base + OWN, load(layers, point), load(layers, MAX_POINTS + point))
         store(layers, point, positive(known))
     return total
 
 
 @lean_kernel
-def guess(mind: Mind, fight: Fight, turn: Turn, has_threats: bool) -> tuple[float, float]:
+def guess(network: Network, fight: Fight, turn: Turn, has_threats: bool) -> tuple[float, float]:
     """The log odds that the mover wins, and the log of the nodes that it takes to find out.
 
     It also rates a pass, and the points that can be played.
     """
-    groups = observe(mind.kinds, mind.groups, fight, turn, has_threats)
-    table, base = mind.weights, turn.attacker_moves * ROWS
+    groups = observe(network.kinds, network.groups, fight, turn, has_threats)
+    table, base = network.weights, turn.attacker_moves * ROWS
     nothing = of_groups = times(load(table, 0), 0.0)
-    points = waiting = read(mind.groups[0].points, 0)
+    points = waiting = read(network.groups[0].points, 0)
     while waiting:
         point = first(waiting)
         waiting ^= only(point)
         seen = nothing
         for step in range(SEEN):
-            kind = mind.kinds[mind.around[point, step]]
+            kind = network.kinds[network.around[point, step]]
             seen = add(seen, load(table, base + step * KINDS + kind))
-        store(mind.layers, point, positive(seen))
+        store(network.layers, point, positive(seen))
     for count in range(TURNS):
-        of_groups = _compare_notes(mind, base + FIRST_TURN + count * TURN_ROWS, groups, nothing)
+        of_groups = _pass_messages(network, base + FIRST_TURN + count * TURN_ROWS, groups, nothing)
     overview = load(table, base + OVERVIEW)
-    overview = _through(mind, base + FROM_POINTS, _pooled(mind, points, nothing), overview)
-    overview = positive(_through(mind, base + FROM_GROUPS, times(of_groups, POOLING), overview))
-    wanted = _through(mind, base + TO_WANTED, overview, load(table, base + WANTED))
+    overview = _through(network, base + FROM_POINTS, _pooled(network, points, nothing), overview)
+    overview = positive(_through(network, base + FROM_GROUPS, times(of_groups, POOLING), overview))
+    wanted = _through(network, base + TO_WANTED, overview, load(table, base + WANTED))
     while points:
         point = first(points)
         points ^= only(point)
-        mind.liking[point] = dot(wanted, load(mind.layers, point))
-    mind.liking[PASS] = dot(overview, load(table, base + PASSING))
+        network.policy[point] = dot(wanted, load(network.layers, point))
+    network.policy[PASS] = dot(overview, load(table, base + PASSING))
     return dot(overview, load(table, base + WIN)), dot(overview, load(table, base + COST))

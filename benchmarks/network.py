@@ -1,6 +1,6 @@
 """Fits the network that orders the life-and-death search, on random problems that it solves itself.
 
-    python -m benchmarks.intuition PROBLEMS EPOCHS
+    python -m benchmarks.network PROBLEMS EPOCHS
 
 It needs PyTorch. Each call starts from the weights that the package has, and replaces them.
 """
@@ -19,15 +19,15 @@ from negastore.games.go.points import MAX_POINTS, first, only, size
 from negastore.games.go.stones import read
 from negastore.games.life_and_death.kernels import PASS, unpack_turn
 from negastore.games.life_and_death.solver import FightSolver
-from negastore.games.life_and_death.solver import intuition as net
-from negastore.games.life_and_death.solver.frames import fight_at, win_for
+from negastore.games.life_and_death.solver import network as net
 from negastore.games.life_and_death.solver.nodes import ALL, LIVES, OPEN
+from negastore.games.life_and_death.solver.stack import fight_at, win_for
 from negastore.native.vectors import WIDTH
 
 from .random_problems import random_games
 
 MAX_NODES, SAMPLES_A_PROBLEM = 5000, 1000
-PUZZLE_ALLOWANCE, PUZZLES = 400, 60
+PUZZLE_NODES, PUZZLES = 400, 60
 BATCH, RATE, COST_WEIGHT = 512, 0.003, 0.15
 IMAGES = np.array(
     [
@@ -37,7 +37,7 @@ IMAGES = np.array(
 )
 
 
-class Lessons(NamedTuple):
+class Samples(NamedTuple):
     """Solved positions, each with the number of its problem; and then what is known of those."""
 
     entries: np.ndarray
@@ -73,7 +73,7 @@ def solved_positions(game, odds, chance, picker):
     entries, puzzles = table.entries[1 : table.counts[0] + 1], []
     for entry in _draw(entries[entries["verdict"] == OPEN], PUZZLES, picker):
         state = np.array([*entry["stones"], np.uint64(entry["turn"])])
-        solver.contest(state, odds, PUZZLE_ALLOWANCE)
+        solver.contest(state, odds, PUZZLE_NODES)
         puzzles.append(solver.search.nodes[:1].copy())
     entries = table.entries[1 : table.counts[0] + 1]
     entries = entries[entries["verdict"] != OPEN]
@@ -82,44 +82,44 @@ def solved_positions(game, odds, chance, picker):
     return entries[(entries["verdict"] != OPEN) & (entries["round"] == 0) & (entries["work"] > 0)]
 
 
-def lessons_of(games, odds, parts):
+def samples_of(games, odds, parts):
     problems = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    around = [net.new_mind(game.frame.board, game.numbers).around for game in games]
+    around = [net.new_network(game.frame.board, game.numbers).around for game in games]
     entries = np.concatenate(parts, dtype=parts[0].dtype)
-    return Lessons(entries, problems, *map(np.array, ([g.params for g in games], around, odds)))
+    return Samples(entries, problems, *map(np.array, ([g.params for g in games], around, odds)))
 
 
 @numba.njit
-def _observe(lessons, row, kinds, groups):
-    entry, problem = lessons.entries[row], lessons.problems[row]
+def _observe(samples, row, kinds, groups):
+    entry, problem = samples.entries[row], samples.problems[row]
     kinds[:], kinds[MAX_POINTS] = net.SAFE, net.OFF_BOARD
-    turn, fight = unpack_turn(entry.turn), fight_at(lessons.params[problem], entry)
-    has_threats = (lessons.odds[problem] < 0) == turn.attacker_moves
+    turn, fight = unpack_turn(entry.turn), fight_at(samples.params[problem], entry)
+    has_threats = (samples.odds[problem] < 0) == turn.attacker_moves
     return net.observe(kinds, groups, fight, turn, has_threats)
 
 
 @numba.njit
-def _shapes(lessons, groups):
+def _shapes(samples, groups):
     """Each position's mover, points and groups."""
-    shapes, kinds = np.zeros((len(lessons.entries), 3), np.int64), np.zeros(MAX_POINTS + 2, "u1")
+    shapes, kinds = np.zeros((len(samples.entries), 3), np.int64), np.zeros(MAX_POINTS + 2, "u1")
     for row in range(len(shapes)):
-        shapes[row, 2] = _observe(lessons, row, kinds, groups)
-        shapes[row, 0] = lessons.entries[row].turn & 1
+        shapes[row, 2] = _observe(samples, row, kinds, groups)
+        shapes[row, 0] = samples.entries[row].turn & 1
         shapes[row, 1] = size(read(groups[0].points, 0))
     return shapes
 
 
 @numba.njit
-def _batch(lessons, rows, most_points, most_groups, groups):
-    """What `intuition.guess` sees, in any orientation, as matrices of 0 and 1; and the answers."""
+def _batch(samples, rows, most_points, most_groups, groups):
+    """What `network.guess` sees, in any orientation, as matrices of 0 and 1; and the answers."""
     sights = np.zeros((len(rows), most_points, net.FIRST_TURN), np.float32)
     members = np.zeros((len(rows), most_groups, most_points), np.float32)
     measures = np.zeros((len(rows), most_groups, net.TURN_ROWS - net.MEASURED), np.float32)
     wins, moves = np.zeros(len(rows), np.float32), np.full(len(rows), -1)
     kinds = np.zeros(MAX_POINTS + 2, np.uint8)
     for at, row in enumerate(rows):
-        entry, around = lessons.entries[row], lessons.around[lessons.problems[row]]
-        count, image = _observe(lessons, row, kinds, groups), IMAGES[np.random.randint(8)]
+        entry, around = samples.entries[row], samples.around[samples.problems[row]]
+        count, image = _observe(samples, row, kinds, groups), IMAGES[np.random.randint(8)]
         wins[at] = entry.verdict == win_for(entry.turn & 1)
         if wins[at] and entry.move == PASS:
             moves[at] = most_points
@@ -140,7 +140,7 @@ def _batch(lessons, rows, most_points, most_groups, groups):
 
 
 def guess(weights, sights, members, measures):
-    """As `intuition.guess`, for a batch. The last of each position's likings is the pass's."""
+    """As `network.guess`, for a batch. The last of each position's policy is for the pass."""
 
     def matrix(start, rows=WIDTH):
         return weights[start : start + rows]
@@ -156,10 +156,10 @@ def guess(weights, sights, members, measures):
     overview += (groups * is_group).sum(1) @ matrix(net.FROM_GROUPS)
     overview = torch.relu(net.POOLING * overview + weights[net.OVERVIEW])
     wanted = overview @ matrix(net.TO_WANTED) + weights[net.WANTED]
-    liking = (points @ wanted[:, :, None] - 1e4 * (1 - is_point))[:, :, 0]
+    policy = (points @ wanted[:, :, None] - 1e4 * (1 - is_point))[:, :, 0]
     passing = overview @ weights[net.PASSING]
-    liking = torch.cat([liking, passing[:, None]], 1)
-    return overview @ weights[net.WIN], overview @ weights[net.COST], liking
+    policy = torch.cat([policy, passing[:, None]], 1)
+    return overview @ weights[net.WIN], overview @ weights[net.COST], policy
 
 
 def _batches(shapes, picker):
@@ -170,20 +170,20 @@ def _batches(shapes, picker):
     return [batches[at] for at in picker.permutation(len(batches))]
 
 
-def fit(start, lessons, epochs, picker):
+def fit(start, samples, epochs, picker):
     """By Adam, at a rate that falls to nothing."""
     weights = [torch.tensor(part, requires_grad=True) for part in start.reshape(2, net.ROWS, WIDTH)]
     adam, groups = torch.optim.Adam(weights, betas=(0.9, 0.99)), np.zeros(net.MAX_GROUPS, net.GROUP)
-    shapes = _shapes(lessons, groups)
+    shapes = _shapes(samples, groups)
     for epoch in range(epochs):
         batches, losses = _batches(shapes, picker), []
         for step, rows in enumerate(batches, epoch * len(batches)):
             mover, *most = shapes[rows].max(0)
-            *seen, wins, moves = map(torch.from_numpy, _batch(lessons, rows, *most, groups))
-            hope, cost, liking = guess(weights[mover], *seen)
-            of_winner = functional.binary_cross_entropy_with_logits(hope, wins)
-            of_move = functional.cross_entropy(liking, moves, ignore_index=-1, reduction="sum")
-            work = torch.from_numpy(lessons.entries["work"][rows])
+            *seen, wins, moves = map(torch.from_numpy, _batch(samples, rows, *most, groups))
+            logit, cost, policy = guess(weights[mover], *seen)
+            of_winner = functional.binary_cross_entropy_with_logits(logit, wins)
+            of_move = functional.cross_entropy(policy, moves, ignore_index=-1, reduction="sum")
+            work = torch.from_numpy(samples.entries["work"][rows])
             of_cost = functional.mse_loss(cost, work.log())
             adam.zero_grad()
             (of_winner + of_move / len(rows) + COST_WEIGHT * of_cost).backward()
@@ -200,9 +200,9 @@ def main(problems: int, epochs: int) -> None:
     sized = (g for g in random_games(chance) if 8 <= len(g.frame.board.empty(g.frame.region)) <= 22)
     games, odds = list(itertools.islice(sized, problems)), chance.choices([ALL, -ALL], k=problems)
     parts = [solved_positions(*both, chance, picker) for both in zip(games, odds, strict=True)]
-    lessons = lessons_of(games, odds, parts)
-    print(f"{len(lessons.entries):,} positions")
-    np.save(net.FILE, fit(net.weights(), lessons, epochs, picker).astype(np.float16))
+    samples = samples_of(games, odds, parts)
+    print(f"{len(samples.entries):,} positions")
+    np.save(net.FILE, fit(net.weights(), samples, epochs, picker).astype(np.float16))
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ def _features(fight: Fight) -> tuple[int, ...]:
 
 
 @kernel
-def outlook(fight: Fight, attacker_moves: int) -> float:
+def life_estimate(fight: Fight, attacker_moves: int) -> float:
     """From -1 for a group that looks dead to 1 for one that looks alive."""
     odds = 0.0
     for row, count in enumerate(_features(fight)):

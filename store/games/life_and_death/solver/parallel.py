@@ -13,14 +13,14 @@ import numpy as np
 
 from ....values import Array
 from ..game import LifeAndDeath
-from .frames import BUSY_PLACES, Search, Tuning, new_path
-from .intuition import new_mind
+from .network import new_network
 from .nodes import OPEN, new_table
 from .search import run
+from .stack import BUSY_PLACES, Search, Tuning, new_path
 
 ALONE = 1000
 """Nodes that a search has before others join it. Most need fewer."""
-STINT = 5000
+SLICE = 5000
 """After so many nodes a thread goes back to the top, where it learns what the others have found."""
 
 
@@ -30,42 +30,44 @@ class Round(NamedTuple):
     strict: bool
 
 
-class Crew:
+class ParallelSearch:
     def __init__(self, game: LifeAndDeath, memory: int, new_round: Callable[[], int]) -> None:
         self._game, self._new_round = game, new_round
         self._shared = game.params, new_table(memory), np.zeros(BUSY_PLACES, np.bool_)
         self.search, self._others = self._new_search(), list[Search]()
 
     def _new_search(self) -> Search:
-        mind = new_mind(self._game.frame.board, self._game.numbers)
-        return Search(*self._shared, mind, *new_path(), Tuning())
+        network = new_network(self._game.frame.board, self._game.numbers)
+        return Search(*self._shared, network, *new_path(), Tuning())
 
-    def run(self, this: Round, allowance: int, stop: Array, threads: int) -> tuple[int, bool]:
+    def run(self, this: Round, max_nodes: int, stop: Array, threads: int) -> tuple[int, bool]:
         """As `search.run`. With one thread it always searches the same nodes."""
-        alone = allowance if threads == 1 else min(allowance, ALONE)
+        alone = max_nodes if threads == 1 else min(max_nodes, ALONE)
         count, spoilt = run(self.search, *this, alone, stop, False)
-        if count == allowance or stop[0] or self.search.nodes[0]["verdict"] != OPEN:
+        if count == max_nodes or stop[0] or self.search.nodes[0]["verdict"] != OPEN:
             return count, spoilt
         self._others += [self._new_search() for _ in range(threads - 1 - len(self._others))]
         others, enough = self._others[: threads - 1], np.zeros(1, np.uint8)
-        share = -(-(allowance - count) // threads)
+        share = -(-(max_nodes - count) // threads)
         for other in others:
             other.nodes[0], other.edges[0] = self.search.nodes[0], self.search.edges[0]
         with ThreadPoolExecutor(max(len(others), 1), "negastore-solver") as pool:
             helping = [
-                pool.submit(_stints, other, this._replace(number=self._new_round()), share, enough)
+                pool.submit(
+                    _in_slices, other, this._replace(number=self._new_round()), share, enough
+                )
                 for other in others
             ]
             try:
-                own, also = _stints(self.search, this, share, stop)
+                own, also = _in_slices(self.search, this, share, stop)
             finally:
                 enough[0] = 1
         return count + own + sum(one.result()[0] for one in helping), spoilt or also
 
 
-def _stints(search: Search, this: Round, allowance: int, stop: Array) -> tuple[int, bool]:
+def _in_slices(search: Search, this: Round, max_nodes: int, stop: Array) -> tuple[int, bool]:
     spent, spoilt = 0, False
-    while spent < allowance and not stop[0] and search.nodes[0]["verdict"] == OPEN:
-        count, also = run(search, *this, min(allowance - spent, STINT), stop, True)
+    while spent < max_nodes and not stop[0] and search.nodes[0]["verdict"] == OPEN:
+        count, also = run(search, *this, min(max_nodes - spent, SLICE), stop, True)
         spent, spoilt = spent + count, spoilt or also
     return spent, spoilt
