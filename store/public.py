@@ -17,7 +17,6 @@ from .api.results import (
 )
 from .api.rows import Rows
 from .api.store import Store, open
-from .api.tsumego import FirstMove, Framing, Solution, tsumego
 from .errors import (
     BusyError,
     CollisionError,
@@ -27,6 +26,7 @@ from .errors import (
     InputError,
     StorageError,
 )
+from .go_problems import FirstMove, Framing, Solution, tsumego
 from .rules.compiled.decorator import compiled
 from .rules.kernels.game import CompiledGame
 from .rules.listing import catalog

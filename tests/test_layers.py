@@ -11,9 +11,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"store": "negastore", "cli": "negastore.cli", "migrations": "negastore.migrations"}
 LAYERS = [
-    "cli", "migrations", "", "public", "api", "tools", "verify", "search", "proof", "tablebase",
-    "parallel", "graph", "db", "games", "rules", "native", "limits", "text", "steps", "evidence",
-    "errors", "values",
+    "cli", "migrations", "", "public", "go_problems", "api", "tools", "verify", "search", "proof",
+    "tablebase", "parallel", "graph", "db", "games", "rules", "native", "limits", "text", "steps",
+    "evidence", "errors", "values",
 ]  # fmt: skip
 """The empty name is the package itself."""
 
@@ -83,7 +83,7 @@ def test_secrets_stay_with_their_keepers(secret, keepers):
 def test_only_the_life_and_death_command_names_a_game():
     users = {module for module, name in IMPORTS if name.startswith("negastore.games")}
     assert {module.rpartition(".")[0] for module in users if layer(module) != "games"} == {
-        "negastore.api.tsumego"
+        "negastore.go_problems"
     }
 
 

@@ -6,23 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...db import lifecycle
-from ...db.location import MEMORY, Location
-from ...errors import InputError
-from ...limits import Limits, path_text, whole
-from ...rules import registry
-from ...rules.identity import Identity
-from ...search.budget import FOR_PROBES, Memory
-from ...tools.output import check_output
-from ..results import ProgressCallback, Run
-from ..store import Store
-from ..store import open as open_store
+from ..api.results import ProgressCallback, Run
+from ..api.store import Store
+from ..api.store import open as open_store
+from ..db import lifecycle
+from ..db.location import MEMORY, Location
+from ..errors import InputError
+from ..limits import Limits, path_text, whole
+from ..rules import registry
+from ..rules.identity import Identity
+from ..search.budget import FOR_PROBES, Memory
+from ..tools.output import check_output
 from .runs import Runs
 from .solution import FATES, Fate, FirstMove, Framing, Solution, fate
 
 if TYPE_CHECKING:
-    from ...games.life_and_death import ProblemRules
-    from ...games.life_and_death.framing import Frame
+    from ..games.life_and_death import ProblemRules
+    from ..games.life_and_death.framing import Frame
 
 SMALL, START_PROOF_NODES = 9, 2000
 """Unless asked, a problem with more empty points gets only its start's proof whole, if so small."""
@@ -51,7 +51,7 @@ def tsumego(
     `out` names an SGF file for the solution. `framed` is told how the problem was understood,
     before the search starts. `proof_nodes`, the limits and `progress` are as for `Store.solve`.
     """
-    from ...games.life_and_death import load  # these import Numba
+    from ..games.life_and_death import load  # these import Numba
     from .record import write_record
 
     limits = Limits(max_time, max_batches, batch_size, memory, workers)
@@ -97,7 +97,7 @@ def tsumego(
 
 def _tried_again(rules: "ProblemRules", label: str, memory: int) -> "Frame":
     """A store's keys depend on its frame, so one that is too tight cannot be widened."""
-    from ...games.life_and_death.widening import tried
+    from ..games.life_and_death.widening import tried
 
     frame = rules.game.frame
     if frame.unsettled is not None or "region" in rules.identity.options:
@@ -112,7 +112,7 @@ def _tried_again(rules: "ProblemRules", label: str, memory: int) -> "Frame":
 
 
 def _framing(rules: "ProblemRules", frame: "Frame") -> Framing:
-    from ...games.life_and_death.openings import assumptions
+    from ..games.life_and_death.openings import assumptions
 
     target, region = map(frame.board.names, (frame.target, frame.region))
     diagram, notes = rules.draw(rules.parse("")), list(rules.remarks)
@@ -124,7 +124,7 @@ def _framing(rules: "ProblemRules", frame: "Frame") -> Framing:
 
 def _ko_threats(store: Store, rules: "ProblemRules", runs: Runs, kos: list[str]) -> dict[str, int]:
     """For each first move, go from even threats to the least lead with which its player wins."""
-    from ...games.life_and_death.kernels import MAX_THREATS
+    from ..games.life_and_death.kernels import MAX_THREATS
 
     game, found = rules.game, {}
     defending = game.frame.to_play == game.frame.defender

@@ -4,9 +4,9 @@ import math
 from functools import partial
 from time import monotonic
 
-from ...limits import Limits
-from ..results import Position, ProgressCallback, Run
-from ..store import Store
+from ..api.results import Position, ProgressCallback, Run
+from ..api.store import Store
+from ..limits import Limits
 
 
 class Runs:
@@ -42,8 +42,8 @@ class Runs:
 
     def prefer(self, store: Store, moves: list[str]) -> None:
         """Bounds cannot tell one ko from another, so see that the start's best is one of these."""
-        from ...search.engine import Strategy  # these import Numba
-        from ...search.proving.deriving import prefer
+        from ..search.engine import Strategy  # these import Numba
+        from ..search.proving.deriving import prefer
 
         start = store.query()
         if moves and start.best_move not in moves and self.total.stopped == "done":

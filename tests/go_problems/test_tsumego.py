@@ -10,9 +10,9 @@ from sgfmill import sgf as sgfmill
 from sgfmill import sgf_moves
 
 import negastore
-from negastore.api.tsumego import solving
-from negastore.api.tsumego.solution import fate
 from negastore.games.life_and_death import widening
+from negastore.go_problems import solving
+from negastore.go_problems.solution import fate
 from tests import commands
 from tests.games.life_and_death.diagrams import LETTERS, SIZE, TURNS, rules, sgf, turned_name
 from tests.shared import DATA, needs_data

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from sgfmill import sgf_grammar
 
-from ...games.life_and_death.board import COLOUR_NAMES, OPPONENT, Board, Point
-from ...games.life_and_death.sgf_diagrams import Node
-from ...games.life_and_death.sgf_problems import COORDINATES
-from ...games.life_and_death.sgf_text import Tree
-from ...tools.output import whole_file
-from ..results import Move
-from ..store import Store
+from ..api.results import Move
+from ..api.store import Store
+from ..games.life_and_death.board import COLOUR_NAMES, OPPONENT, Board, Point
+from ..games.life_and_death.sgf_diagrams import Node
+from ..games.life_and_death.sgf_problems import COORDINATES
+from ..games.life_and_death.sgf_text import Tree
+from ..tools.output import whole_file
 from .solution import FirstMove, Solution, fate, futility, ko_words, rank
 
 PASS, SETTLE = "pass", "ko"

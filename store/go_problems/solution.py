@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from ..results import Move, Position, Result, Run
+from ..api.results import Move, Position, Result, Run
 
 Fate: TypeAlias = Literal["dead", "ko", "loop", "seki", "alive"]
 
