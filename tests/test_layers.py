@@ -80,11 +80,13 @@ def test_secrets_stay_with_their_keepers(secret, keepers):
     assert [module for module in users if layer(module) not in keepers] == []
 
 
-def test_only_the_life_and_death_command_names_a_game():
-    users = {module for module, name in IMPORTS if name.startswith("negastore.games")}
-    assert {module.rpartition(".")[0] for module in users if layer(module) != "games"} == {
-        "negastore.go_problems"
-    }
+def test_the_core_names_no_game():
+    core = {m for m in TREES if layer(m) not in ("cli", "public", "go_problems", "games")}
+    used = {name for module, name in IMPORTS if module in core and layer(name) == "games"}
+    assert {name for name in used if name.startswith("negastore")} == {"negastore.games.pictures"}
+    game = re.compile(r"(?i)\b(chess|tsumego|life.and.death|sgf|pgn|epd|fen)\b")
+    naming = {module for module in core if game.search(ast.unparse(TREES[module]))}
+    assert naming == {"negastore.rules.listing"}
 
 
 def test_nothing_reaches_into_the_graph():

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from negastore import text
 from negastore.errors import InputError
 from negastore.rules import registry
-from negastore.rules.lists import read_list
+from negastore.rules.lists import list_reader
 
 
 def listed(path):
-    return [row[:2] for row in read_list(registry.load("mnk"), text.read_text(path))]
+    return [row[:2] for row in list_reader(registry.load("mnk")).read(text.read_text(path))]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])

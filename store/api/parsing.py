@@ -9,7 +9,7 @@ from ..db.names import check_text
 from ..errors import InputError
 from ..limits import listed
 from ..rules.interface import Rules
-from ..rules.lists import read_list
+from ..rules.lists import list_reader
 from ..text import read_text
 from ..values import Asked
 from .results import BadRow, Position
@@ -20,21 +20,19 @@ Positions: TypeAlias = Iterable[Given] | os.PathLike[str]
 Answered: TypeAlias = list[Position | Any]
 """With `keep_going`, a `BadRow` may stand in a position's place. Other callers need not check."""
 
-LIST_SUFFIXES = (".txt", ".csv", ".epd", ".pgn")
-
 
 def one(rules: Rules, position: Given) -> Asked:
     if position is None:
         position = rules.start()
     text = position if isinstance(position, str) else rules.text_of(position)
-    if text is None and isinstance(position, Integral):  # a number, or Connect Four's columns
+    if text is None and isinstance(position, Integral):  # a number, or moves that are digits
         text = str(position)
     if text is None:
         raise InputError(f"A position of this game is written as text, and {position!r} is not.")
     try:
         return Asked(text, rules.parse(text))
     except InputError as error:
-        if text.lower().endswith(LIST_SUFFIXES):
+        if text.lower().endswith(list_reader(rules).suffixes):
             raise InputError(f"{error} For a file of positions, use --positions.") from None
         raise
 
@@ -44,7 +42,7 @@ def many(rules: Rules, positions: Positions, *, keep_going: bool = False) -> lis
     rows: list[tuple[int, Given, str | None]]
     if isinstance(positions, os.PathLike):
         name = "Standard input" if os.fspath(positions) == "-" else os.fsdecode(positions)
-        place, rows = f"{name}, line", [*read_list(rules, read_text(positions))]
+        place, rows = f"{name}, line", [*list_reader(rules).read(read_text(positions))]
         if not rows:
             raise InputError(f"{name} has no positions.")
     else:

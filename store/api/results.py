@@ -105,7 +105,7 @@ class Position(Result):
     distance: int | None = None
     """The plies to the end when the winner hurries and the loser delays, where that is known."""
     caveat: str | None = None
-    """Says so if a rule that the bounds leave out, such as the fifty-move rule, may undo a win."""
+    """Says so if a rule that the bounds leave out, such as a limit on plies, may undo a win."""
 
     def _repr_html_(self) -> str:
         return notebook.position(self)

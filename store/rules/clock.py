@@ -1,4 +1,4 @@
-"""Rules that call a game drawn after so many plies, as chess's fifty-move rule does.
+"""Rules that call a game drawn after so many plies without progress.
 
 A clock is no part of a position's state, so stores hold the bounds of the game without it. It comes
 with the text that is asked about, and bears only on the answer.
@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 class Clock(NamedTuple):
     rule: str
-    """Its name, such as `the fifty-move rule`."""
+    """Its name, as it stands in a sentence."""
     plies: int
     """A win stands if it takes at most so many."""
     running: bool

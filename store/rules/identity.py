@@ -14,7 +14,7 @@ class Identity:
     """All that a store records about its game, which is enough to load a built-in one again."""
 
     name: str
-    """`connect4`, an entry point's name, `graph`, `tsumego`, or `FILE.py:Class` for a class."""
+    """A name from `listing`, an entry point's name, or `FILE.py:Class` for a class."""
     options: dict[str, str] = field(default_factory=dict)
     """Every option, defaults included, as it is written after the name."""
     version: str = "1"

@@ -149,7 +149,7 @@ class Rules(ABC):
     """
 
     fixed_keys = False
-    """Whether keys ignore the seed, as chess's do."""
+    """Whether keys ignore the seed, as those of a published standard do."""
     compiled = False
     """Whether the methods for many positions run without Python, and so gain from threads."""
     vouched = False
@@ -303,12 +303,6 @@ class Rules(ABC):
     def board(self, state: Array) -> dict[str, Any] | None:
         """The position as data to draw from, or None for a game that has only text.
 
-        `kind` is `connect4`, `mnk`, `go` or `chess`. `rows` has a string for each row from the
-        top, with `.` for an empty point and `x` and `o` for the first and the second player's
-        stones (in chess, FEN's letters). `points` has the same shape, as lists: the name of the
-        move that plays on each point (in chess, the square's name), or None where there can be
-        none. `to_play` is `x` or `o` (in chess, `w` or `b`). `winning` and `at_stake` list
-        points as `[column, row]`: a winning row, and the stones that a Go problem is about. Those
-        are the `defender`'s, and `fates` names that player's values.
+        `games/pictures.py` gives its fields.
         """
         return None

@@ -19,6 +19,7 @@ BUILT_IN = {
 """Each game's module in `games`, and its class; or its `load(options, seed)`, which gives rules."""
 FROM_FILES = {"graph": "graph_file", "tsumego": "life_and_death"}
 """The modules of games that are read from a file. Each has `load` and `restore`."""
+SUFFIXES = {"json": "graph", "sgf": "tsumego"}
 
 ALIASES = {"tictactoe": "mnk"}
 

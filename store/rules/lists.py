@@ -47,10 +47,10 @@ class Heading(NamedTuple):
         return self.names[0] == self.column and len(self.names) <= 1 + (self.separator == " ")
 
 
-def read_list(rules: Rules, text: str) -> list[Row]:
+def list_reader(rules: Rules) -> "ListReader":
     """A game with formats of its own names a subclass of `ListReader` as its `_list_reader`."""
     reader: type[ListReader] = getattr(rules.game, "_list_reader", ListReader)
-    return reader(rules).read(text)
+    return reader(rules)
 
 
 def cells_of(line: str, separator: str) -> list[str]:
@@ -65,6 +65,8 @@ def cells_of(line: str, separator: str) -> list[str]:
 class ListReader:
     columns: tuple[str, ...] = ("position", "positions", "state", "moves")
     """The headings of a column of positions. Of several, the first here counts."""
+    suffixes: tuple[str, ...] = (".txt", ".csv")
+    """Of the files that it is likely to be given."""
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules

@@ -18,12 +18,11 @@ from .compiled.decorator import is_compiled
 from .identity import EXTERNAL, Identity
 from .interface import Rules
 from .kernels.game import CompiledGame, TunedGame
-from .listing import ALIASES, BUILT_IN, FROM_FILES, catalog, installed
+from .listing import ALIASES, BUILT_IN, FROM_FILES, SUFFIXES, catalog, installed
 from .zobrist import checked_seed
 
 _GAMES = "negastore.games."
-_SUFFIX = re.compile(r"\.(json|sgf|py)(?=:|$)", re.IGNORECASE)
-_SUFFIX_GAMES = {"json": "graph", "sgf": "tsumego"}
+_SUFFIX = re.compile(rf"\.({'|'.join(SUFFIXES)}|py)(?=:|$)", re.IGNORECASE)
 
 
 class Game(NamedTuple):
@@ -155,7 +154,7 @@ def _from_text(text: str, seed: int) -> Game:
         given = options.split(rest)
         kind = user_code.load_class(Path(path), name.strip())
         return _from_class(user_code.class_name(kind), kind, given, seed)
-    module = _module(FROM_FILES[_SUFFIX_GAMES[suffix[1].lower()]])
+    module = _module(FROM_FILES[SUFFIXES[suffix[1].lower()]])
     return _game(module.load(path, options.split(rest), seed))
 
 

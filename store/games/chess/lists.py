@@ -17,6 +17,7 @@ _POSITION = re.compile(rf"{epd.BOARD}\s|startpos\b")
 
 class ChessLists(ListReader):
     columns = ("fen", "epd", "position", "positions", "state")
+    suffixes = (*ListReader.suffixes, ".epd", ".pgn")
 
     def read(self, text: str) -> list[Row]:
         text = text.translate(epd.DASHES)

@@ -78,7 +78,7 @@ class CompiledGame:
         and -1 for the opponent's. Any other position is its state."""
         boards = []
         for state in states:
-            if (board := self.board(state)) is None or board["kind"] == "chess":
+            if (board := self.board(state)) is None or board["to_play"] not in ("x", "o"):
                 return states.copy()
             signs = dict(zip("xo" if board["to_play"] == "x" else "ox", (1, -1), strict=True))
             boards.append([[signs.get(mark, 0) for mark in row] for row in board["rows"]])

@@ -100,7 +100,7 @@ class ShortestProver:
         job.budget.doing(None)
 
     def _try_the_rest(self, job: Job, root: Id) -> None:
-        """Those may never be solved, as most first moves of a chess problem are not."""
+        """Those may never be solved, as most first moves of a composed problem are not."""
         graph, budget = job.graph, job.budget
         nodes = len(graph) + TRY_NODES
         probed = budget.probed + TRY_PROBES * job.workers.prober.max_nodes
