@@ -1,8 +1,11 @@
 import csv
+import functools
 import re
 import sqlite3
+import tempfile
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -32,7 +35,7 @@ SHAPES = {
     "rectangular six": ("...ox ...ox oooox xxxxx", "dead", "alive", "B18"),
     "the same with one liberty": (SIX_WITH_A_LIBERTY, "ko", "alive", "B19"),
     "the same with two": ("...o.x ...o.x ooooxx xxxxx.", "alive", "alive", None),
-    "L group": ("..... ...ox .ooox .xxxx", "dead", "dead", None),
+    "L group": ("....x ...ox .ooox xxxxx", "dead", "dead", None),
     "seki": (".xxx.ox oooooox xxxxxxx", "seki", "seki", None),
     "double ko": (".x.xo.ox xxxoooox oxooxxxx .ooxx... ooxx.... xxx.....", "seki", "seki", None),
     "a ko for a false eye": (".o.ox. oooxx. xxxx..", "dead", "dead", None),
@@ -40,12 +43,20 @@ SHAPES = {
 
 
 @pytest.fixture
-def solve(tmp_path, new_sqlite):
-    def solved(text, db=None, **options):
+def solve(tmp_path):
+    def solved(text, db=":memory:", **options):
         (tmp_path / "problem.sgf").write_text(text)
-        return negastore.tsumego(db or new_sqlite(), tmp_path / "problem.sgf", **options)
+        return negastore.tsumego(db, tmp_path / "problem.sgf", **options)
 
     return solved
+
+
+@functools.cache
+def answer(text):
+    """Without whole proofs, which take most of the time."""
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "problem.sgf")).write_text(text)
+        return negastore.tsumego(":memory:", file, proof_nodes=0)
 
 
 def outcomes(solution):
@@ -54,26 +65,38 @@ def outcomes(solution):
 
 @pytest.mark.parametrize("to_play", "BW")
 @pytest.mark.parametrize("shape", SHAPES)
-def test_textbook_shapes(solve, shape, to_play):
+def test_textbook_shapes(shape, to_play):
     diagram, attacked, defended, vital = SHAPES[shape]
-    solution = solve(sgf(diagram, to_play))
+    solution = answer(sgf(diagram, to_play))
     assert (solution.defender, solution.status) == ("W", attacked if to_play == "B" else defended)
     assert ("pass" in solution.best_moves) == (vital is None)
     assert vital is None or vital in solution.best_moves
 
 
-def test_only_the_moves_with_the_best_outcome_are_best(solve):
-    assert solve(sgf(THREE)).best_moves == ["B19"]
-    killing = solve(sgf(SHAPES["rectangular six"][0]))
+@pytest.mark.parametrize("to_play", "BW")
+@pytest.mark.parametrize(
+    "shape",
+    [pytest.param(s, marks=[pytest.mark.slow] * (s not in ("seki", "double ko"))) for s in SHAPES],
+)
+def test_whole_proofs_bear_the_answers_out(solve, new_sqlite, shape, to_play):
+    text, path = sgf(SHAPES[shape][0], to_play), new_sqlite()
+    assert solve(text, path).moves == answer(text).moves
+    with negastore.open(path) as store:
+        assert store.verify().ok
+
+
+def test_only_the_moves_with_the_best_outcome_are_best():
+    assert answer(sgf(THREE)).best_moves == ["B19"]
+    killing = answer(sgf(SHAPES["rectangular six"][0]))
     assert (killing.best_moves, outcomes(killing)["B19"]) == (["B18"], "ko")
-    living = solve(sgf(".xx..ox oooooox xxxxxxx", "W"))
+    living = answer(sgf(".xx..ox oooooox xxxxxxx", "W"))
     assert (living.best_moves, outcomes(living)["pass"]) == (["D19"], "seki")
 
 
 @pytest.mark.parametrize("turn", TURNS[3::2])
-def test_answers_do_not_depend_on_corner_or_colour(solve, turn):
-    plain = outcomes(solve(sgf(SIX_WITH_A_LIBERTY)))
-    other = solve(sgf(SIX_WITH_A_LIBERTY, "W", turn, swap=True))
+def test_answers_do_not_depend_on_corner_or_colour(turn):
+    plain = outcomes(answer(sgf(SIX_WITH_A_LIBERTY)))
+    other = answer(sgf(SIX_WITH_A_LIBERTY, "W", turn, swap=True))
     assert other.defender == "B"
     assert outcomes(other) == {turned_name(move, turn): status for move, status in plain.items()}
 
@@ -90,7 +113,7 @@ def test_a_stopped_solve_claims_nothing_and_resumes(solve, db, tmp_path):
     text = sgf(SIX_WITH_A_LIBERTY)
     early = solve(text, db, max_batches=1, batch_size=2, out=tmp_path / "out.sgf")
     assert (early.run.stopped, early.status, early.best_moves) == ("limit", None, [])
-    assert outcomes(solve(text, db)) == outcomes(solve(text))
+    assert outcomes(solve(text, db)) == outcomes(answer(text))
     assert solve(text, db).run.expanded == 0
     (tmp_path / "problem.sgf").unlink()
     with negastore.open(db) as store:
@@ -115,7 +138,7 @@ def test_the_solution_is_a_legal_record_with_refutations(solve, tmp_path):
         after = board.copy()
         ko = after.play(*point, colour) if point else None
         waiting += [(child, after, ko, "w" if colour == "b" else "b") for child in node]
-    assert outcomes(solve(out.read_text())) == outcomes(solution)
+    assert outcomes(answer(out.read_text())) == outcomes(solution)
 
 
 @pytest.mark.parametrize(
@@ -134,8 +157,8 @@ def test_the_command_shows_its_framing_and_shares_its_store(tmp_path, new_sqlite
     text = commands.run("tsumego", db := new_sqlite(), file).stdout
     assert "19 . . . O x ," in text
     assert "White's group: dead\nBest for Black: B19" in text
-    [answer] = commands.run_json("tsumego", db, file)
-    assert answer["moves"][:2] == [
+    [printed] = commands.run_json("tsumego", db, file)
+    assert printed["moves"][:2] == [
         {"move": "A19", "status": "alive", "ko_threats": None},
         {"move": "B19", "status": "dead", "ko_threats": None},
     ]
@@ -153,8 +176,8 @@ def enclosed_problems():
 
 @needs_data
 @pytest.mark.parametrize("row", enclosed_problems(), ids=lambda row: row["file"])
-def test_other_peoples_small_problems(new_sqlite, row):
-    solution = negastore.tsumego(new_sqlite(), DATA / "sgf" / row["file"])
+def test_other_peoples_small_problems(row):
+    solution = negastore.tsumego(":memory:", DATA / "sgf" / row["file"], proof_nodes=0)
     size = re.search(rb"SZ\[(\d+)", (DATA / "sgf" / row["file"]).read_bytes())
     marked = {
         f"{LETTERS[ord(x) - ord('a')]}{int(size[1] if size else SIZE) - ord(y) + ord('a')}"
@@ -193,12 +216,15 @@ def comments(out):
 def test_no_move_is_correct_where_none_makes_a_difference(
     solve, tmp_path, shape, to_play, said, printed
 ):
-    solution = solve(sgf(SHAPES[shape][0], to_play), out=(out := tmp_path / "out.sgf"))
+    db, out = tmp_path / "a.db", tmp_path / "out.sgf"
+    solution = solve(sgf(SHAPES[shape][0], to_play), db, out=out, proof_nodes=0)
     assert solution.best_moves == [move.move for move in solution.moves]
     assert solution.correct_moves == []
     assert said in comments(out)[0]
     assert not re.search(rb"Correct|Wrong|TE\[|BM\[", out.read_bytes())
-    assert printed in commands.run("tsumego", tmp_path / "cli.db", tmp_path / "problem.sgf").stdout
+    assert (
+        printed in commands.run("tsumego", db, tmp_path / "problem.sgf", "--proof-nodes", 0).stdout
+    )
 
 
 def test_a_deep_check_proves_the_evidence_again(solve, new_sqlite):
@@ -215,17 +241,17 @@ def test_a_deep_check_proves_the_evidence_again(solve, new_sqlite):
 
 def test_short_runs_add_up_to_a_proof_that_none_could_finish(solve, new_sqlite, tmp_path):
     (file := tmp_path / "six.sgf").write_text(sgf(SHAPES["the same with two"][0]))
-    path, runs, answer = new_sqlite(), 0, None
-    while answer is None or not answer.final:
+    path, runs, found = new_sqlite(), 0, None
+    while found is None or not found.final:
         with negastore.open(path, str(file)) as store:
-            answer = store.solve(
+            found = store.solve(
                 probe_nodes=20, proof_nodes=0,
                 max_batches=1, batch_size=3,
             )  # fmt: skip
             assert store.verify(deep=True).ok
         runs += 1
         assert runs < 200
-    assert (answer.value, runs > 1) == (-2, True)
+    assert (found.value, runs > 1) == (-2, True)
 
 
 def is_whole(store, start):
@@ -244,7 +270,7 @@ def is_whole(store, start):
     return True
 
 
-def test_a_small_problem_has_its_whole_proofs_stored_as_in_the_first_release(solve, new_sqlite):
+def test_a_small_problem_has_its_whole_proofs_stored(solve, new_sqlite):
     solution = solve(sgf(SHAPES["bulky five"][0]), path := new_sqlite())
     with negastore.open(path) as store:
         assert {is_whole(store, first.move) for first in solution.moves} == {True}
@@ -276,8 +302,8 @@ def test_the_loser_resists_with_stones(solve, new_sqlite):
         ("..x.ox. ox.oox. .oooxx. ooxxx.. xxx....", "B", {"A19": 1}),
     ],
 )
-def test_a_ko_is_won_with_its_threats_and_lost_with_one_fewer(solve, diagram, to_play, threats):
-    solution = solve(sgf(diagram, to_play))
+def test_a_ko_is_won_with_its_threats_and_lost_with_one_fewer(diagram, to_play, threats):
+    solution = answer(sgf(diagram, to_play))
     assert {m.move: m.ko_threats for m in solution.moves if m.ko_threats is not None} == threats
     game, sign = rules(sgf(diagram, to_play)), 1 if to_play == "W" else -1
     with negastore.open(":memory:", game) as store:
@@ -287,9 +313,9 @@ def test_a_ko_is_won_with_its_threats_and_lost_with_one_fewer(solve, diagram, to
                 assert store.solve(game.format(state), probe_nodes=0).value == value
 
 
-def test_of_two_kos_only_the_better_is_correct(solve):
+def test_of_two_kos_only_the_better_is_correct():
     kos = [negastore.FirstMove("A1", "ko", 1), negastore.FirstMove("B1", "ko", 0)]
-    solution = replace(solve(sgf(THREE)), status="ko", best_moves=["A1", "B1"], moves=kos)
+    solution = replace(answer(sgf(THREE)), status="ko", best_moves=["A1", "B1"], moves=kos)
     assert solution.correct_moves == ["B1"]
     unknown = negastore.FirstMove("C1", None)
     assert replace(solution, moves=[*kos, unknown]).correct_moves == []
@@ -302,7 +328,7 @@ CRAWLING = ".o...... ooo.x... xxoooxx. .xxxxx.."
 
 
 def untried(diagram):
-    """As earlier releases framed it, where their trials found nothing."""
+    """In the frame that the diagram alone suggests."""
     return rules(sgf(diagram, "W"))
 
 
@@ -325,7 +351,7 @@ def test_a_frame_is_widened_where_an_answer_depends_on_its_edge(solve, tmp_path,
 
 def test_an_answer_names_the_openings_that_no_trial_has_settled(solve, tmp_path, monkeypatch):
     text = sgf("o... oox. xxx.")
-    assert solve(text).assumptions == solve(sgf(THREE)).assumptions == []
+    assert answer(text).assumptions == answer(sgf(THREE)).assumptions == []
     monkeypatch.setattr(widening, "NODES", 0)
     monkeypatch.setattr(widening, "NODES_IF_FUTILE", 0)
     solution = solve(sgf(CRAWLING, "W"), db := tmp_path / "a.db", out=(out := tmp_path / "out.sgf"))
@@ -365,8 +391,8 @@ def test_other_peoples_problems_that_need_a_wider_frame(name, move):
 def test_the_stores_best_move_is_a_ko_that_needs_fewest_threats(solve, new_sqlite, tmp_path):
     solution = solve(sgf(".....x ...ox ...ox .ooox .xxxx x"), path := new_sqlite())
     assert "B19" in set(solution.best_moves) - set(solution.correct_moves)
-    [answer] = commands.run_json("tsumego", path, tmp_path / "problem.sgf")
-    assert answer["correct_moves"] == solution.correct_moves
+    [printed] = commands.run_json("tsumego", path, tmp_path / "problem.sgf")
+    assert printed["correct_moves"] == solution.correct_moves
     with negastore.open(path) as store:
         assert store.query().best_move in solution.correct_moves
         assert store.line().moves[0].move in solution.correct_moves
