@@ -15,7 +15,7 @@ BOUNDS = {
     (5, 2): (10, 10),
     (4, 3): (4, 12),
 }
-SIZES = [pytest.param(*size, marks=[pytest.mark.slow] * (size == (4, 3))) for size in BOUNDS]
+SIZES = [pytest.param(*size, marks=[pytest.mark.slow] * (size[0] * size[1] > 9)) for size in BOUNDS]
 
 
 @pytest.mark.parametrize("strategy", ["proof", "full"])
