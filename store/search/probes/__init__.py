@@ -26,7 +26,7 @@ def prober_for(rules: Rules, memory: int) -> Prober:
     if (own := rules.prober(memory)) is not None:
         return own
     if rules.objects is not None:
-        from .interpreted import InterpretedProber
+        from .interpreted.prober import InterpretedProber
 
         return InterpretedProber(rules, memory)
     if must_end(rules):

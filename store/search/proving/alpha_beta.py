@@ -17,7 +17,7 @@ from ..probes.endless import EndlessError
 from ..probes.thresholds import next_threshold
 from ..scheduler import Scheduler, Subgoals
 from . import writing
-from .claims import Goal
+from .goal import Goal
 
 ROOT_QUICK_PROBES = 50
 RETRY_SHARE = 16

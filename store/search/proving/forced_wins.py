@@ -15,7 +15,7 @@ from ...rules.prober import Probed, Question
 from ...values import Array, Id
 from ..job import Job
 from . import writing
-from .claims import Goal
+from .goal import Goal
 
 FIRST_EXPANSIONS = 500
 """A proof this small is better stored than probed."""

@@ -124,7 +124,7 @@ class Heaps:
 
 
 def test_the_table_of_a_plain_class_keeps_to_its_memory(monkeypatch):
-    monkeypatch.setattr("negastore.search.probes.interpreted.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("negastore.search.probes.interpreted.prober.PAUSE_SECONDS", 0)
     rules = load(Heaps())
 
     def peak(memory):

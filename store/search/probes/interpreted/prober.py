@@ -9,14 +9,14 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ...errors import Error
-from ...rules.checks.users import is_users, sample
-from ...rules.interface import Objects, Rules
-from ...steps import Steps
-from ...values import INFINITY, ONGOING, Array, Keys
-from .endless import EndlessError
+from ....errors import Error
+from ....rules.checks.users import is_users, sample
+from ....rules.interface import Objects, Rules
+from ....steps import Steps
+from ....values import INFINITY, ONGOING, Array, Keys
+from ..endless import EndlessError
+from ..null_window import NEVER, NullWindowProber, Tested, Tests
 from .entries import HARD_NODES, VALUES, Entries, Entry, News
-from .null_window import NEVER, NullWindowProber, Tested, Tests
 
 PROBE_SECONDS = 0.2
 FIRST_MAX_NODES = 1000

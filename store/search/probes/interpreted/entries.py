@@ -5,9 +5,9 @@ from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
-from ...rules.interface import Objects
-from ...steps import Steps
-from ...values import Array
+from ....rules.interface import Objects
+from ....steps import Steps
+from ....values import Array
 
 Entry: TypeAlias = tuple[int, int, Any, Any]
 """Low, high, the child that gave the low or else None, and whether that keeps the turn."""

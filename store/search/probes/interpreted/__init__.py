@@ -1,0 +1,1 @@
+"""Probes in Python, on a game's own objects."""
