@@ -87,7 +87,7 @@ def _narrow(
     shape: Shape, recent: Array, stack: Array, states: Array, tasks: Array, each: int,
     max_nodes: int, stop: Array,
 ) -> tuple[int, int]:  # fmt: skip
-    """Work on the tasks in turn, with so many nodes for `each` and an `max_nodes` for all.
+    """Work on the tasks in turn, with so many nodes for `each` and `max_nodes` for all.
 
     The game is either `branch` or the next three, and the others are None. Returns how the last
     test ended, and the number of tasks finished.

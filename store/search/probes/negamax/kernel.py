@@ -1,5 +1,10 @@
 """Tests, compiled. `null_window` says what a test and a score are, and `interpreted` does the same.
 
+A frame is opened only while what is known of its score has `low < GOAL <= high`. When it closes:
+
+    BEST >= GOAL   means   score >= BEST
+    BEST <  GOAL   means   score <= BEST
+
 A frame is a header, then its position's row, then the threshold that the position is tested for.
 The last two are its tag in the table. Frames' moves lie one after another in `codes`.
 """
@@ -11,7 +16,7 @@ from numba import carray, types
 
 from ....native.atomics import load
 from ....native.jit import driver, inline
-from ....native.pointers import advance, pointer_to, recast
+from ....native.pointers import address_of, advance, pointer_to, recast
 from ....rules.interface import FINISH_PLIES
 from ....rules.kernels.drivers import (
     CANONICAL,
@@ -26,7 +31,7 @@ from ....rules.kernels.drivers import (
 )
 from ....values import INFINITY, MAX_VALUE, ONGOING, Array
 from ..null_window import NEVER
-from ..table import SHAPE, Shape, hash_of, look_up, record, work_of
+from ..table import SHAPE, TranspositionTable, hash_of, look_up, record, work_of
 
 # A frame's header. It has COUNT moves from FIRST on, and tries the one at the place HINT first.
 # KILLER outlasts the frame: it is the move that last passed a test at this depth.
@@ -38,6 +43,9 @@ THRESHOLD, ASKED, MAX_NODES, ENDED, BOUND, SPENT = range(6)
 
 DONE, INTERRUPTED, NEEDS_FRAMES, NEEDS_CODES, NONSENSE = range(5)
 """After NONSENSE, the first frame holds the position in or after which the game gave it."""
+
+# What trying a move finds of its child.
+KNOWN, OPEN, BAD_VALUE = range(3)
 
 HINT_BITS = 10
 """Where scores leave room, a table's `low` ends in the place of the move that gave it."""
@@ -54,7 +62,44 @@ class Setup(NamedTuple):
     forcing: int
 
 
+class Game(NamedTuple):
+    """As in `Kernels`. Numba takes functions only as arguments, so `run_tests` makes this."""
+
+    moves: Any
+    play: Any
+    value: Any
+    canonical: Any
+    estimate: Any
+    forcing: Any
+    params: Array
+
+
+class Room(NamedTuple):
+    """What one thread searches in."""
+
+    frames: Array
+    codes: Array
+    promises: Array
+    met: Array
+    """Gets positions at ever wider intervals, unless it has only its first row."""
+
+
+class Work(NamedTuple):
+    """A row for each test, and what ends them all."""
+
+    rows: Array
+    tasks: Array
+    children: Array
+    """Gets the child that passes a test."""
+    max_nodes: int
+    stop: Array
+
+
+_MATRIX = types.int64[:, ::1]
 SETUP = types.NamedUniTuple(types.int64, len(Setup._fields), Setup)
+TABLE = types.NamedTuple((types.int64[::1], SHAPE), TranspositionTable)
+ROOM = types.NamedTuple((_MATRIX, INTEGERS, types.float64[::1], STATES), Room)
+WORK = types.NamedTuple((STATES, _MATRIX, STATES, types.int64, types.uint8[::1]), Work)
 
 
 @inline
@@ -88,11 +133,11 @@ def _blank(goal: int, setup: Setup) -> tuple[int, int]:
 
 
 @inline
-def _recall(slots: Any, shape: Shape, frame: Any, goal: int, setup: Setup) -> tuple[int, int]:
+def _recall(table: TranspositionTable, frame: Any, goal: int, setup: Setup) -> tuple[int, int]:
     """What is known of a frame's score. Sets its goal, its first target and its hint."""
     tag = advance(frame, HEADER)
     frame[HASH] = hash_of(tag, setup.words + setup.loops)
-    low, high = look_up(slots, shape, frame[HASH], tag)
+    low, high = look_up(pointer_to(table.slots), table.shape, frame[HASH], tag)
     frame[HINT] = 0 if low == -INFINITY else low & (1 << setup.hint_bits) - 1
     least, most = _blank(goal, setup)
     high = min(high, most)
@@ -107,14 +152,14 @@ def _place(frame: Any, turn: int) -> Any:
 
 
 @inline
-def _remember(slots: Any, shape: Shape, frame: Any, nodes: int, setup: Setup) -> None:
+def _remember(table: TranspositionTable, frame: Any, nodes: int, setup: Setup) -> None:
     low, high = -INFINITY, frame[BEST]
     if frame[BEST] >= frame[TARGET]:
         place = _place(frame, frame[TRIED] - 1)
         hint = place if place < 1 << setup.hint_bits else 0
         low, high = (frame[BEST] << setup.hint_bits) + hint, INFINITY
-    work = work_of(nodes - frame[NODES])
-    record(slots, shape, frame[HASH], advance(frame, HEADER), low, high, work)
+    tag, work = advance(frame, HEADER), work_of(nodes - frame[NODES])
+    record(pointer_to(table.slots), table.shape, frame[HASH], tag, low, high, work)
 
 
 @inline
@@ -124,9 +169,9 @@ def _finishing(frame: Any, setup: Setup) -> bool:
 
 
 @inline
-def _list_forcing(forcing: Any, params: Array, frame: Any, codes: Array, setup: Setup) -> None:
+def _list_forcing(game: Game, frame: Any, codes: Array, setup: Setup) -> None:
     plies = -frame[TARGET] - 1 if frame[TARGET] < 0 else frame[TARGET] - 2 & -2
-    frame[COUNT] = forcing(params, _row(frame, setup), plies, codes)
+    frame[COUNT] = game.forcing(game.params, _row(frame, setup), plies, codes)
     if _finishing(frame, setup):
         frame[BEST] = frame[TARGET] - 2  # what the other moves may be worth
     if frame[HINT] == 0:
@@ -135,16 +180,13 @@ def _list_forcing(forcing: Any, params: Array, frame: Any, codes: Array, setup: 
 
 
 @inline
-def _sort_moves(
-    play: Any, value: Any, estimate: Any, params: Array, row: Array, child: Array, codes: Array,
-    promises: Array,
-) -> None:  # fmt: skip
+def _sort_moves(game: Game, row: Array, child: Array, codes: Array, promises: Array) -> None:
     """The most promising first, and otherwise in the game's order."""
     for place in range(len(codes)):
         code = codes[place]
-        same = play(params, row, np.int64(code), child)
-        result = value(params, child)
-        guess = estimate(params, child) if result == ONGOING else 2.0 * np.sign(result)
+        same = game.play(game.params, row, np.int64(code), child)
+        result = game.value(game.params, child)
+        guess = game.estimate(game.params, child) if result == ONGOING else 2.0 * np.sign(result)
         promise, gap = guess if same else -guess, place
         while gap > 0 and promises[gap - 1] < promise:
             codes[gap], promises[gap] = codes[gap - 1], promises[gap - 1]
@@ -162,84 +204,106 @@ def _note(met: Array, row: Array) -> None:
 
 
 @inline
+def _list_moves(game: Game, room: Room, frame: Any, child: Any, setup: Setup) -> bool:
+    """False if `codes` is too short for them."""
+    space = len(room.codes) - frame[FIRST]
+    if space < setup.max_moves:
+        return False
+    codes = carray(_from(room.codes, frame[FIRST]), space)
+    if setup.forcing:
+        _list_forcing(game, frame, codes, setup)
+    else:
+        frame[COUNT] = game.moves(game.params, _row(frame, setup), codes)
+    if frame[COUNT] > space:
+        return False
+    if setup.estimated:
+        listed = codes[: frame[COUNT]]
+        _sort_moves(game, _row(frame, setup), _row(child, setup), listed, room.promises)
+    frame[HINT] = frame[HINT] if frame[HINT] < frame[COUNT] else 0
+    return True
+
+
+@inline
+def _try_move(
+    game: Game, table: TranspositionTable, frame: Any, child: Any, code: int, setup: Setup
+) -> int:
+    """Play a move into the next frame, and take in its score if that is known well enough."""
+    same = game.play(game.params, _row(frame, setup), np.int64(code), _row(child, setup))
+    frame[TRIED], frame[SAME] = frame[TRIED] + 1, same
+    threshold = frame[HEADER + setup.words] if same else 1 - frame[HEADER + setup.words]
+    wanted = frame[TARGET] if same else 1 - frame[TARGET]
+    if setup.loops:
+        wanted += 1 if wanted < 0 else -1
+    low, high = _blank(wanted, setup)
+    result = game.value(game.params, _row(child, setup))
+    if result != ONGOING:
+        limit = min(setup.extreme, MAX_VALUE)
+        if not -limit <= result <= limit:
+            return BAD_VALUE
+        low = high = _ending(result, threshold, setup)
+    elif low < wanted <= high:
+        if setup.symmetric:
+            game.canonical(game.params, _row(child, setup))
+        child[HEADER + setup.words] = threshold
+        low, high = _recall(table, child, wanted, setup)
+    if low < wanted <= high:
+        return OPEN
+    frame[BEST] = max(frame[BEST], _seen(low if low >= wanted else high, same, setup))
+    return KNOWN
+
+
+@inline
 def _test(
-    legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
-    setup: Setup, slots: Any, shape: Shape, frames: Array, codes: Array, promises: Array,
-    met: Array, max_nodes: int, stop: Any,
-) -> tuple[int, int]:  # fmt: skip
+    game: Game, table: TranspositionTable, room: Room, max_nodes: int, stop: Any, setup: Setup
+) -> tuple[int, int]:
     """Test the first frame. Returns how that ended, and the number of positions that it met."""
-    width, words, limit = frames.shape[1], setup.words, min(setup.extreme, MAX_VALUE)
-    root = pointer_to(frames)
-    frame, ply, nodes, next_met = root, 0, 0, 0 if len(met) > 1 else max_nodes + 1
+    width, codes, root = room.frames.shape[1], room.codes, pointer_to(room.frames)
+    frame, ply, nodes, next_met = root, 0, 0, 0 if len(room.met) > 1 else max_nodes + 1
     frame[FIRST], frame[COUNT] = 0, 0
     while nodes < max_nodes and not load(stop, 0):
         child = advance(frame, width)
         if frame[COUNT] == 0:
-            if ply + 2 > len(frames):
+            if ply + 2 > len(room.frames):
                 return NEEDS_FRAMES, nodes
-            room = len(codes) - frame[FIRST]
-            if room < setup.max_moves:
-                return NEEDS_CODES, nodes
-            own = carray(_from(codes, frame[FIRST]), room)
             frame[BEST], frame[TRIED], frame[NODES] = -INFINITY, 0, nodes
-            if setup.forcing:
-                _list_forcing(forcing, params, frame, own, setup)
-            else:
-                frame[COUNT] = legal(params, _row(frame, setup), own)
-            if frame[COUNT] > room:
+            if not _list_moves(game, room, frame, child, setup):
                 return NEEDS_CODES, nodes
-            if setup.estimated:
-                row, spare = _row(frame, setup), _row(child, setup)
-                _sort_moves(
-                    play, value, estimate, params, row, spare, own[: frame[COUNT]], promises
-                )
-            frame[HINT] = frame[HINT] if frame[HINT] < frame[COUNT] else 0
+            if frame[COUNT] <= 0 and not _finishing(frame, setup):
+                return _nonsense(root, frame, setup), nodes
 
-        sound = frame[COUNT] > 0 or _finishing(frame, setup)
-        if sound and frame[BEST] < frame[TARGET] and frame[TRIED] < frame[COUNT]:
+        if frame[BEST] < frame[TARGET] and frame[TRIED] < frame[COUNT]:
             code = codes[frame[FIRST] + _place(frame, frame[TRIED])]
-            same = play(params, _row(frame, setup), np.int64(code), _row(child, setup))
-            frame[TRIED], frame[SAME], nodes = frame[TRIED] + 1, same, nodes + 1
+            found, nodes = _try_move(game, table, frame, child, code, setup), nodes + 1
             if nodes >= next_met:
-                _note(met, _row(child, setup))
-                next_met = nodes + 1 + 2 * nodes // len(met)
-            threshold = frame[HEADER + words] if same else 1 - frame[HEADER + words]
-            wanted = frame[TARGET] if same else 1 - frame[TARGET]
-            if setup.loops:
-                wanted += 1 if wanted < 0 else -1
-            low, high = _blank(wanted, setup)
-            result = value(params, _row(child, setup))
-            if result != ONGOING:
-                sound = -limit <= result <= limit
-                low = high = _ending(result, threshold, setup)
-            elif low < wanted <= high:
-                if setup.symmetric:
-                    canonical(params, _row(child, setup))
-                child[HEADER + words] = threshold
-                low, high = _recall(slots, shape, child, wanted, setup)
-            if low < wanted <= high:
+                _note(room.met, _row(child, setup))
+                next_met = nodes + 1 + 2 * nodes // len(room.met)
+            if found == BAD_VALUE:
+                return _nonsense(root, frame, setup), nodes
+            if found == OPEN:
                 child[FIRST], child[COUNT] = (frame[FIRST] + frame[COUNT] + 1) & -2, 0
                 frame, ply = child, ply + 1
-            else:
-                frame[BEST] = max(frame[BEST], _seen(low if low >= wanted else high, same, setup))
-        elif sound:
-            _remember(slots, shape, frame, nodes, setup)
-            if frame[BEST] >= frame[TARGET]:
-                frame[KILLER] = codes[frame[FIRST] + _place(frame, frame[TRIED] - 1)]
-            if frame[GOAL] <= frame[BEST] < frame[TARGET]:  # the attacker tries more plies
-                frame[COUNT] = 0 if _finishing(frame, setup) else frame[COUNT]
-                frame[TARGET], frame[BEST], frame[TRIED] = frame[BEST], -INFINITY, 0
-            elif ply == 0:
-                return DONE, nodes
-            else:
-                bound = frame[BEST]
-                frame, ply = advance(frame, -width), ply - 1
-                frame[BEST] = max(frame[BEST], _seen(bound, frame[SAME], setup))
-        if not sound:
-            for word in range(words):
-                root[HEADER + word] = frame[HEADER + word]
-            return NONSENSE, nodes
+            continue
+
+        _remember(table, frame, nodes, setup)
+        if frame[BEST] >= frame[TARGET]:
+            frame[KILLER] = codes[frame[FIRST] + _place(frame, frame[TRIED] - 1)]
+        if frame[GOAL] <= frame[BEST] < frame[TARGET]:  # the attacker tries more plies
+            frame[COUNT] = 0 if _finishing(frame, setup) else frame[COUNT]
+            frame[TARGET], frame[BEST], frame[TRIED] = frame[BEST], -INFINITY, 0
+        elif ply == 0:
+            return DONE, nodes
+        else:
+            bound = frame[BEST]
+            frame, ply = advance(frame, -width), ply - 1
+            frame[BEST] = max(frame[BEST], _seen(bound, frame[SAME], setup))
     return INTERRUPTED, nodes
+
+
+@inline
+def _nonsense(root: Any, frame: Any, setup: Setup) -> int:
+    for word in range(setup.words):
+        root[HEADER + word] = frame[HEADER + word]
+    return NONSENSE
 
 
 @inline
@@ -248,47 +312,45 @@ def _from(codes: Array, first: int) -> Any:
     return recast(advance(pointer_to(codes), first // 2), np.int32)
 
 
-@driver(
-    types.UniTuple(types.int64, 2)(
-        MOVES, PLAY, VALUE, CANONICAL, ESTIMATE, FORCING, WORDS, SETUP, types.int64[::1], SHAPE,
-        types.int64[:, ::1], INTEGERS, types.float64[::1], STATES, types.int64[:, ::1], STATES,
-        STATES, types.int64, types.uint8[::1],
-    )
-)  # fmt: skip
+@inline
+def _bare(array: Array) -> Any:
+    """A view that counts no references, which passing a record would do at every call."""
+    return carray(address_of(array, 0), array.shape)
+
+
+_KERNELS = MOVES, PLAY, VALUE, CANONICAL, ESTIMATE, FORCING, WORDS
+
+
+@driver(types.UniTuple(types.int64, 2)(*_KERNELS, SETUP, TABLE, ROOM, WORK))
 def run_tests(
-    legal: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
-    setup: Setup, slots: Array, shape: Shape, frames: Array, codes: Array, promises: Array,
-    rows: Array, tasks: Array, children: Array, met: Array, max_nodes: int, stop: Array,
+    moves: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
+    setup: Setup, table: TranspositionTable, room: Room, work: Work,
 ) -> tuple[int, int]:  # fmt: skip
-    """Work on the tasks in turn, with an `max_nodes` for all. `children` get the passing moves.
-
-    `met` gets positions at ever wider intervals, unless it has only its first row.
-
-    Returns how the last test ended, and the number of tasks that need no more work.
-    """
-    root, table = pointer_to(frames), pointer_to(slots)
-    for place in range(len(tasks)):
-        task = tasks[place]
+    """Returns how the last test ended, and the number of tasks that need no more work."""
+    game = Game(moves, play, value, canonical, estimate, forcing, _bare(params))
+    table = TranspositionTable(_bare(table.slots), table.shape)
+    room = Room(_bare(room.frames), _bare(room.codes), _bare(room.promises), _bare(room.met))
+    root, left = pointer_to(room.frames), work.max_nodes
+    stop = recast(pointer_to(work.stop), np.uint8)
+    for place in range(len(work.tasks)):
+        task = work.tasks[place]
         for word in range(setup.words):
-            root[HEADER + word] = rows[place, word]
+            root[HEADER + word] = work.rows[place, word]
         if setup.symmetric:
             canonical(params, _row(root, setup))
         root[HEADER + setup.words] = task[THRESHOLD]
-        task[BOUND] = _recall(table, shape, root, task[ASKED], setup)[1]
+        task[BOUND] = _recall(table, root, task[ASKED], setup)[1]
         if task[BOUND] >= task[ASKED]:
-            outcome, nodes = _test(
-                legal, play, value, canonical, estimate, forcing, params, setup, table, shape,
-                frames, codes, promises, met, min(task[MAX_NODES] - task[SPENT], max_nodes),
-                recast(pointer_to(stop), np.uint8),
-            )  # fmt: skip
+            max_nodes = min(task[MAX_NODES] - task[SPENT], left)
+            outcome, nodes = _test(game, table, room, max_nodes, stop, setup)
             task[SPENT] += nodes
-            max_nodes -= nodes
+            left -= nodes
             if outcome == INTERRUPTED and task[SPENT] >= task[MAX_NODES]:
                 continue
             if outcome != DONE:
                 return outcome, place
             task[BOUND] = root[BEST]
             if root[BEST] >= root[TARGET]:
-                play(params, _row(root, setup), root[KILLER], children[place])
+                play(params, _row(root, setup), root[KILLER], work.children[place])
         task[ENDED] = True
-    return DONE, len(tasks)
+    return DONE, len(work.tasks)

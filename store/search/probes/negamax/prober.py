@@ -52,6 +52,10 @@ class NegamaxProber(NullWindowProber):
         optional = game.canonical, game.estimate, game.forcing
         abilities = self.loops, hint_bits, *(ability is not None for ability in optional)
         self._setup = kernel.Setup(game.words, game.max_moves, self.extreme, *map(int, abilities))
+        self._kernels = (
+            game.moves, game.play, game.value, game.canonical or _as_it_is,
+            game.estimate or _no_guess, game.forcing or _no_knowledge,
+        )  # fmt: skip
         self._table = GrowingTable(memory, game.words + self.loops, INFINITY)
         self._plies, self._codes = FIRST_PLIES, FIRST_PLIES * MOVES_A_PLY + 2 * game.max_moves
 
@@ -96,16 +100,12 @@ class NegamaxProber(NullWindowProber):
         sample(self.rules, rows, game.stored)
         while done < len(rows) and not stop[0]:
             max_nodes = self._table.grow(int(tasks[done, SPENT]), stop)
-            frames = np.zeros((self._plies, HEADER + game.words + 1), np.int64)
-            met = np.zeros((1 + SAMPLED * wants_sample(self.rules), game.words), np.uint64)
+            work = kernel.Work(rows[done:], tasks[done:], children[done:], max_nodes, stop)
+            frames, *_, met = room = self._room()
             try:
                 outcome, finished = kernel.run_tests(
-                    game.moves, game.play, game.value, game.canonical or _as_it_is,
-                    game.estimate or _no_guess, game.forcing or _no_knowledge, game.params,
-                    self._setup, *self._table.table, frames, np.empty(self._codes, np.int32),
-                    np.empty(self._codes), rows[done:], tasks[done:], children[done:], met,
-                    max_nodes, stop,
-                )  # fmt: skip
+                    *self._kernels, game.params, self._setup, self._table.table, room, work
+                )
             except Exception as error:
                 raise self.rules.blame(error, game.stored(rows[done : done + 1])[0]) from error
             done += finished
@@ -116,6 +116,13 @@ class NegamaxProber(NullWindowProber):
         ended, bounds = tasks[:, ENDED] != 0, tasks[:, BOUND]
         passed = ended & (bounds >= tests.targets) & ((tests.targets < 0) | (not self.loops))
         return Tested(ended, bounds, tasks[:, SPENT], game.stored(children[passed]))
+
+    def _room(self) -> kernel.Room:
+        words, sampled = self._game.words, SAMPLED * wants_sample(self.rules)
+        return kernel.Room(
+            np.zeros((self._plies, HEADER + words + 1), np.int64), np.empty(self._codes, np.int32),
+            np.empty(self._codes), np.zeros((1 + sampled, words), np.uint64),
+        )  # fmt: skip
 
     def _attend(self, outcome: int, path: Array) -> None:
         if outcome == kernel.NONSENSE:
