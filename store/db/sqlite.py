@@ -20,6 +20,9 @@ from .sqlite_machine import MachineLock
 ROWS_A_STATEMENT = 500
 """Half the time of a row a statement, and far below the 32,766 parameters of stock builds."""
 
+PAGE_BYTES = 8192
+"""For new stores. A batch rewrites most of the index of keys, at a cost for each page."""
+
 BUSY_MILLISECONDS = 30_000
 CHECKPOINT_BYTES = 4 << 20
 """The WAL is moved into the file once it is larger than this, and cut back to this size."""
@@ -219,6 +222,7 @@ class SqliteDatabase(Database):
         with self.statement():
             self._lock.acquire(self.label)
         self.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'OFF'}")
+        self.execute(f"PRAGMA page_size = {PAGE_BYTES}")
         self.execute("PRAGMA temp_store = MEMORY")
         self.scalar("PRAGMA secure_delete = OFF")  # some builds write zeros over all that goes
         self.scalar("PRAGMA wal_autocheckpoint = 0")
