@@ -8,11 +8,11 @@ from pathlib import Path
 
 from . import tables
 from .bench import Bench
-from .rows import NEW_ROWS, RELEASE_ROWS, ROWS
+from .rows import INNER_ROWS, ROWS
 
 
 def main() -> None:
-    known = ROWS | NEW_ROWS | RELEASE_ROWS
+    known = ROWS | INNER_ROWS
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(known)}")
     parser.add_argument("--folder", help="where the stores go; by default a temporary folder")
@@ -28,11 +28,11 @@ def main() -> None:
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
     if arguments.release and not release:
         parser.error(f"{arguments.release} is not a program: name the release's Python")
-    if not release and (set(arguments.rows) & set(RELEASE_ROWS) or arguments.rounds != 1):
-        parser.error("that needs --release")
+    if not release and arguments.rounds != 1:
+        parser.error("--rounds needs --release")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    names = arguments.rows or list(known if release else ROWS | NEW_ROWS)
+    names = arguments.rows or list(known)
 
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:

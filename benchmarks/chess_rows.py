@@ -1,4 +1,4 @@
-"""Chess: composers' mates beside Stockfish, and endgames beside an earlier release."""
+"""Chess: composers' mates beside Stockfish, and endgames."""
 
 import json
 import os
@@ -50,19 +50,24 @@ def mates(bench: Bench) -> Iterator[Figure]:
     problems = [(fen, int(n)) for fen, n in re.findall(r"(.*) dm (\d+);", PROBLEMS.read_text())]
     solve = partial(_shortest, bench)
     solve("--position", problems[-1][0])
-    all_theirs = 0.0
+    theirs: list[float] = []
+
+    def stockfish(fens: list[str], length: int) -> float:
+        seconds, found = zip(*(_stockfish(program, fen, length) for fen in fens), strict=True)
+        print(f"Stockfish finds {sum(found)} of the mates in {length}.", file=sys.stderr)
+        theirs.extend(seconds)
+        return sum(seconds)
+
     for length in sorted({moves for _, moves in problems}):
         fens = [fen for fen, moves in problems if moves == length]
         ours = [solve("--position", fen, "--max-time", PATIENCE) for fen in fens]
         expect([run.json["distance"] for run in ours], [2 * length - 1] * len(fens))
-        seconds, found = zip(*(_stockfish(program, fen, length) for fen in fens), strict=True)
-        all_theirs += sum(seconds)
-        work, beside = f"{len(fens)} mates in {length}", f"Stockfish, which finds {sum(found)}"
-        yield Figure(work, sum(run.seconds for run in ours), beside, partial(sum, seconds))
+        work, seconds = f"{len(fens)} mates in {length}", sum(run.seconds for run in ours)
+        yield Figure(work, seconds, "Stockfish", partial(stockfish, fens, length))
     run = solve("--positions", PROBLEMS)
     distances = [json.loads(line)["distance"] for line in run.output.splitlines()]
     expect(distances, [2 * moves - 1 for _, moves in problems])
-    yield Figure(f"All {len(problems)}, as a list", run.seconds, "Stockfish", lambda: all_theirs)
+    yield Figure(f"All {len(problems)}, as a list", run.seconds, "Stockfish", lambda: sum(theirs))
 
 
 def _shortest(bench: Bench, *arguments: object) -> Measured:
@@ -70,10 +75,10 @@ def _shortest(bench: Bench, *arguments: object) -> Measured:
 
 
 def endgames(bench: Bench) -> Iterator[Figure]:
-    def full(side: Bench, game: str = "chess") -> float:
+    def full(game: str) -> float:
         for fen in (SMALL, KRK):
             how = ("--game", game, "--strategy", "full", "--position", fen)
-            run = side.negastore("solve", side.new(), *how)
+            run = bench.negastore("solve", bench.new(), *how)
         expect(run.json["value"], 1)
         return run.seconds
 
@@ -82,14 +87,12 @@ def endgames(bench: Bench) -> Iterator[Figure]:
         run = bench.negastore("solve", db := bench.new(), *game)
         return run, bench.negastore("status", db).json
 
-    theirs = full(bench.release)
-    yield Figure("`full` on KRK", full(bench), "the release", theirs)
-    symmetric = full(bench, "chess:symmetry=on")
-    yield Figure("The same with `symmetry=on`", symmetric, "the release, without", theirs)
+    theirs = full("chess")
+    yield Figure("`full` on KRK with `symmetry=on`", full("chess:symmetry=on"), "without", theirs)
     tablebase(KRK)
     for name, (fen, plies) in LONGEST.items():
         run, status = tablebase(fen)
         expect(run.json["distance"], plies)
         count = sum(part["positions"] for part in status["tablebases"])
         work = f"Tablebase of {name}: {count:,} positions, {status['bytes'] / count:.2f} bytes each"
-        yield Figure(work, run.seconds, "the release's `full` on KRK", theirs)
+        yield Figure(work, run.seconds, "`full` on KRK", theirs)

@@ -22,28 +22,28 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 """The network is too small to gain from more."""
 
 
-def _apart(name: str, *arguments: Any) -> Measured:
-    return measure([sys.executable, "-m", "benchmarks.learning", name, *arguments], **ONE_THREAD)
+def _apart(bench: Bench, name: str, *arguments: Any) -> Measured:
+    return measure([bench.python, "-m", "benchmarks.learning", name, *arguments], **ONE_THREAD)
 
 
 def _weights(bench: Bench) -> Any:
     if not (path := bench.folder / "weights.npz").exists():
-        _apart("train", path)
+        _apart(bench, "train", path)
     return path
 
 
 def puct(bench: Bench) -> Iterator[Figure]:
     """Times are taken inside the processes, from opening the store to closing it."""
     weights = _weights(bench)
-    ours = _apart("our_rate", weights, bench.new()).json
+    ours = _apart(bench, "our_rate", weights, bench.new()).json
     yield Figure(
         f"{PLAYOUTS:,} playouts of PUCT on 7x6, stored", ours, "OpenSpiel's Python `MCTSBot`",
-        lambda: _apart("their_rate", weights).json,
+        lambda: _apart(bench, "their_rate", weights).json,
     )  # fmt: skip
 
 
 def puct_match(bench: Bench) -> Iterator[Figure]:
-    won, drawn, lost = _apart("match", _weights(bench), GAMES, PLAYOUTS_A_MOVE).json
+    won, drawn, lost = _apart(bench, "match", _weights(bench), GAMES, PLAYOUTS_A_MOVE).json
     points = won + drawn / 2
     error = math.sqrt(won + drawn / 4 - points**2 / GAMES)
     work = f"{GAMES} games at {PLAYOUTS_A_MOVE} playouts: +{won} ={drawn} -{lost}, ±{error:.1f}"

@@ -1,4 +1,4 @@
-"""Life and death: published problems beside their books and the first release, and large ones."""
+"""Life and death: published problems beside their books, and large ones."""
 
 import csv
 import string
@@ -12,7 +12,7 @@ from tests.shared import DATA
 from .bench import Bench, Figure
 from .processes import measure
 
-SECONDS, SLOW_SECONDS, PATIENCE = 10, 5, 20
+SECONDS = 10
 RACES = 26, 36, 150
 FLAWED = 67, 71, 73, 90, 130, 132, 143, 164, 167, 173, 198
 """The rows of `tsumego.tsv`, from 1, that `docs/go.md` lists. They are left out of the rates."""
@@ -78,19 +78,6 @@ def books(bench: Bench) -> Iterator[Figure]:
         exact, beside = found.count("exact"), f"all {which}"
         yield Figure("Exactly the book's first moves", exact, beside, len(found), "")
         yield Figure("Those, or more", exact + found.count("extra"), beside, len(found), "")
-
-
-def slow_problems(bench: Bench) -> Iterator[Figure]:
-    """The release is stopped after `PATIENCE`, so its time is a lower bound."""
-    assert bench.release is not None
-    files = [file for file, _ in _books(bench).values()]
-    theirs = dict(zip(files, _solve(bench.release, PATIENCE, files), strict=True))
-    if slow := [file for file in files if theirs[file]["seconds"] > SLOW_SECONDS]:
-        ours = dict(zip(slow, _solve(bench, PATIENCE, slow), strict=True))
-        for which, stopped in (("finishes", "done"), (f"does not finish in {PATIENCE} s", "limit")):
-            if kept := [file for file in slow if theirs[file]["stopped"] == stopped]:
-                now, then = (sum(runs[f]["seconds"] for f in kept) for runs in (ours, theirs))
-                yield Figure(f"{len(kept)} slow problems that the release {which}", now, "it", then)
 
 
 def enclosed(bench: Bench) -> Iterator[Figure]:

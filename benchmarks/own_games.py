@@ -4,12 +4,13 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from tests.reference import Model
 
 from .bench import Bench, Figure, expect
-from .processes import Measured, measure, median
+from .processes import measure, median
 
 GAMES = Path(__file__).parent / "games"
 DOBUTSU = Path(__file__).parents[1] / "examples" / "dobutsu.py"
@@ -33,7 +34,6 @@ COMPILED_JOBS = [
 ]
 DOBUTSU_WINS = {306244913610104075: 12, 52915365526224: 14, 18072742049874139: 15}
 """Positions from seeded random play, and the plies in which they are won."""
-SHORT_SECONDS, PATIENCE = 10, 60
 DRAWS = [
     ("lgame.py:LGame", (-1, 1)),
     ("dobutsu.py:Dobutsu:drops=off", (-1, 1)),
@@ -50,8 +50,10 @@ def _title(name: str, options: dict[str, int]) -> str:
     return f"{name.partition(':')[2]} {'x'.join(map(str, options.values()))}".strip()
 
 
-def _by_hand(method: str, name: str, options: dict[str, int]) -> Measured:
-    return measure([sys.executable, GAMES / "by_hand.py", method, GAMES / name, *options.values()])
+def _by_hand(method: str, name: str, options: dict[str, int], value: int) -> float:
+    run = measure([sys.executable, GAMES / "by_hand.py", method, GAMES / name, *options.values()])
+    expect(value, run.json)
+    return run.seconds
 
 
 def _decorated(bench: Bench, name: str) -> Path:
@@ -66,7 +68,7 @@ def _decorated(bench: Bench, name: str) -> Path:
 
 
 def _plain_dobutsu(bench: Bench) -> Path:
-    """A copy of the example that lacks the decorator, which a release may not have."""
+    """A copy of the example that lacks the decorator."""
     (path := bench.folder / DOBUTSU.name).write_text(
         DOBUTSU.read_text().replace("@negastore.compiled\n", "")
     )
@@ -85,10 +87,9 @@ def _beside_script(
 ) -> Figure:
     name, options = job
     ours = bench.negastore("solve", bench.new(), "--game", _game(name, options), *flags)
-    theirs = _by_hand(method, name, options)
-    expect(ours.json["value"], theirs.json)
+    theirs = partial(_by_hand, method, name, options, ours.json["value"])
     work = _title(name, options) + (f", less {start_up:.2f} s of start-up" if start_up else "")
-    return Figure(work, ours.seconds - start_up, f"`by_hand.py {method}`", theirs.seconds)
+    return Figure(work, ours.seconds - start_up, f"`by_hand.py {method}`", theirs)
 
 
 def plain_long(bench: Bench) -> Iterator[Figure]:
@@ -114,13 +115,16 @@ def compiled_class(bench: Bench) -> Iterator[Figure]:
     for name, options in COMPILED_JOBS:
         game = _game(name, options, _decorated(bench, name))
         bench.warm(game, "solve")
-        ours, theirs = bench.inside("probed", bench.new(), game), _by_hand("search", name, options)
-        expect(ours.json["value"], theirs.json)
+        ours = bench.inside("probed", bench.new(), game)
+        theirs = partial(_by_hand, "search", name, options, ours.json["value"])
         title = f"{_title(name, options)}, compiled"
-        yield Figure(title, ours.seconds, "`by_hand.py search`", theirs.seconds)
-        calls = bench.inside("calls_a_second", GAMES, name, json.dumps(options)).json
-        rate = ours.json["rate"]
-        yield Figure(f"{title}, for each position", 1e6 / rate, "the script", 1e6 / calls, "µs")
+        yield Figure(title, ours.seconds, "`by_hand.py search`", theirs)
+        each, theirs = 1e6 / ours.json["rate"], partial(_each_by_hand, bench, name, options)
+        yield Figure(f"{title}, for each position", each, "the script", theirs, "µs")
+
+
+def _each_by_hand(bench: Bench, name: str, options: dict[str, int]) -> float:
+    return 1e6 / bench.inside("calls_a_second", GAMES, name, json.dumps(options)).json
 
 
 def checks(bench: Bench) -> Iterator[Figure]:
@@ -135,49 +139,33 @@ def checks(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"Checking the rules: {work}", spent, "the whole run", seconds)
 
 
-def _beside_release(
-    bench: Bench, work: str, games: tuple[str, str], wanted: tuple, *flags: object
-) -> Figure:
-    """Short runs take turns three times. A long one of the release's is cut off."""
-    assert bench.release is not None
-    sides: list[tuple[Bench, str, list[Measured]]] = [
-        (side, game, []) for side, game in zip((bench, bench.release), games, strict=True)
-    ]
-    for side, game, _ in sides:
-        side.warm(game, "solve", "--probe-nodes", 100, *flags)
-        side.negastore("solve", side.new(), "--game", game, *flags, "--max-time", 1)
-    for side, game, runs in sides * 3:
-        if not runs or runs[0].seconds < SHORT_SECONDS:
-            limit = ("--max-time", PATIENCE)
-            runs.append(side.negastore("solve", side.new(), "--game", game, *flags, *limit))
-    ours, theirs = (median(runs) for *_, runs in sides)
-    for run in (ours, theirs) if theirs.json["final"] else (ours,):
-        expect((run.json["low"], run.json["high"], run.json["final"]), (*wanted, True))
-    peer = "the release" if theirs.json["final"] else "the release, cut off unsolved"
-    return Figure(work, ours.seconds, peer, theirs.seconds)
+def _beside_start_up(bench: Bench, work: str, game: str, bounds: tuple, *flags: object) -> Figure:
+    """The median of three runs."""
+    bench.warm(game, "solve", "--probe-nodes", 100, *flags)
+    bench.negastore("solve", bench.new(), "--game", game, *flags, "--max-time", 1)
+    run = median([bench.negastore("solve", bench.new(), "--game", game, *flags) for _ in range(3)])
+    expect((run.json["low"], run.json["high"], run.json["final"]), (*bounds, True))
+    return Figure(work, run.seconds, "a solve that takes no search", partial(_start_up, bench))
 
 
 def dobutsu_wins(bench: Bench) -> Iterator[Figure]:
-    games, totals = (f"{DOBUTSU}:Dobutsu", f"{_plain_dobutsu(bench)}:Dobutsu"), [0.0, 0.0]
     for position, plies in DOBUTSU_WINS.items():
         work = f"Compiled Dobutsu, won in {plies} plies"
-        yield (figure := _beside_release(bench, work, games, (1, 1), "--position", position))
-        totals = [totals[0] + figure.ours, totals[1] + figure.theirs]
-    yield Figure("All of these", totals[0], "the release", totals[1])
+        yield _beside_start_up(bench, work, f"{DOBUTSU}:Dobutsu", (1, 1), "--position", position)
 
 
 def draws(bench: Bench) -> Iterator[Figure]:
     folders = {"lgame.py": GAMES, "dobutsu.py": _plain_dobutsu(bench).parent}
     for name, bounds in DRAWS:
         game = str(folders[name.partition(":")[0]] / name) if ".py" in name else name
-        yield _beside_release(bench, f"`{name}`, at {list(bounds)}", (game, game), bounds)
+        yield _beside_start_up(bench, f"`{name}`, at {list(bounds)}", game, bounds)
 
 
 def narrow_proofs(bench: Bench) -> Iterator[Figure]:
-    """Games in which the release's proof numbers beat the script."""
+    """Games in which proof numbers beat alpha-beta."""
     for options in ({"size": 5, "length": 3}, {"size": 6, "length": 3}):
-        game = _game("in_a_row.py:InARow", options)
-        yield _beside_release(bench, _title("in_a_row.py:InARow", options), (game, game), (1, 1))
+        job = "in_a_row.py:InARow", options
+        yield _beside_start_up(bench, _title(*job), _game(*job), (1, 1))
 
 
 def _wide(size: int) -> Model:

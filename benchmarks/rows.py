@@ -227,17 +227,13 @@ def _by_name(*rows: Row) -> dict[str, Row]:
 
 
 ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, memory, resume,
-                growth, compiling, empty_board, cluster)  # fmt: skip
+                growth, compiling, empty_board, cluster, own_games.plain_long,
+                own_games.plain_short, own_games.plain_full, own_games.compiled_class,
+                own_games.dobutsu_wins, own_games.draws, own_games.narrow_proofs, own_games.shapes,
+                tablebases.tablebase, tablebases.dobutsu, learning.puct, learning.puct_match,
+                learning.merge, chess_rows.mates, chess_rows.endgames, life_and_death.books,
+                life_and_death.enclosed)  # fmt: skip
 """With `--release`, each of these runs on both benches."""
 
-NEW_ROWS = _by_name(own_games.plain_long, own_games.plain_short, own_games.plain_full,
-                    own_games.compiled_class, own_games.checks, own_games.shapes,
-                    tablebases.tablebase, tablebases.dobutsu, learning.puct,
-                    learning.puct_match, learning.merge, chess_rows.mates,
-                    life_and_death.books, life_and_death.enclosed)  # fmt: skip
-"""Rows that are not run on both benches, since a release may be unable to, or too slow."""
-
-RELEASE_ROWS = _by_name(own_games.dobutsu_wins, own_games.draws, own_games.narrow_proofs,
-                        chess_rows.endgames,
-                        life_and_death.slow_problems)  # fmt: skip
-"""Rows whose peer is the earlier release. They run once, and call `bench.release.negastore`."""
+INNER_ROWS = _by_name(own_games.checks)
+"""These time parts of the checkout's own code, which a release may not have."""

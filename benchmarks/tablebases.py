@@ -45,20 +45,24 @@ def dobutsu(bench: Bench) -> Iterator[Figure]:
     with closing(sqlite3.connect(db)) as sql:
         totals = "SELECT (low + high) / 2, sum(positions), max(distance) FROM census GROUP BY 1"
         expect(sql.execute(totals).fetchall(), TANAKA)
-    each = bench.inside("dobutsu_expansion", own_games.DOBUTSU, SAMPLE).json
+
+    def theirs() -> float:
+        each = bench.inside("dobutsu_expansion", own_games.DOBUTSU, SAMPLE).json
+        return each * positions / C_SOLVER_SPEED
+
     work = "All of Dobutsu shogi, killed once on the way"
-    yield Figure(work, seconds, "the C solver", each * positions / C_SOLVER_SPEED)
+    yield Figure(work, seconds, "the C solver", theirs)
     yield Figure(
         "Its store", db.stat().st_size / 1e6, "the C solver's", C_SOLVER_MEGABYTES, "MB on disk"
     )
     yield Figure("Its peak memory", run.megabytes, "`--memory`", 4096, "MiB of memory")
     bench.negastore("solve", few := bench.new(), "--game", DOBUTSU, "--strategy", "full",
                     "--batch-size", 50, "--max-batches", 1)  # fmt: skip
-    ours, theirs = (
+    ours, small = (
         median([bench.negastore("query", at, "--game", DOBUTSU) for _ in range(7)])
         for at in (db, few)
     )
-    yield Figure("`query` in it", ours.seconds, "in a small store", theirs.seconds)
+    yield Figure("`query` in it", ours.seconds, "in a small store", small.seconds)
     yield _verified(bench, db, DOBUTSU, seconds, "--memory", "4GiB")
 
 
