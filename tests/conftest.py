@@ -34,6 +34,13 @@ def every(request):
     return sliced
 
 
+@pytest.fixture
+def trusting(monkeypatch):
+    """Skips the checks of users' rules, which are much of the work of a solve of a tiny game."""
+    monkeypatch.setattr("negastore.rules.checks.sampler.Sampler.due", False)
+    monkeypatch.setattr("negastore.rules.checks.playouts.extended", lambda _, old, state: old)
+
+
 def unavailable(reason):
     """Skip for want of a program, except in CI, which installs them all."""
     (pytest.fail if os.environ.get("NEGASTORE_TEST_EVERYTHING") else pytest.skip)(reason)

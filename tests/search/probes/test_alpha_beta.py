@@ -68,8 +68,12 @@ def assert_sound(probed, values):
     assert (values <= probed.highs).all()
 
 
-@pytest.mark.parametrize("naive", GAMES, ids=str)
-def test_bounds_are_sound_at_every_budget_and_exact_without_one(naive):
+def test_bounds_are_sound_at_every_budget_and_exact_without_one(every):
+    for naive in every(3, GAMES):
+        assert_sound_and_exact(naive)
+
+
+def assert_sound_and_exact(naive):
     states, values = solved(naive)
     for memory, rules in ((0, naive.rules()), (8 * MEGABYTE, naive.rules("off"))):
         for prober in (Prober(rules, memory), Prober(plain(rules), memory)):
@@ -79,7 +83,7 @@ def test_bounds_are_sound_at_every_budget_and_exact_without_one(naive):
                 assert probed.nodes.max() <= budget
                 assert -probed.lows.min() <= rules.identity.extreme >= probed.highs.max()
             lows, highs, _ = solve(prober, states)
-            assert lows.tolist() == values.tolist() == highs.tolist()
+            assert lows.tolist() == values.tolist() == highs.tolist(), naive
 
 
 def test_a_probe_ends_once_the_value_is_outside_its_window():

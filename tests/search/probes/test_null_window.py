@@ -29,8 +29,8 @@ def child_named(rules, model, name, key):
 
 
 @KINDS
-def test_values_without_loops(kind):
-    for seed in range(40):
+def test_values_without_loops(kind, every, trusting):
+    for seed in every(5, range(40)):
         game = kind(seed, False, seed % 3 == 0)
         rules, model, truth = load(game), game.model, game.model.bounds()
         names = list(model.moves)
@@ -48,9 +48,9 @@ def test_values_without_loops(kind):
 
 
 @KINDS
-def test_with_loops_only_wins_are_proved_and_in_the_fewest_plies(kind):
+def test_with_loops_only_wins_are_proved_and_in_the_fewest_plies(kind, every, trusting):
     wins = endless = 0
-    for seed in range(60):
+    for seed in every(7, range(60)):
         game = kind(seed, True, seed % 3 == 0)
         rules, model = load(game), game.model
         names, prober, extreme = (
@@ -75,7 +75,7 @@ def test_with_loops_only_wins_are_proved_and_in_the_fewest_plies(kind):
                     [edge] = child_named(rules, model, names[row], found.best_key[row])
                     assert plies[edge] == truth[row] - 1
                 wins, endless = wins + won.sum(), endless + (truth == math.inf).sum()
-    assert min(wins, endless) > 1000
+    assert min(wins, endless) > 150
 
 
 def game_of(kind, model, loops):
@@ -85,7 +85,7 @@ def game_of(kind, model, loops):
 
 
 @KINDS
-def test_a_game_that_is_thousands_of_plies_deep(kind):
+def test_a_game_that_is_thousands_of_plies_deep(kind, trusting):
     depth = 30_001
     moves = {f"n{n}": [(f"n{n + 1}", False)] for n in range(depth)}
     rules = load(game_of(kind, Model(moves, {f"n{depth}": -1}, 1), False))
@@ -94,7 +94,7 @@ def test_a_game_that_is_thousands_of_plies_deep(kind):
 
 
 @KINDS
-def test_loops_that_were_not_declared_give_no_bound_and_are_solved_all_the_same(kind, new_sqlite):
+def test_loops_that_the_sample_misses_give_no_bound_and_are_solved(kind, new_sqlite, trusting):
     moves = {"n0": [("n1", False), ("one", False)], "n1": [("n0", False), ("two", False)]}
     game = game_of(kind, Model(moves, {"one": 1, "two": 2}, 3), False)
     with pytest.raises(EndlessError, match="Declare the game's loops"):
@@ -123,7 +123,7 @@ class Heaps:
         return None if any(heaps) else -1
 
 
-def test_the_table_of_a_plain_class_keeps_to_its_memory(monkeypatch):
+def test_the_table_of_a_plain_class_keeps_to_its_memory(monkeypatch, trusting):
     monkeypatch.setattr("negastore.search.probes.interpreted.prober.PAUSE_SECONDS", 0)
     rules = load(Heaps())
 

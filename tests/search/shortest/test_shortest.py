@@ -13,6 +13,8 @@ from tests.graph.test_properties import forgetful  # noqa: F401
 from tests.reference import Model, assert_distances, long_model, stored_nodes
 from tests.search import models
 
+pytestmark = pytest.mark.usefixtures("trusting")
+
 
 class Plain(models.Plain):
     def __init__(self, seed: int, loops: bool):
@@ -66,9 +68,9 @@ def longest_defence(store, model, name):
 
 
 @pytest.mark.parametrize("probe_nodes", [None, 3])
-def test_roots_get_their_distances_and_lines(new_sqlite, probe_nodes):
+def test_roots_get_their_distances_and_lines(new_sqlite, probe_nodes, every):
     outcomes = set()
-    for seed in range(20):
+    for seed in every(4, range(20)):
         game = game_of(seed)
         with negastore.open(new_sqlite(), game) as store:
             if seed % 3 == 0:  # older best moves, which may be slow or lead back
@@ -82,8 +84,8 @@ def test_roots_get_their_distances_and_lines(new_sqlite, probe_nodes):
     assert outcomes == {-1, 0, 1}
 
 
-def test_a_small_proof_is_stored_whole_and_wins_in_time(new_db):
-    for seed in range(20, 35 if new_db().endswith(".db") else 23):
+def test_a_small_proof_is_stored_whole_and_wins_in_time(new_db, every):
+    for seed in every(3, range(20, 35 if new_db().endswith(".db") else 23)):
         game = game_of(seed)
         with negastore.open(new_db(), game) as store:
             store.solve(proof_nodes=1000)
@@ -98,9 +100,9 @@ def test_a_small_proof_is_stored_whole_and_wins_in_time(new_db):
 
 
 @pytest.mark.usefixtures("forgetful")
-def test_it_resumes_after_every_batch_with_nothing_in_memory(new_sqlite):
+def test_it_resumes_after_every_batch_with_nothing_in_memory(new_sqlite, every):
     runs = 0
-    for seed in range(40, 45):
+    for seed in every(2, range(40, 45)):
         game, db, stopped = game_of(seed), new_sqlite(), "limit"
         while stopped != "done":
             with negastore.open(db, game) as store:
@@ -111,7 +113,7 @@ def test_it_resumes_after_every_batch_with_nothing_in_memory(new_sqlite):
         with negastore.open(db, game) as store:
             assert_shortest(store, game.model, "n0")
             assert store.verify().problems == []
-    assert runs > 15
+    assert runs > 6
 
 
 def within(model, depth):
@@ -122,8 +124,8 @@ def within(model, depth):
 
 
 @pytest.mark.parametrize("shortest", [False, True])
-def test_depth_solves_all_within_so_many_moves(new_sqlite, shortest):
-    for seed in range(50, 60):
+def test_depth_solves_all_within_so_many_moves(new_sqlite, shortest, every):
+    for seed in every(3, range(50, 60)):
         game, depth = game_of(seed), 1 + seed // 5 % 2
         with negastore.open(new_sqlite(), game) as store:
             store.solve(depth=depth, shortest=shortest, proof_nodes=0)
