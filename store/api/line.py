@@ -11,7 +11,7 @@ from ..errors import StoppedError, StorageError
 from ..parallel.threads import Threads
 from ..proof.choosing import Probes, ShortestWins, TooHardError
 from ..proof.claims import claims_on, handed_down
-from ..proof.trees import Played
+from ..proof.guides import Played
 from ..proof.walk import walk
 from ..rules.interface import Rules
 from ..rules.prober import UNLIMITED, Probed, Question
@@ -114,10 +114,10 @@ class _Finder:
     def forcing_move(self, position: Position) -> Move | None:
         """With loops: the winner's move on a shortest way to the end, or the loser's longest."""
         threshold = int(position.low) if self.threshold is None else self.threshold
-        tree = Played(self.rules)
+        guide = Played(self.rules)
         keys, states = self.rules.identify(self.rules.parse(position.position or "")[None])
-        claim = claims_on(tree.add(keys, states), threshold, threshold > 0)
-        step = next(walk(self._wins.exact(states, claim), tree, self._wins.choose))
+        claim = claims_on(guide.add(keys, states), threshold, threshold > 0)
+        step = next(walk(self._wins.exact(states, claim), guide, self._wins.choose))
         slowest = step.needed[step.below["within"] == step.below["within"].max()]
         ways = step.moves.keys[slowest].tolist(), step.moves.same_player[slowest].tolist()
         best = set(zip(*ways, strict=True))

@@ -9,7 +9,7 @@ from ..values import Array
 
 CLAIM = np.dtype([("node", "i8"), ("threshold", "i8"), ("holds", "?"), ("within", "i8")])
 """That a position's value is at least a threshold, or that it is not. Where plies are counted, it
-is the winner's claim, and is forced `within` so many. A `Tree` numbers the nodes."""
+is the winner's claim, and is forced `within` so many. A `Guide` numbers the nodes."""
 
 
 def claims_on(nodes: Any, thresholds: Any, holds: Any, within: Any = UNCOUNTED) -> Array:

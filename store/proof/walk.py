@@ -1,6 +1,6 @@
 """The walk: from claims, through the moves that they rest on, to the claims below them.
 
-A claim that holds rests on one move, and any other on every move. A `Tree` says what the moves are,
+A claim that holds rests on one move, and any other on every move. A `Guide` says what the moves are,
 and a function of the type `Choose` which of them are needed.
 """
 
@@ -28,7 +28,7 @@ class Moves(NamedTuple):
     """Of the children at some rows, or `ONGOING`. In Python they cost as much as the moves."""
 
 
-class Tree(ABC):
+class Guide(ABC):
     """Positions under numbers of its own choosing, and their moves."""
 
     @abstractmethod
@@ -67,7 +67,7 @@ It may lower the plies of the children's claims, in place.
 
 
 def walk(
-    claims: Array, tree: Tree, choose: Choose, follow: Callable[[Array], Array] = lambda c: c
+    claims: Array, guide: Guide, choose: Choose, follow: Callable[[Array], Array] = lambda c: c
 ) -> Iterator[Step]:
     """Depth first, a wave at a time. `follow` is given each wave's claims, and keeps some of them.
 
@@ -76,14 +76,14 @@ def walk(
     """
     todo, fewest = claims, dict[tuple[int, int], int]()
     while len(todo):
-        count = tree.wave()
+        count = guide.wave()
         claims, todo = _fresh(todo[-count:], fewest), todo[:-count]
         if len(claims) and len(claims := follow(claims)):
-            moves = tree.moves(claims["node"])
+            moves = guide.moves(claims["node"])
             below = handed_down(claims[moves.rows], moves.nodes, moves.same_player)
             needed = np.flatnonzero(choose(claims, moves, below))
             going = needed[moves.values(needed) == ONGOING]
-            tree.keep(moves, going)
+            guide.keep(moves, going)
             todo = np.concatenate([todo, below[going]])
             yield Step(claims, moves, needed, below[needed])
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..proof.choosing import Probes
-from ..proof.trees import Played, Stored
+from ..proof.guides import Played, Stored
 from ..proof.walk import Moves, Step
 from ..values import Array
 from .job import Job

@@ -8,7 +8,7 @@ import pytest
 from negastore.errors import GameError, StorageError
 from negastore.proof.choosing import Probes, ShortestWins, TooHardError
 from negastore.proof.claims import claims_on
-from negastore.proof.trees import Played
+from negastore.proof.guides import Played
 from negastore.proof.walk import walk
 from negastore.rules.registry import load
 from negastore.search.probes import prober_for
@@ -23,7 +23,7 @@ KINDS = pytest.mark.parametrize("kind", [Plain, Kernels])
 class Walker:
     def __init__(self, game, max_nodes=None):
         self.rules = rules = load(game)
-        self.tree, prober = Played(rules), prober_for(rules, 1 << 20)
+        self.guide, prober = Played(rules), prober_for(rules, 1 << 20)
 
         def probe(*asked):
             return prober.probe(*asked, np.zeros(1, np.uint8))
@@ -32,7 +32,7 @@ class Walker:
         self.names = {self.node(name): name for name in [*game.model.moves, *game.model.values]}
 
     def node(self, name):
-        return int(self.tree.add(*self.rules.identify(self.rules.parse(name)[None]))[0])
+        return int(self.guide.add(*self.rules.identify(self.rules.parse(name)[None]))[0])
 
     def claim(self, name, threshold, holds):
         return claims_on(self.node(name), threshold, holds)
@@ -60,7 +60,7 @@ def test_without_loops_it_meets_a_whole_proof_and_each_claim_once(kind, hasty):
         )
         extreme = walker.rules.identity.extreme
         claims = claims[[value > -extreme, value < extreme]]
-        steps = walk(claims, walker.tree, lambda *a, p=walker.probes: p.choose(*a, hasty=hasty))
+        steps = walk(claims, walker.guide, lambda *a, p=walker.probes: p.choose(*a, hasty=hasty))
         found = list(walker.rests_on(steps))
         assert len(proof := dict(found)) == len(found)
         for (name, threshold, holds, _), below in found:
@@ -87,9 +87,9 @@ def test_with_loops_shortest_wins_have_their_exact_plies(kind):
         won = [(n, ours) for (n, ours), plies in truth.items() if 0 < plies < math.inf]
         for name, ours in won[:6]:
             claim = walker.claim(name, int(ours), ours)
-            claim = wins.exact(walker.tree.states(claim["node"]), claim)
+            claim = wins.exact(walker.guide.states(claim["node"]), claim)
             for (parent, _, attacks, plies), below in walker.rests_on(
-                walk(claim, walker.tree, wins.choose)
+                walk(claim, walker.guide, wins.choose)
             ):
                 assert plies == truth[parent, attacks] == 1 + max(within for *_, within in below)
                 assert all(within == truth[child, holds] for child, _, holds, within in below)
@@ -103,7 +103,7 @@ def test_a_claim_is_met_again_only_with_fewer_plies():
         game_of(Plain, Model({"n0": [("n0", True), ("end", False)]}, {"end": -1}, 1), True)
     )
     claims = claims_on([walker.node("n0")] * 2, 1, True, [5, 3])
-    steps = walk(claims, walker.tree, lambda claims, moves, below: below["within"] > 0)
+    steps = walk(claims, walker.guide, lambda claims, moves, below: below["within"] > 0)
     assert [claim[3] for claim, _ in walker.rests_on(steps)] == [3, 2, 1]
 
 
@@ -114,4 +114,4 @@ def test_a_false_claim_ends_the_walk(shortest, max_nodes, error):
     walker = Walker(game_of(Plain, model, True), max_nodes)
     choose = ShortestWins(walker.probes).choose if shortest else walker.probes.choose
     with pytest.raises(error):
-        list(walk(walker.claim("n0", 1, True), walker.tree, choose))
+        list(walk(walker.claim("n0", 1, True), walker.guide, choose))

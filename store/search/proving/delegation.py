@@ -10,7 +10,7 @@ import numpy as np
 from ...evidence import NO_END, UNCOUNTED, Evidence, Source
 from ...graph.graph import NO_NODE
 from ...proof.claims import claims_on, wins_on
-from ...proof.trees import Stored
+from ...proof.guides import Stored
 from ...proof.walk import Moves, walk
 from ...rules.prober import Question
 from ...values import Array, Id, Ids, distinct, seen_by_parent
@@ -118,8 +118,8 @@ class Delegation:
             return needed
 
         if not graph.node(self._root).final:
-            tree = Stored(graph, job.budget.check)
-            size(job, walk(wins_on(self._root, True), tree, choose), MAX_LEARNT)
+            guide = Stored(graph, job.budget.check)
+            size(job, walk(wins_on(self._root, True), guide, choose), MAX_LEARNT)
 
     def _grow(self) -> None:
         job = self._job

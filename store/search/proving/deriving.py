@@ -9,7 +9,7 @@ import numpy as np
 
 from ...graph.graph import NO_NODE, Graph
 from ...proof.claims import wins_on
-from ...proof.trees import Stored
+from ...proof.guides import Stored
 from ...proof.walk import Moves, walk
 from ...values import Array, Id, Ids, seen_by_parent
 from ..job import Job

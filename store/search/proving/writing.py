@@ -16,7 +16,7 @@ import numpy as np
 from ...graph.graph import NO_NODE
 from ...proof.choosing import TooHardError
 from ...proof.claims import CLAIM, claims_on, names, wins_on
-from ...proof.trees import Stored
+from ...proof.guides import Stored
 from ...proof.walk import Moves, walk
 from ...values import Array, Id, Ids, Slots, seen_by_parent
 from ..job import Job
@@ -101,11 +101,11 @@ def _write_if_small(job: Job, claims: Array, most: int) -> bool:
 
 
 def _fits(job: Job, claims: Array, most: int) -> bool:
-    graph, tree, claims = job.graph, InMemory(job), claims.copy()
-    nodes = [tree.add(graph.nodes(s).key, graph.states(s)) for s in graph.waves(claims["node"])]
+    graph, guide, claims = job.graph, InMemory(job), claims.copy()
+    nodes = [guide.add(graph.nodes(s).key, graph.states(s)) for s in graph.waves(claims["node"])]
     claims["node"] = np.concatenate(nodes) if nodes else 0
     choose = partial(probes_of(job, most).choose, hasty=job.rules.objects is None)
-    return size(job, walk(claims, tree, choose), most) <= most
+    return size(job, walk(claims, guide, choose), most) <= most
 
 
 def _gaps(job: Job, root: Id, most: int) -> tuple[Array, int]:

@@ -82,12 +82,12 @@ class _Recording:
     """Walks in memory first, since the shortest wins are met last and written first."""
 
     def __init__(self, job: Job, most: int | None = None) -> None:
-        self._job, self._tree = job, InMemory(job)
+        self._job, self._guide = job, InMemory(job)
         self.wins = ShortestWins(probes_of(job, most))
         self._inner, self._leaves = [np.empty(0, WIN)], [np.empty(0, WIN)]
 
     def add(self, states: Array) -> Array:
-        return self._tree.add(self._job.rules.identify(states)[0], states)
+        return self._guide.add(self._job.rules.identify(states)[0], states)
 
     def claim(self, node: Id, within: int) -> Array:
         """For a node that is known to be won or lost within so many plies."""
@@ -98,7 +98,7 @@ class _Recording:
     def steps(
         self, claims: Array, follow: Callable[[Array], Array] = lambda claims: claims
     ) -> Iterator[Step]:
-        for step in walk(claims, self._tree, self.wins.choose, follow):
+        for step in walk(claims, self._guide, self.wins.choose, follow):
             self._inner.append(_wins(step.claims, step.moves.keys[step.slowest]))
             yield step
 
@@ -143,7 +143,7 @@ class _Recording:
         job.settle()
 
     def _stored(self, wins: Array) -> Slots:
-        keys, states = wins["node"].astype(np.uint64), self._tree.states(wins["node"])
+        keys, states = wins["node"].astype(np.uint64), self._guide.states(wins["node"])
         return store_positions(self._job.graph, self._job.rules, keys, states)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..rules.interface import Rules
 from ..values import ONGOING, Array, Keys, states_from_bytes, states_to_bytes
-from .walk import Moves, Tree
+from .walk import Guide, Moves
 
 if TYPE_CHECKING:  # it imports Numba, which readers do without
     from ..graph.graph import Graph
@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # it imports Numba, which readers do without
 WAVE = 1024
 
 
-class Stored(Tree):
+class Stored(Guide):
     """Its numbers are ids, and its leaves have no moves. Each wave makes room."""
 
     def __init__(self, graph: "Graph", tick: Callable[[], None] = lambda: None) -> None:
@@ -37,7 +37,7 @@ class Stored(Tree):
         )  # fmt: skip
 
 
-class Played(Tree):
+class Played(Guide):
     """Its numbers are keys. It holds the states of the positions that are followed, and no more."""
 
     def __init__(self, rules: Rules) -> None:
