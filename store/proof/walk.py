@@ -1,7 +1,7 @@
 """The walk: from claims, through the moves that they rest on, to the claims below them.
 
-A claim that holds rests on one move, and any other on every move. A `Guide` says what the moves are,
-and a function of the type `Choose` which of them are needed.
+A claim that holds rests on one move, and any other on every move. A `Guide` has the moves,
+and a function of the type `Choose` says which of them are needed.
 """
 
 from abc import ABC, abstractmethod
