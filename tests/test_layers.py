@@ -12,8 +12,8 @@ ROOT = Path(__file__).parents[1]
 PACKAGES = {"store": "negastore", "cli": "negastore.cli", "migrations": "negastore.migrations"}
 LAYERS = [
     "cli", "migrations", "", "public", "go_problems", "api", "tools", "verify", "search", "proof",
-    "tablebase", "parallel", "graph", "db", "games", "rules", "native", "limits", "text", "steps",
-    "evidence", "errors", "values",
+    "tablebase", "parallel", "graph", "db", "games", "rules", "compiler", "native", "limits",
+    "text", "steps", "evidence", "errors", "values",
 ]  # fmt: skip
 """The empty name is the package itself."""
 

@@ -1,0 +1,255 @@
+"""NumPy's functions. Most are a method of `arrays.Array`, or a few of them."""
+
+import itertools
+import operator as op
+from typing import Any
+
+import numpy as np
+
+from ..primitives import example, filled, known, position_in, refuse, unrolled, wrapped
+from ..registry import LIBRARY, implements
+from .arrays import (
+    as_array,
+    class_of,
+    elementwise,
+    from_nested,
+    make,
+    over,
+    product,
+    promoted,
+)  # fmt: skip
+from .numbers import NUMBERS, converted
+
+LIBRARY_CODE = True
+
+
+@implements(np.array)
+def _array(given: Any, dtype: Any = None) -> Any:
+    if isinstance(given, NUMBERS):
+        refuse("An array must have a dimension.")
+    return from_nested(given, None if dtype is None else class_of(dtype))
+
+
+@implements(np.asarray)
+def _asarray(given: Any, dtype: Any = None) -> Any:
+    same = isinstance(given, np.ndarray) and (dtype is None or given.dtype == dtype)
+    return given if same else np.array(given, dtype)
+
+
+@implements(np.full)
+def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
+    cls = class_of(promoted(example(fill_value)) if dtype is None else dtype)
+    sizes = (
+        tuple(op.index(size) for size in shape)
+        if isinstance(shape, tuple | list)
+        else (op.index(shape),)
+    )
+    if not known(len(sizes)):
+        refuse("The length of a shape must be a constant.")
+    if min(sizes) < 0:
+        raise ValueError
+    return over(filled(product(sizes), converted(cls, fill_value)), cls, sizes)
+
+
+LIBRARY[np.zeros] = LIBRARY[np.empty] = lambda shape, dtype=float: _full(shape, 0, dtype)
+LIBRARY[np.ones] = lambda shape, dtype=float: _full(shape, 1, dtype)
+
+
+@implements(np.full_like)
+def _full_like(model: Any, fill_value: Any, dtype: Any = None) -> Any:
+    a = as_array(model)
+    return _full(a.shape, fill_value, a.dtype if dtype is None else dtype)
+
+
+LIBRARY[np.zeros_like] = LIBRARY[np.empty_like] = lambda a, dtype=None: _full_like(a, 0, dtype)
+LIBRARY[np.ones_like] = lambda a, dtype=None: _full_like(a, 1, dtype)
+
+
+@implements(np.arange)
+def _arange(*bounds: Any, dtype: Any = int) -> Any:
+    if not all(isinstance(bounds[at], int | np.integer) for at in unrolled(len(bounds))):
+        refuse("arange() compiles for ints.")
+    return np.array(range(*bounds), dtype)
+
+
+for _name in ("sum", "any", "all", "min", "max", "argmin", "argmax"):
+    LIBRARY[getattr(np, _name)] = lambda a, axis=None, name=_name: getattr(as_array(a), name)(axis)
+for _name in (
+    "copy",
+    "ravel",
+    "transpose",
+    "nonzero",
+    "cumsum",
+    "trace",
+    "diagonal",
+    "take",
+    "dot",
+    "reshape",
+):
+    LIBRARY[getattr(np, _name)] = lambda a, *more, name=_name: getattr(as_array(a), name)(*more)
+LIBRARY[np.argsort] = lambda a, *, kind=None: as_array(a).argsort(kind=kind)
+LIBRARY[np.abs] = lambda a: abs(_numpy(a))
+
+
+def _numpy(given: Any) -> Any:
+    return (
+        converted(promoted(example(given)), given)
+        if isinstance(given, NUMBERS)
+        else as_array(given)
+    )
+
+
+@implements(np.sort)
+def _sort(given: Any) -> Any:
+    found = np.array(given)
+    found.sort()
+    return found
+
+
+@implements(np.count_nonzero)
+def _count_nonzero(given: Any, axis: Any = None) -> Any:
+    a = as_array(given)
+    return _COUNT(sum(bool(item) for item in a.flat)) if axis is None else (a != 0).sum(axis)
+
+
+_COUNT = type(np.count_nonzero(np.zeros(1)))
+
+
+@implements(np.flatnonzero)
+def _flatnonzero(given: Any) -> Any:
+    return np.array([at for at, item in enumerate(as_array(given).flat) if item], np.int64)
+
+
+@implements(np.argwhere)
+def _argwhere(given: Any) -> Any:
+    axes = as_array(given).nonzero()
+    count = len(axes[0])
+    return make(np.int64, (count, len(axes)), (axis[at] for at in range(count) for axis in axes))
+
+
+def _common(a: Any, b: Any) -> Any:
+    return class_of(promoted(_weighed(a), _weighed(b)))
+
+
+def _weighed(given: Any) -> Any:
+    return example(given) if isinstance(given, NUMBERS) else as_array(given).dtype
+
+
+@implements(np.where)
+def _where(condition: Any, *choices: Any) -> Any:
+    if not choices:
+        return as_array(condition).nonzero()
+    yes, no = choices
+    cls = _common(yes, no)
+    return elementwise(
+        lambda c, a, b: wrapped(a if c else b, cls), as_array(condition), yes, no, cls=cls
+    )
+
+
+def _extreme(which: Any, a: Any, b: Any) -> Any:
+    cls = _common(a, b)
+    return elementwise(lambda x, y: which(converted(cls, x), converted(cls, y)), a, b, cls=cls)
+
+
+LIBRARY[np.minimum] = lambda a, b: _extreme(min, a, b)
+LIBRARY[np.maximum] = lambda a, b: _extreme(max, a, b)
+LIBRARY[np.logical_not] = lambda a: _numpy(a) == 0
+LIBRARY[np.logical_and] = lambda a, b: (_numpy(a) != 0) & (_numpy(b) != 0)
+LIBRARY[np.logical_or] = lambda a, b: (_numpy(a) != 0) | (_numpy(b) != 0)
+
+
+@implements(np.sign)
+def _sign(given: Any) -> Any:
+    cls = _common(given, given)
+    if cls is np.bool_:
+        raise TypeError
+    return elementwise(lambda x: cls(int(x > 0) - int(x < 0)), given, cls=cls)
+
+
+@implements(np.array_equal)
+def _array_equal(first: Any, second: Any) -> bool:
+    a, b = as_array(first), as_array(second)
+    return bool(a.shape == b.shape and (a == b).all())
+
+
+def _along(a: Any, axis: Any, part: Any) -> Any:
+    if not known(axis):
+        refuse("An axis must be a constant.")
+    return (slice(None),) * position_in(axis, a.ndim) + (part,)
+
+
+@implements(np.concatenate)
+def _concatenate(given: Any, axis: Any = 0) -> Any:
+    if not known(len(given)):
+        refuse("concatenate() compiles for a constant number of arrays.")
+    count = len(given)
+    parts = tuple(as_array(given[at]) for at in unrolled(count))
+    first, at = parts[0], position_in(axis, parts[0].ndim)
+    cls = class_of(promoted(*(parts[one].dtype for one in unrolled(count))))
+    total, done = sum(parts[one].shape[at] for one in unrolled(count)), 0
+    found = np.zeros((*first.shape[:at], total, *first.shape[at + 1 :]), cls)
+    for one in unrolled(count):
+        target = found[_along(found, at, slice(done, done + parts[one].shape[at]))]
+        if target.shape != parts[one].shape:
+            raise ValueError
+        target[...] = parts[one]
+        done += parts[one].shape[at]
+    return found
+
+
+LIBRARY[np.hstack] = lambda parts: _concatenate(parts, min(as_array(parts[0]).ndim - 1, 1))
+LIBRARY[np.vstack] = lambda parts: _concatenate(
+    tuple(_as_rows(as_array(parts[at])) for at in unrolled(len(parts)))
+)
+LIBRARY[np.append] = lambda a, b: _concatenate((np.ravel(a), np.ravel([b])))
+
+
+def _as_rows(a: Any) -> Any:
+    return a[None] if a.ndim == 1 else a
+
+
+@implements(np.roll)
+def _roll(given: Any, shift: Any, axis: Any = None) -> Any:
+    a = as_array(given)
+    if axis is None:
+        flat, size = a.flat, a.size
+        return make(a.form[0], a.shape, (flat[(at - op.index(shift)) % size] for at in range(size)))
+    size = a.shape[axis]
+    return a[_along(a, axis, [(at - op.index(shift)) % size for at in range(size)])]
+
+
+@implements(np.flip)
+def _flip(given: Any, axis: Any = None) -> Any:
+    a, backwards = as_array(given), slice(None, None, -1)
+    return a[(backwards,) * a.ndim if axis is None else _along(a, axis, backwards)]
+
+
+LIBRARY[np.flipud] = lambda a: _flip(a, 0)
+LIBRARY[np.fliplr] = lambda a: _flip(a, 1)
+
+
+@implements(np.rot90)
+def _rot90(given: Any, k: Any = 1) -> Any:
+    a, turns = as_array(given), k % 4
+    if a.ndim != 2:
+        refuse("rot90() compiles for two dimensions.")
+    if turns & 1:
+        return a[:, ::-1].T if turns == 1 else a.T[:, ::-1]
+    return a[::-1, ::-1] if turns else a[:]
+
+
+@implements(np.diag)
+def _diag(given: Any, k: Any = 0) -> Any:
+    return as_array(given).diagonal(k)
+
+
+@implements(np.ndindex)
+def _ndindex(*given: Any) -> Any:
+    shape = given[0] if isinstance(given[0], tuple) else given
+    return itertools.product(*(range(size) for size in shape))
+
+
+@implements(np.ndenumerate)
+def _ndenumerate(given: Any) -> Any:
+    a = as_array(given)
+    return ((index, a[index]) for index in np.ndindex(a.shape))

@@ -1,0 +1,147 @@
+"""The syntax trees of live functions."""
+
+import ast
+import functools
+import linecache
+import warnings
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any
+
+from .errors import Refusal
+
+COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
+
+
+class Sources:
+    """`texts` has each file that was read, and lets a machine without the files compile."""
+
+    def __init__(self, texts: dict[str, str] | None = None) -> None:
+        self.texts = dict(texts or {})
+        self._trees: dict[tuple[str, CodeType], Any] = {}
+
+    def line(self, file: str, number: int) -> str:
+        return "".join(self.texts.get(file, "").split("\n")[number - 1 : number]).strip()
+
+    def tree(self, function: FunctionType) -> Any:
+        """Only text that compiles to the function's own bytecode is believed."""
+        code, file = function.__code__, function.__code__.co_filename
+        if (file, code) not in self._trees:
+            if file not in self.texts:
+                linecache.checkcache(file)
+                self.texts[file] = "".join(linecache.getlines(file, function.__globals__))
+            self._trees[file, code] = _find(self.texts[file], code)
+        if (tree := self._trees[file, code]) is None:
+            raise Refusal(
+                f"The source of {function.__qualname__} is in no file, or has changed since it ran."
+            )
+        return tree
+
+
+def _find(text: str, code: CodeType) -> Any:
+    module = _parsed(text)
+    for top in module.body:
+        if _first_line(top) <= code.co_firstlineno <= (top.end_lineno or 0):
+            # A notebook compiles each statement of a cell alone, which gives other bytecode.
+            known = code in _codes(text, None) or code in _codes(text, top)
+            found = [node for node in _functions(top) if known and _is_of(node, code)]
+            if found:
+                return found[-1]
+    return None
+
+
+@functools.lru_cache(maxsize=64)
+def _parsed(text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except SyntaxError:
+        return ast.Module([], [])
+
+
+@functools.lru_cache(maxsize=64)
+def _codes(text: str, only: ast.stmt | None) -> set[CodeType]:
+    module = _parsed(text) if only is None else ast.Module([only], [])
+    with warnings.catch_warnings(action="ignore"):
+        codes = [compile(module, "", "exec", dont_inherit=True)]
+    for code in codes:
+        codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    return set(codes)
+
+
+@functools.lru_cache(maxsize=1024)
+def _functions(top: ast.stmt) -> list[Any]:
+    """Outer ones first. Each learns its `owner`, the class whose private names it uses."""
+    found: list[Any] = []
+    todo: list[tuple[Any, str]] = [(top, "")]
+    for node, owner in todo:
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            vars(node)["owner"] = owner
+            found.append(node)
+        inside = node.name if isinstance(node, ast.ClassDef) else owner
+        todo += [(child, inside) for child in ast.iter_child_nodes(node)]
+    return found
+
+
+def _first_line(node: Any) -> int:
+    return int(min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))))
+
+
+def _is_of(node: Any, code: CodeType) -> bool:
+    if _first_line(node) != code.co_firstlineno:
+        return False
+    if isinstance(node, ast.FunctionDef):
+        return node.name == code.co_name
+    body = node.body
+    spans = [((a, c), (b, d)) for a, b, c, d in code.co_positions() if d and (a, c) != (b, d)]
+    whole = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+    first, last = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+    inside = [first <= start and end <= last for start, end in spans if (start, end) != whole]
+    return code.co_name == "<lambda>" and bool(inside) and all(inside)
+
+
+def _own_nodes(node: Any) -> Iterator[Any]:
+    """Those that run in a function's own scope."""
+    for child in ast.iter_child_nodes(node):
+        if not (isinstance(node, ast.comprehension) and child is node.target):
+            yield child
+            if not isinstance(child, ast.FunctionDef | ast.Lambda | ast.ClassDef):
+                yield from _own_nodes(child)
+
+
+@functools.lru_cache(maxsize=4096)
+def assigned(node: Any) -> frozenset[str]:
+    """The names that are bound within a node."""
+    names = set()
+    for part in _own_nodes(node):
+        if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load):
+            names.add(part.id)
+        elif isinstance(part, ast.arg):
+            names.add(part.arg)
+        elif isinstance(part, ast.alias):
+            names.add((part.asname or part.name).partition(".")[0])
+        elif name := getattr(part, "name", None):
+            names.add(name)
+    return frozenset(names)
+
+
+@functools.lru_cache(maxsize=4096)
+def local_names(node: Any) -> frozenset[str]:
+    if isinstance(node, COMPREHENSIONS):
+        parts = [part for loop in node.generators for part in ast.walk(loop.target)]
+        return frozenset(part.id for part in parts if isinstance(part, ast.Name))
+    outer = [part.names for part in _own_nodes(node) if isinstance(part, ast.Nonlocal | ast.Global)]
+    return assigned(node).difference(*outer)
+
+
+@functools.lru_cache(maxsize=4096)
+def is_generator(node: Any) -> bool:
+    return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in _own_nodes(node))
+
+
+@functools.lru_cache(maxsize=4096)
+def is_first_visit(function: Any, test: ast.Compare) -> bool:
+    """Whether a test is `x in seen`, in a function that also has `seen.add(x)`."""
+    wanted = f"{ast.unparse(test.comparators[0])}.add({ast.unparse(test.left)})"
+    calls = (part for part in _own_nodes(function) if isinstance(part, ast.Call))
+    return any(ast.unparse(call) == wanted for call in calls)

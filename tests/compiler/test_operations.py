@@ -1,0 +1,47 @@
+"""Each operation gives CPython's result, with the same classes, or stops where CPython raises."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from negastore.compiler.errors import Cause
+from tests.compiler import cases
+from tests.compiler.harness import Compiled, defined
+
+NUMBERS = {"words", "long ints", "small ints", "int8", "int64"}
+"""Only these can leave what compiled code holds. `test_limits` has the boundaries."""
+
+
+def check(name, examples, **options):
+    kinds, text = cases.CASES[name]
+    functions = [
+        defined(f"def case({', '.join(kinds)}):\n{body}", vars(cases))["case"]
+        for body in cases.bodies(text)
+    ]
+    compiled = [Compiled(one, kinds.values(), **options) for one in functions]
+    overflow = Cause.OVERFLOW if options["wide"] else Cause.NARROW
+    limits = (overflow, Cause.PRECISION) if name in NUMBERS else ()
+    answered = set()
+
+    @settings(max_examples=examples, derandomize=True, database=None, deadline=None,
+              suppress_health_check=list(HealthCheck))  # fmt: skip
+    @given(st.tuples(*(kind.strategy() for kind in kinds.values())))
+    def agree(arguments):
+        for one, body in zip(compiled, cases.bodies(text), strict=True):
+            if one.check(*arguments, limits=limits, name=body):
+                answered.add(body)
+
+    agree()
+    assert len(answered) >= 0.65 * len(compiled)  # the others are there to raise
+
+
+@pytest.mark.parametrize("name", cases.CASES)
+def test_operations_are_cpythons(name):
+    check(name, 60, wide=name == "long ints", optimise=name in ("words", "long ints"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wide", [False, True])
+@pytest.mark.parametrize("name", cases.CASES)
+def test_so_they_are_when_optimised(name, wide):
+    check(name, 2000, wide=wide or name == "long ints", optimise=True)
