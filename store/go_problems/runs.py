@@ -43,7 +43,7 @@ class Runs:
     def prefer(self, store: Store, moves: list[str]) -> None:
         """Bounds cannot tell one ko from another, so see that the start's best is one of these."""
         from ..search.engine import Strategy  # these import Numba
-        from ..search.proving.deriving import prefer
+        from ..search.proving.best_moves import prefer
 
         start = store.query()
         if moves and start.best_move not in moves and self.total.stopped == "done":

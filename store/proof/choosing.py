@@ -33,20 +33,22 @@ class Probes(NamedTuple):
 
     def evidence(self, states: Array, claims: Array) -> Evidence:
         found = self.probe(states, _question(claims), self.max_nodes).evidence
-        self.insist(borne_out(claims, found.low, found.high), states, "a bound")
+        self.require(borne_out(claims, found.low, found.high), states, "a bound")
         return found
 
-    def insist(self, true: Array, states: Array, what: str) -> None:
+    def require(self, true: Array, states: Array, what: str) -> None:
         if not true.all():
             if self.max_nodes is not None:
                 raise TooHardError
             raise self._contradiction(states[true.argmin()], f"a new probe refutes {what}")
 
-    def choose(self, claims: Array, moves: Moves, below: Array, *, hasty: bool = True) -> Array:
-        """A probe's move. If `hasty`, one that ends the game well enough needs no probe."""
+    def choose(
+        self, claims: Array, moves: Moves, below: Array, *, endings_first: bool = True
+    ) -> Array:
+        """A probe's move. If `endings_first`, one that ends the game well enough needs no probe."""
         holds, chosen = claims["holds"], np.full(len(claims), -1)
         rows = np.flatnonzero(holds[moves.rows])
-        if hasty:
+        if endings_first:
             rows = _take_endings(moves, below, rows, chosen)
         if len(asked := np.flatnonzero(holds & (chosen < 0))):
             found = self.evidence(moves.parents[asked], claims[asked])
@@ -133,7 +135,7 @@ class ShortestWins:
         """The same claims, with their exact plies."""
         claims = claims.copy()
         claims["within"] = plies = self._plies(states, claims)
-        self._probes.insist(plies > 0, states, "a distance")
+        self._probes.require(plies > 0, states, "a distance")
         return claims
 
     def choose(self, claims: Array, moves: Moves, below: Array) -> Array:
@@ -149,7 +151,7 @@ class ShortestWins:
         needed[going] = below["within"][going] > 0
         true = np.bincount(moves.rows[needed], minlength=len(claims)) > 0
         true[moves.rows[~holds & ~needed]] = False
-        self._probes.insist(true, moves.parents, "a distance")
+        self._probes.require(true, moves.parents, "a distance")
         return needed
 
     def _plies(self, states: Array, claims: Array) -> Array:

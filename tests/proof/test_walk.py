@@ -49,8 +49,8 @@ class Walker:
 
 
 @KINDS
-@pytest.mark.parametrize("hasty", [True, False])
-def test_without_loops_it_meets_a_whole_proof_and_each_claim_once(kind, hasty):
+@pytest.mark.parametrize("endings_first", [True, False])
+def test_without_loops_it_meets_a_whole_proof_and_each_claim_once(kind, endings_first):
     met = 0
     for seed in range(8):
         walker = Walker(game := kind(seed, False))
@@ -60,7 +60,11 @@ def test_without_loops_it_meets_a_whole_proof_and_each_claim_once(kind, hasty):
         )
         extreme = walker.rules.identity.extreme
         claims = claims[[value > -extreme, value < extreme]]
-        steps = walk(claims, walker.guide, lambda *a, p=walker.probes: p.choose(*a, hasty=hasty))
+        steps = walk(
+            claims,
+            walker.guide,
+            lambda *a, p=walker.probes: p.choose(*a, endings_first=endings_first),
+        )
         found = list(walker.rests_on(steps))
         assert len(proof := dict(found)) == len(found)
         for (name, threshold, holds, _), below in found:

@@ -126,6 +126,6 @@ class ForcedWins:
             return False
         if found.low[0] <= node.low and found.high[0] >= node.high:
             return False
-        writing.graft(self._job, goal.node, goal.threshold, int(found.plies[0]))
+        writing.write_win(self._job, goal.node, goal.threshold, int(found.plies[0]))
         self._since, self._spent = perf_counter(), 0.0
         return True

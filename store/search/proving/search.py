@@ -17,9 +17,9 @@ from ..job import Job
 from ..probes import EndlessError, must_end
 from . import writing
 from .alpha_beta import AlphaBeta
-from .delegation import decide
 from .forced_wins import ForcedWins
 from .proof_number_search import ProofNumberSearch
+from .root_probes import solve_by_probes
 
 NUMBERS_SHARE = 0.05
 """In a game without loops, proof numbers get this share of one worker's time."""
@@ -42,7 +42,7 @@ class Prover:
         if job.rules.identity.loops:
             writing.name_moves(job, np.array([root], "i8"))
         if job.rules.identity.loops and not job.rules.counts_plies and self._max_nodes != 0:
-            decide(job, root, self._max_nodes)
+            solve_by_probes(job, root, self._max_nodes)
         elif not job.graph.node(root).solved:
             if self._max_nodes != 0:
                 with suppress(EndlessError):  # proof numbers cope with loops that were not declared

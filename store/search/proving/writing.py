@@ -5,7 +5,7 @@ may rest on that very evidence, and lead back to it. So evidence goes only on le
 the winner is to move, which leaves no best move there. Should such a node be expanded, its best
 move comes from a probe's proof, whose plies count down; and so do those of all the expanded nodes
 that this proof passes through, in one batch. Play that enters them ends, or meets a leaf with
-fewer plies. Where probes count no plies, `deriving` does this instead.
+fewer plies. Where probes count no plies, `best_moves` does this instead.
 """
 
 from contextlib import suppress
@@ -22,10 +22,10 @@ from ...values import Array, Id, Ids, Slots, seen_by_parent
 from ..job import Job
 from ..probes import EndlessError
 from ..walking import Growing, InMemory, probes_of, size
-from .deriving import derive, resist
+from .best_moves import choose_defences, derive
 
 
-def graft(job: Job, node: Id, threshold: int, plies: int) -> None:
+def write_win(job: Job, node: Id, threshold: int, plies: int) -> None:
     """Take in a win that a probe has found, for either player, in a game with loops."""
     write(job, claims_on(node, threshold, threshold > 0, plies))
 
@@ -82,7 +82,7 @@ def write(job: Job, claims: Array, *, whole: bool = False) -> None:
     proof = np.array([(*name, child) for name, child in best.items()], np.int64).reshape(-1, 3)
     if job.rules.identity.loops and not job.rules.counts_plies:
         derive(job, ids := np.array([node for node, _ in best], "i8"))
-        resist(job, ids)
+        choose_defences(job, ids)
         return
     for start in range(0, len(proof), wave := graph.wave):
         graph.make_room()
@@ -104,7 +104,7 @@ def _fits(job: Job, claims: Array, most: int) -> bool:
     graph, guide, claims = job.graph, InMemory(job), claims.copy()
     nodes = [guide.add(graph.nodes(s).key, graph.states(s)) for s in graph.waves(claims["node"])]
     claims["node"] = np.concatenate(nodes) if nodes else 0
-    choose = partial(probes_of(job, most).choose, hasty=job.rules.objects is None)
+    choose = partial(probes_of(job, most).choose, endings_first=job.rules.objects is None)
     return size(job, walk(claims, guide, choose), most) <= most
 
 

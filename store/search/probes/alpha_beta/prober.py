@@ -1,4 +1,4 @@
-"""Probes of compiled games without loops, by `alphabeta`."""
+"""Probes of compiled games without loops, by `kernel`."""
 
 import itertools
 import threading
@@ -18,8 +18,8 @@ from ....values import INFINITY, Array, Keys
 from ..growing import GrowingTable
 from ..negamax.prober import NegamaxProber
 from ..table import aligned
-from . import alphabeta, frames, recent
-from .alphabeta import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT
+from . import frames, kernel, recent
+from .kernel import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT
 
 MEMORY_PER_RECENT = 2**22
 MAX_RECENTS = 256
@@ -107,7 +107,7 @@ class AlphaBetaProber(Prober):
     ) -> int:
         """Search on, and return the number of tasks that are finished."""
         game = self._game
-        narrow: Any = alphabeta.narrow_branching if self._branch else alphabeta.narrow_plain
+        narrow: Any = kernel.narrow_branching if self._branch else kernel.narrow_plain
         kernels = (None, None, None) if self._branch else (game.moves, game.play, game.value)
         try:
             outcome, finished = narrow(

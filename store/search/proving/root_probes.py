@@ -17,7 +17,7 @@ from ...values import Array, Id, Ids, distinct, seen_by_parent
 from ..job import Job
 from ..walking import Growing, size
 from . import writing
-from .deriving import derive
+from .best_moves import derive
 
 MAX_PROBES = 200
 UNSAVED_SHARE = 0.25
@@ -25,21 +25,21 @@ UNSAVED_SHARE = 0.25
 MAX_LEARNT = 20_000
 
 
-def decide(job: Job, root: Id, max_nodes: int | None) -> None:
+def solve_by_probes(job: Job, root: Id, max_nodes: int | None) -> None:
     job.settle()
     if job.graph.node(root).solved and job.graph.node(root).choice != NO_NODE:
         return
     if not job.graph.node(root).terminal:
-        deciding = Delegation(job, root, max_nodes)
+        probes = RootProbes(job, root, max_nodes)
         while not job.graph.node(root).solved:
             job.allow()
-            deciding.step()
+            probes.step()
             job.settle()
         if (node := job.graph.node(root)).choice == NO_NODE and node.low < node.high:
-            deciding.name_move()
+            probes.name_move()
 
 
-class Delegation:
+class RootProbes:
     def __init__(self, job: Job, root: Id, max_nodes: int | None) -> None:
         self._job, self._root, self._prober = job, root, job.workers.prober
         self._prober.use_threads(job.budget.limits.workers)

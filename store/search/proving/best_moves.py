@@ -30,7 +30,7 @@ def derive(job: Job, ids: Ids) -> None:
             _ground(graph, known.id)
 
 
-def resist(job: Job, ids: Ids) -> None:
+def choose_defences(job: Job, ids: Ids) -> None:
     """Where every move loses alike, choose the one that the prober finds hardest to refute."""
     graph = job.graph
     for node in ids[:MOST_RESISTING].tolist():
