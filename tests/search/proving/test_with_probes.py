@@ -4,11 +4,15 @@ import itertools
 import logging
 import math
 import random
+from functools import partial
 
 import pytest
 
 import negastore
+from negastore.limits import Limits
+from negastore.search.engine import Strategy
 from negastore.search.proving import forced_wins
+from negastore.search.proving.best_moves import prefer
 from tests.faults import stores
 from tests.reference import Model, stored_nodes
 from tests.search.models import Kernels, Plain, plies_to_win
@@ -142,6 +146,22 @@ def test_a_move_that_rests_on_its_own_nodes_evidence_is_not_best(db, kind):
         answer = store.solve("A", probe_nodes=0)
         assert next(m.position for m in answer.moves if m.move == answer.best_move) == "on"
         assert store.verify(deep=True).problems == []
+
+
+def test_a_preferred_move_is_taken_unless_it_leads_back(new_sqlite):
+    moves = {"n0": [("quick", False), ("slow", False), ("back", False)], "back": [("n0", False)]}
+    moves |= {"slow": [("last", False)], "last": [("quick", False)]}
+    game = game_of(Plain, Model(moves, {"quick": -1}, 1), True)
+    with negastore.open(new_sqlite(), game) as store:
+        store.solve("back", probe_nodes=0)
+        store.solve("slow", probe_nodes=0)
+        keys = {move.move: move.key for move in store.query().moves if move.low == 1}
+        for wish, best in (("slow", "slow"), ("back", "slow")):
+            strategy = Strategy("proof", partial(prefer, [keys[wish]]))
+            [root] = store._run(
+                strategy, [store._ask(None)], Limits(None, None, None, None, 1), None
+            )
+            assert root.best_move == best
 
 
 def test_verify_finds_a_win_that_takes_longer_than_it_claims(new_sqlite):

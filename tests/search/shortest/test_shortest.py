@@ -116,6 +116,19 @@ def test_it_resumes_after_every_batch_with_nothing_in_memory(new_sqlite, every):
     assert runs > 6
 
 
+def test_off_the_line_an_older_and_slower_best_move_is_replaced(new_sqlite, tmp_path):
+    ways = {"n0": "a", "a": "b c", "b": "b1", "b1": "b2", "b2": "b3", "b3": "b4", "b4": "lost",
+            "c": "s1 q1", "q1": "q2", "q2": "lost", "s1": "s2", "s2": "s3", "s3": "b"}  # fmt: skip
+    moves = {name: [(child, False) for child in below.split()] for name, below in ways.items()}
+    model = Model(moves, {"lost": -1}, 1)
+    with negastore.open(new_sqlite(), model.write(tmp_path / "graph.json")) as store:
+        store.solve("s1", probe_nodes=0)
+        store.solve("c", probe_nodes=0)
+        assert stored_nodes(store)["c"]["best_key"] == stored_nodes(store)["s1"]["key"]
+        assert store.solve(shortest=True, proof_nodes=0).distance == 7
+        assert stored_nodes(store)["c"]["best_key"] == stored_nodes(store)["q1"]["key"]
+
+
 def within(model, depth):
     near = {"n0"}
     for _ in range(depth):
