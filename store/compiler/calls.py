@@ -47,6 +47,10 @@ class Calls(Emitter):
             return each(self, function, lambda one: self.invoke(one, arguments, named))
         if kind.cls is Bound:
             unbound, owner = parts_of(function)
+            if isinstance(owner.type, Union):
+                return flow.split(
+                    self, owner, lambda o: self.invoke(unbound, [o, *arguments], named)
+                )
             return self.invoke(unbound, [owner, *arguments], named)
         if type(kind.cls) is Code:
             return self._enter(kind.cls, parts_of(function), arguments, named)
@@ -71,7 +75,7 @@ class Calls(Emitter):
         if isinstance(callee, _CACHED):
             return self.invoke(const(callee.__wrapped__), arguments, named)
         if not is_foreign(callee):
-            node = self.sources.tree(callee)
+            node = self.sources.find(callee)[1]
             more = [callee.__kwdefaults__[one.arg] for one in _defaulted(node.args)]
             defaults = list(map(const, (*(callee.__defaults__ or ()), *more)))
             return self._enter(Code(node, callee, None), defaults, arguments, named)
@@ -155,6 +159,7 @@ class Calls(Emitter):
             code.node, code.function, source.local_names(code.node), code.scope, self.scope,
             self.fresh(), self.path, library, returned=returned, consumer=consumer,
         )  # fmt: skip
+        scope.file = "" if library else self.sources.find(code.function)[0]
         scope.any_order = bool(code.scope and code.scope.any_order)
         try:
             for name, value in given.items():

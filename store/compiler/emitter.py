@@ -53,6 +53,7 @@ class Scope:
     number: int
     path: int
     library: bool
+    file: str = ""
     any_order: bool = False
     """Whether its results may follow the order of a set."""
     returned: Any = None

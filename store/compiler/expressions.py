@@ -38,7 +38,7 @@ class Expressions(Calls):
         if method is None:
             raise Refusal(f"An expression of the kind {type(node).__name__} does not compile.")
         if not self.scope.library:
-            self.place = self.scope.function.__code__.co_filename, node.lineno
+            self.place = self.scope.file, node.lineno
         value: Value = method(node)
         self.node = outer
         return value

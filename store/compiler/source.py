@@ -18,24 +18,26 @@ class Sources:
 
     def __init__(self, texts: dict[str, str] | None = None) -> None:
         self.texts = dict(texts or {})
-        self._trees: dict[tuple[str, CodeType], Any] = {}
+        self._trees: dict[tuple[str, CodeType], tuple[str, Any] | None] = {}
 
     def line(self, file: str, number: int) -> str:
         return "".join(self.texts.get(file, "").split("\n")[number - 1 : number]).strip()
 
-    def tree(self, function: FunctionType) -> Any:
-        """Only text that compiles to the function's own bytecode is believed."""
+    def find(self, function: FunctionType) -> tuple[str, Any]:
+        """Its file and its tree. Only text that compiles to its own bytecode is believed."""
         code, file = function.__code__, function.__code__.co_filename
         if (file, code) not in self._trees:
             if file not in self.texts:
                 linecache.checkcache(file)
                 self.texts[file] = "".join(linecache.getlines(file, function.__globals__))
-            self._trees[file, code] = _find(self.texts[file], code)
-        if (tree := self._trees[file, code]) is None:
+            # A function that has been pickled by value has lost the name of its file.
+            trees = ((name, _find(self.texts[name], code)) for name in (file, *self.texts))
+            self._trees[file, code] = next((found for found in trees if found[1]), None)
+        if (found := self._trees[file, code]) is None:
             raise Refusal(
                 f"The source of {function.__qualname__} is in no file, or has changed since it ran."
             )
-        return tree
+        return found
 
 
 def _find(text: str, code: CodeType) -> Any:

@@ -49,7 +49,7 @@ class Statements(Expressions):
             if scope.library:
                 getattr(self, f"_{type(node).__name__}")(node)
                 continue
-            self.place = scope.function.__code__.co_filename, node.lineno
+            self.place = scope.file, node.lineno
             variables, path = dict(self.variables), self.path
             try:
                 if (method := getattr(self, f"_{type(node).__name__}", None)) is None:

@@ -10,11 +10,13 @@ from typing import Any
 from .domains import number_of, values_of
 from .emitter import Emitter
 from .memory import column, look_up
-from .types import Value, const, record
+from .types import Const, Value, const, record
 
 MOST_ENTRIES = 4096
 HUGE = 10**6
 _FAILED = object()
+_QUIET = getattr, len, operator.getitem, operator.eq
+"""The commonest, which need no care when all operands are constants."""
 
 
 def _is_huge(operation: Any, operands: tuple[Any, ...]) -> bool:
@@ -33,6 +35,12 @@ def tabulate(
 ) -> Value | None:  # fmt: skip
     """None if there are too many values, or if a result is not one that it `keeps`."""
     operands = [*arguments, *named.values()]
+    if operation in _QUIET and all(type(one.type) is Const for one in arguments) and not named:
+        try:
+            result = operation(*[one.type.value for one in arguments])
+        except Exception:
+            e.stop()
+        return const(result) if keeps(result) else None
     counts = [operand.type.count for operand in operands]
     if None in counts or math.prod(counts) > MOST_ENTRIES:
         return None

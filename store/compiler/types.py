@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from .errors import Refusal
+
 MASK_BITS = 511
 """A frozenset is a mask of bits if its items have at most so many possible values."""
 _BY_VALUE = {int, bool, str, bytes, range, type(None)}
@@ -247,6 +249,8 @@ class Value:
 
     @property
     def constant(self) -> Any:
+        if type(self.type) is not Const:
+            raise Refusal("Something that must be a constant here may have several values.")
         return self.type.value
 
 
@@ -327,9 +331,10 @@ def is_data(cls: Any) -> bool:
 
 
 def is_generated(method: Any) -> bool:
-    """Whether `dataclass` wrote it."""
-    method = getattr(method, "__wrapped__", method)
-    return hasattr(method, "__code__") and method.__code__.co_filename == "<string>"
+    """Whether `dataclass` or `namedtuple` wrote it."""
+    if (code := getattr(getattr(method, "__wrapped__", method), "__code__", None)) is None:
+        return False
+    return bool(code.co_qualname.startswith("__create_fn__") or code.co_names == ("_tuple_new",))
 
 
 def field_names(cls: Any) -> tuple[str, ...]:

@@ -28,6 +28,12 @@ class ChildRows(NamedTuple):
     """In the stored orientation."""
 
 
+def row_form(rules: Rules) -> int:
+    """Differs if rows mean something else. It is 0 if they are states."""
+    kernels = rules.kernels
+    return 0 if kernels is None else getattr(rules, "row_form", kernels.words)
+
+
 def rows_of(rules: Rules, states: Array) -> Array:
     return states if (kernels := rules.kernels) is None else kernels.fit(states)
 

@@ -14,6 +14,7 @@ from ..parallel.local import local_pool
 from ..parallel.pool import Pool
 from ..rules.checks import playouts
 from ..rules.checks.users import is_users, recognise
+from ..rules.compiled.widening import widening
 from ..rules.interface import Rules
 from ..values import Asked, Id, stack_states
 from .budget import FOR_GRAPH, FOR_TWO_TABLES, Budget, Memory, Shares, Stopped
@@ -52,6 +53,10 @@ class Engine:
         for one in asked:
             check_text(one.text, "position")
         budget.roots = len(asked)
+        run = partial(self._run, strategy, asked, budget)
+        return widening(self._rules, run, self._worker.cache_clear)
+
+    def _run(self, strategy: Strategy, asked: list[Asked], budget: Budget) -> Stopped:
         memory = Memory.divide(budget.limits.memory, strategy.shares)
         tables = 2 if strategy.shares == FOR_TWO_TABLES else 1
 

@@ -15,6 +15,7 @@ from ..db.session import Session
 from ..db.tablebases import TablebaseWriter
 from ..errors import StoppedError
 from ..graph.graph import Graph
+from ..rules.compiled.suggestion import suggest_decorator
 from ..rules.interface import Expansion, Rules
 from ..values import Array, Id, Slots
 from .budget import Activity, Budget, Stopped
@@ -57,6 +58,7 @@ class Job:
         That is little if the rules are slow, unless the step watches the clock itself: no `stride`.
         """
         self.budget.check_turn()
+        suggest_decorator(self.rules, self.budget.seconds)
         if self._pace.due(self.graph.unsaved_rows, self.budget.remaining):
             self._end_batch()
             self.budget.check()

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import Error, StoppedError
 from ..limits import ENDLESS
+from ..rules.children import row_form
 from ..tablebase.building import Build
 from ..tablebase.feed import Feed
 from ..tablebase.resources import CrampedError, Resources, buffer_bytes
@@ -27,9 +28,8 @@ def build_tablebase(job: Job, root: Id, shares: Shares) -> None:
     if graph.node(root).terminal or (not whole and job.holds(graph.load(root))[0]):
         return
     job.allow()
-    form = 0 if (kernels := rules.kernels) is None else kernels.words
     memory = Memory.rest(job.budget.limits.memory, shares)
-    work = Work(job.tablebase_writer(), root, form, buffer_bytes(memory) // 4)
+    work = Work(job.tablebase_writer(), root, row_form(rules), buffer_bytes(memory) // 4)
     if not whole:
         _build(job, root, work, memory, shares)
         work.writer.flush()

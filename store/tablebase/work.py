@@ -34,7 +34,7 @@ class Kind(IntEnum):
 @dataclass
 class Progress:
     form: int
-    """The words of the game's kernels' rows, or 0 if the rows are states."""
+    """The game's `row_form`."""
     phase: str = "expanding"
     """Then `solving`, `packing`, `applying` and `done`. It is whole from `applying` on."""
     stored: list[int] = field(default_factory=lambda: [0] * len(Kind))

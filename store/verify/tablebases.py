@@ -8,6 +8,7 @@ from ..evidence import Source
 from ..graph.graph import Graph
 from ..limits import cores
 from ..parallel.local import local_pool
+from ..rules.compiled.widening import widening
 from ..rules.interface import Rules
 from ..search.budget import Memory, for_tablebase
 from ..tablebase.feed import Feed
@@ -19,6 +20,12 @@ from .whole_graph import GraphCheck
 
 
 def entry_faults(
+    tablebases: Tablebases, rules: Rules, memory: int, heartbeat: Heartbeat
+) -> list[str]:
+    return widening(rules, lambda: list(_entry_faults(tablebases, rules, memory, heartbeat)))
+
+
+def _entry_faults(
     tablebases: Tablebases, rules: Rules, memory: int, heartbeat: Heartbeat
 ) -> Iterator[str]:
     shares = for_tablebase(processes=rules.objects is not None)

@@ -1,6 +1,7 @@
 """Classes that say what is not so, or that would be misread if they were taken at their word."""
 
 import random
+import sys
 from typing import NamedTuple
 
 import negastore
@@ -122,7 +123,14 @@ class Race:
 
 @negastore.compiled
 class CompiledRace(Race):
-    pass
+    """A constant that is not one: it is 0 when the compiler asks."""
+
+    def value(self, p):
+        return None if p[0] else super().value(p) * self.sign
+
+    @property
+    def sign(self):
+        return int(sys._getframe(1).f_code.co_name == "value")
 
 
 class DeepLie:

@@ -75,7 +75,7 @@ def test_a_class_that_means_something_else_compiled_is_found_at_the_end_of_a_lon
         assert store.solve().value == 1
     with (
         negastore.open(":memory:", games.CompiledRace) as store,
-        pytest.raises(negastore.GameError, match=r"value gives 0 when compiled, but -1 in Python"),
+        pytest.raises(negastore.GameError, match=r"value gives 0 when compiled, but -?1 in Python"),
     ):
         store.solve()
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..primitives import example, filled, known, position_in, refuse, unrolled, wrapped
+from ..primitives import example, filled, known, position_in, refuse, split, unrolled, wrapped
 from ..registry import LIBRARY, implements
 from .arrays import (
     as_array,
@@ -182,8 +182,18 @@ def _along(a: Any, axis: Any, part: Any) -> Any:
 def _concatenate(given: Any, axis: Any = 0) -> Any:
     if not known(len(given)):
         refuse("concatenate() compiles for a constant number of arrays.")
-    count = len(given)
-    parts = tuple(as_array(given[at]) for at in unrolled(count))
+    return _with_forms(given, (), lambda parts: _joined(parts, axis))
+
+
+def _with_forms(given: Any, found: Any, use: Any) -> Any:
+    """Use some arrays, once for each dtype and number of dimensions that they may have."""
+    if len(found) == len(given):
+        return use(found)
+    return split(as_array(given[len(found)]), lambda a: _with_forms(given, (*found, a), use))
+
+
+def _joined(parts: Any, axis: Any) -> Any:
+    count = len(parts)
     first, at = parts[0], position_in(axis, parts[0].ndim)
     cls = class_of(promoted(*(parts[one].dtype for one in unrolled(count))))
     total, done = sum(parts[one].shape[at] for one in unrolled(count)), 0

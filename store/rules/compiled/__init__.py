@@ -1,6 +1,6 @@
-"""Plain classes that `negastore.compiled` hands to Numba.
+"""Plain classes that `negastore.compiled` hands to the compiler.
 
-`adapter` is their `Rules`, and needs Numba only through `program`, which wraps the class's methods
-as kernels over the rows of a `layout`. Numba compiles the methods by way of `functions`, where
-`rewriting` freezes `constants` and `checks` makes integers safe. `trial` compares the two classes.
+`adapter` is their `Rules`. `program` chooses `layouts` for positions and moves, by `fitting` them
+to `samples`, and has the `entries` compiled. A `machine` runs those through `drivers`, `trial`
+compares it with Python, and `widening` is what happens when a position does not fit.
 """

@@ -1,148 +1,209 @@
 """The rules of a class under `negastore.compiled`.
 
 Its states, keys and names are those of the plain class, which also does all that concerns text or
-only a few positions. Numba is imported when a search first needs it.
+only a few positions, and everything if the class does not compile. Nothing is compiled, and Numba
+is not imported, until a search needs it.
 """
 
-import contextlib
+import hashlib
+import json
+import logging
 import threading
-from collections.abc import Iterator
+import traceback
+from collections.abc import Callable
+from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-
-from ...errors import Error, GameError, InputError
-from ...values import Array, distinct
+from ...errors import GameError
+from ...values import Array
 from ..checks.sampler import Derived
 from ..identity import Identity
-from ..interface import Expansion, Kernels
+from ..interface import Expansion, Kernels, Objects
 from ..plain.adapter import PlainRules
-from .layout import LISTED, RANGE, Layout, described
+from .widening import Growth, OutgrownError
 
 if TYPE_CHECKING:
-    from .machine import Children, Machine
+    from .machine import Machine
+
+Result = TypeVar("Result")
 
 FEW = 2048
 """So many positions at a time are not worth compiling for."""
 
 
 class CompiledClassRules(PlainRules):
-    compiled = True
+    """Its methods take states, and so can widen their rows at any time. `kernels` keep theirs
+    until `widen`, since searches hold those."""
 
     def __init__(self, game: Any, identity: Identity) -> None:
         super().__init__(game, identity)
-        self.stores_proofs = identity.loops
-        plain = self.interpreter
-        self._layout = Layout(plain.packer, plain.packer.unpack(plain.pack(plain.start)))
-        self._built: Machine | None = None
-        self._building = threading.Lock()
+        self._lock = threading.RLock()
+        self._machines: dict[Growth, Machine | None] = {}
+        self._texts: dict[str, str] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process has to make the same rows, and may lack the files."""
+        form = self.row_form
+        return *super().__reduce__(), (self._pinned, self._texts, form)
+
+    def __setstate__(self, state: tuple[Growth, dict[str, str], int]) -> None:
+        self._pinned, self._texts, form = state
+        self._latest = self._pinned
+        if not form:
+            self._machines[self._pinned] = None
+        elif self.row_form != form:
+            raise GameError(
+                "The game compiles otherwise in a worker than here. Give both the same versions "
+                "of Python, NumPy and negastore."
+            )
+
+    @cached_property
+    def _pinned(self) -> Growth:
+        return self._latest
+
+    @cached_property
+    def _latest(self) -> Growth:
+        from .program import remembered
+
+        return remembered(self._growth_file)
 
     @property
-    def objects(self) -> None:
-        return None
+    def _growth_file(self) -> Path:
+        from .program import cache_folder
+
+        known = json.dumps([self.identity.name, self.identity.options, self.digests], default=str)
+        return cache_folder() / f"{hashlib.sha256(known.encode()).hexdigest()[:32]}.growth"
 
     @property
-    def kernels(self) -> Kernels:
-        machine = self._machine()
-        return Kernels(
-            machine.params, self._layout.words, machine.max_moves, None, machine.moves,
-            machine.play, machine.value, None, self._fit, machine.states, machine.canonical,
-            machine.program.estimate if self.interpreter.estimate else None,
-        )  # fmt: skip
+    def compiled(self) -> bool:  # type: ignore[override]
+        return self._machine(self._pinned) is not None
+
+    @property
+    def stores_proofs(self) -> bool:  # type: ignore[override]
+        return self.identity.loops or not self.compiled
+
+    @property
+    def objects(self) -> Objects | None:
+        return None if self.compiled else super().objects
+
+    @property
+    def kernels(self) -> Kernels | None:
+        machine = self._machine(self._pinned)
+        return machine.kernels if machine else None
+
+    @property
+    def row_form(self) -> int:
+        machine = self._machine(self._pinned)
+        return machine.form if machine else 0
+
+    def widen(self, growth: Growth) -> None:
+        self._grow(growth)
+        self._pinned = self._latest
+
+    def _grow(self, growth: Growth) -> None:
+        from .program import remember
+
+        with self._lock:
+            self._latest = self._latest.plus(growth)
+            remember(self._growth_file, self._latest)
+
+    def blame(self, error: Exception, state: Array) -> GameError:
+        """Raises an `OutgrownError` if that is all that is wrong."""
+        from .drivers import StoppedEntry
+        from .trial import explain
+
+        if not isinstance(error, StoppedEntry):
+            return super().blame(error, state)
+        with self._lock:
+            for machine in filter(None, self._machines.values()):
+                if fault := machine.last_fault():
+                    self._blamed = explain(self.interpreter, machine, *fault)
+        if isinstance(self._blamed, GameError):
+            return self._blamed
+        raise self._blamed
 
     def derive(self, state: Array) -> Derived:
         from .trial import compare
 
-        with self._running(self._machine()) as machine:
-            compare(self.interpreter, machine, state)
+        self._run(lambda m, rows: compare(self.interpreter, m, rows), lambda _: None, state[None])
         return super().derive(state)
 
-    def blame(self, error: Exception, state: Array) -> GameError:
-        from .trial import explain
-
-        return explain(self.interpreter, self._machine(), error)
-
     def identify(self, states: Array) -> tuple[Array, Array]:
-        if (rows := self._rows_if_worthwhile(states)) is None:
+        if self._are_few(states):
             return super().identify(states)
-        with self._running(self._machine()) as machine:
-            return machine.identify(rows, self.identity.seed)
-
-    def values(self, states: Array) -> Array:
-        if (rows := self._rows_if_worthwhile(states)) is None:
-            return super().values(states)
-        with self._running(self._machine()) as machine:
-            return machine.values(rows)
-
-    def estimates(self, states: Array) -> Array:
-        if not self.interpreter.estimate or (rows := self._rows_if_worthwhile(states)) is None:
-            return super().estimates(states)
-        with self._running(self._machine()) as machine:
-            return machine.estimates(rows)
-
-    def playouts(self, states: Array, seeds: Array) -> Array:
-        with self._running(self._machine()) as machine:
-            return machine.playouts(self._fit(states), seeds)
-
-    def expand(self, states: Array) -> Expansion:
-        with self._running(self._machine()) as machine:
-            found = machine.children(self._fit(states))
-            keys, children = machine.identify(found.rows, self.identity.seed)
-        names, moves = self._named(states, found)
-        return self._expander.by_name(
-            states, Expansion(found.counts, moves, found.same_player, keys, children, names)
+        return self._run(
+            lambda m, rows: m.identify(rows, self.identity.seed), super().identify, states
         )
 
-    def _named(self, states: Array, found: "Children") -> tuple[list[str], Array]:
-        """Some names, and each move's place among them."""
-        codes, move_of = found.codes.astype(np.int64), self._machine().program.codes.move
-        listed = np.flatnonzero(codes >= LISTED)
-        parents = np.searchsorted(np.cumsum(found.counts), listed, "right")
-        codes[listed] += parents << 32
-        asked = distinct(parents)
-        lists = map(self.interpreter.legal, self.interpreter.unpack(states[asked]))
-        legal = dict(zip(asked.tolist(), lists, strict=True))
-        different = distinct(codes)
-        moves = [
-            move_of(code) if code < LISTED else legal[code >> 32][code % LISTED]
-            for code in different.tolist()
-        ]
-        names = self._expander.names(moves, chain.from_iterable(self._expander.chunks(states)))
-        return names, np.searchsorted(different, codes)
+    def values(self, states: Array) -> Array:
+        if self._are_few(states):
+            return super().values(states)
+        return self._run(lambda machine, rows: machine.values(rows), super().values, states)
 
-    def _rows_if_worthwhile(self, states: Array) -> Array | None:
-        """None if the interpreted class is to answer, as it can for positions of any shape."""
-        if self._built is None and len(states) <= FEW:
-            return None
-        rows, fitting = self._machine().rows(states)
-        return rows if fitting.all() else None
+    def estimates(self, states: Array) -> Array:
+        if not self.interpreter.estimate or self._are_few(states):
+            return super().estimates(states)
+        return self._run(lambda machine, rows: machine.estimates(rows), super().estimates, states)
 
-    def _fit(self, states: Array) -> Array:
-        rows, fitting = self._machine().rows(states)
-        if not fitting.all():
-            raise InputError(
-                f"The position {self.format(states[fitting.argmin()])} cannot be searched by the "
-                "compiled class, whose positions are built like its start, "
-                f"{described(self._layout.start)}, with ints {RANGE}. Remove @negastore.compiled."
+    def playouts(self, states: Array, seeds: Array) -> Array:
+        plain = super().playouts
+        return self._run(lambda m, rows: m.playouts(rows, seeds), lambda s: plain(s, seeds), states)
+
+    def expand(self, states: Array) -> Expansion:
+        def expand(machine: "Machine", rows: Array) -> Expansion:
+            found = machine.children(rows)
+            moves, places = machine.moves(rows, found)
+            keys, children = machine.identify(found.rows, self.identity.seed)
+            names = self._expander.names(moves, chain.from_iterable(self._expander.chunks(states)))
+            return self._expander.by_name(
+                states, Expansion(found.counts, places, found.same_player, keys, children, names)
             )
-        return rows
 
-    def _machine(self) -> "Machine":
-        with self._building:
-            if self._built is None:
-                from .machine import Machine
+        return self._run(expand, super().expand, states)
 
-                self._built = Machine(self.interpreter, self._layout)
-            return self._built
+    def _are_few(self, states: Array) -> bool:
+        return not self._machines and len(states) <= FEW
 
-    @contextlib.contextmanager
-    def _running(self, machine: "Machine") -> Iterator["Machine"]:
-        from .trial import explain
+    def _run(
+        self, compiled: Callable[["Machine", Array], Result], plain: Callable[[Array], Result],
+        states: Array,
+    ) -> Result:  # fmt: skip
+        from .drivers import StoppedEntry
 
+        while machine := self._machine(self._latest):
+            try:
+                try:
+                    return compiled(machine, machine.rows(states))
+                except StoppedEntry as error:
+                    raise self.blame(error, states[0]) from error
+            except OutgrownError as error:
+                self._grow(error.growth)
+        return plain(states)
+
+    def _machine(self, growth: Growth) -> "Machine | None":
+        if growth not in self._machines:
+            with self._lock:
+                if growth not in self._machines:
+                    self._machines[growth] = self._build(growth)
+        return self._machines[growth]
+
+    def _build(self, growth: Growth) -> "Machine | None":
+        from ...compiler.errors import UncompilableError
+        from ...compiler.source import Sources
+        from .machine import Machine
+        from .program import translated
+
+        sources = Sources(self._texts)
         try:
-            yield machine
-        except (Error, MemoryError):
-            raise
-        except Exception as error:
-            raise explain(self.interpreter, machine, error) from error
+            return Machine(translated(self.interpreter, growth, sources))
+        except UncompilableError as error:
+            reason = f"this does not compile:\n{error}"
+        except Exception:  # Python gives the same results, so this need not stop a run
+            reason = f"of a fault in negastore's compiler:\n{traceback.format_exc(-3)}"
+        finally:
+            self._texts = sources.texts
+        name = type(self.game).__name__
+        logging.getLogger(__name__).warning(f"{name} runs as plain Python, because {reason}")
+        return None

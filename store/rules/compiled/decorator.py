@@ -10,10 +10,9 @@ _MARK = "_negastore_compiled"
 
 
 def compiled(game: Class) -> Class:
-    """Have searches run a game's class as machine code, compiled by Numba.
+    """Have searches run a game's class as machine code. Stores are the same with and without this.
 
-    Its positions are ints, NumPy integer arrays of one shape, or tuples or named tuples of them,
-    and its moves are ints or tuples of ints. Stores are the same with and without this.
+    A class that does not compile runs as Python, with a note of the lines that are in the way.
     """
     if not isinstance(game, type):
         raise InputError(f"@negastore.compiled goes on a game's class, not on {game!r}.")

@@ -1,19 +1,29 @@
-"""A compiled class at work on many rows: the drivers, given its `Program`'s kernels."""
+"""A compiled class at work on many rows."""
 
-from typing import NamedTuple
+import ctypes
+import hashlib
+import time
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...values import Array, widen
+from ...compiler.emitter import FAULTED
+from ...compiler.errors import Fault
+from ...compiler.machine import Code
+from ...errors import GameError
+from ...values import Array, distinct, states_to_bytes, widen
+from ..interface import Kernels
 from ..kernels import drivers as shared
 from ..kernels.children import turn
-from ..plain.interpreter import Interpreter
 from . import drivers
-from .layout import Layout
-from .program import Program
+from .program import Program, cache_folder
+from .widening import Growth, OutgrownError
 
 FIRST_ROOM = 32
 """For a position's moves."""
+_PADDING = 3
+"""Zero words after a state, so that no bytes can lead `unpack` beyond it."""
+_ON_STATES = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p, ctypes.c_int64] * 2)
 
 
 class Children(NamedTuple):
@@ -26,68 +36,102 @@ class Children(NamedTuple):
 
 
 class Machine:
-    def __init__(self, plain: Interpreter, layout: Layout) -> None:
-        program = self.program = Program(plain.game, layout, plain.limit)
-        self._layout = layout
-        self.params = self.rows(plain.state(plain.start)[None])[0][0]
-        """The row at which a kernel last raised."""
-        self.moves, self.play, self.value = program.moves, program.play, program.value
-        self.canonical = program.canonical if plain.symmetric else None
+    def __init__(self, program: Program) -> None:
+        plan, self.growth, texts, self._faults = program
+        self.plan = plan
+        codes = self._codes = {name: Code(text, cache_folder()) for name, text in texts.items()}
+        addresses = [codes[name].address if name in codes else 0 for name in drivers.ENTRIES]
+        self.params = np.array([*addresses, FAULTED, 0, *[0] * plan.words], np.uint64)
+        self._pack, self._unpack = (_ON_STATES(codes[name].address) for name in ("pack", "unpack"))
         self.max_moves = FIRST_ROOM
         """The most that have been seen."""
+        self.form = int.from_bytes(hashlib.sha256(repr(plan.position).encode()).digest()[:7])
 
-    def rows(self, states: Array) -> tuple[Array, Array]:
-        """The rows of some states, and whether each was built like the start."""
-        states = np.array(states, np.uint64, order="C")
-        rows = np.zeros((len(states), self._layout.words), np.uint64)
-        drivers.unpack(self._layout.items, states.view(np.uint8), rows)
-        again = self.states(rows, states.shape[1])
-        return rows, (again == widen(states, again.shape[1])).all(axis=1)
+    @property
+    def kernels(self) -> Kernels:
+        canonical = drivers.canonical if "canonical" in self._codes else None
+        estimate = drivers.estimate if "estimate" in self._codes else None
+        return Kernels(
+            self.params, self.plan.words, self.max_moves, None, drivers.moves, drivers.play,
+            drivers.value, None, self.rows, self.states, canonical, estimate,
+        )  # fmt: skip
 
-    def states(self, rows: Array, words: int = 1) -> Array:
+    def last_fault(self) -> tuple[Fault, Array] | None:
+        """With the state at which it happened. Its kernels then record the next."""
+        while (status := int(self.params[drivers.FAULT])) == drivers.CLAIMED:
+            time.sleep(0)
+        if not status:
+            return None
+        [state] = self.states(self.params[None, drivers.ROW :])
+        self.params[drivers.FAULT] = 0
+        return self._faults[status - FAULTED], state
+
+    def rows(self, states: Array) -> Array:
+        padded = np.zeros((len(states), states.shape[1] + _PADDING), np.uint64)
+        padded[:, :-_PADDING] = states
+        rows = np.empty((len(states), self.plan.words), np.uint64)
+        at = self._unpack(rows.ctypes.data, len(rows), padded.ctypes.data, 8 * padded.shape[1])
+        if at >= 0:
+            [witness] = states_to_bytes(states[at][None])
+            if witness in self.growth.witnesses:
+                raise GameError(f"The stored position {witness!r} is not as the game packs it.")
+            raise OutgrownError(Growth((witness,)))
+        return rows
+
+    def states(self, rows: Array) -> Array:
         """Rows may lack zero words at their end."""
-        items, glue = self._layout.items, self._layout.glue
-        rows = np.require(widen(rows, self._layout.words), np.uint64, ["C", "W"])
-        words = max(words, (drivers.packed_length(items, glue, rows) + 7) // 8)
-        states = np.zeros((len(rows), words), np.uint64)
-        drivers.pack(items, glue, rows, states.view(np.uint8))
-        return states
+        rows = np.ascontiguousarray(widen(rows, self.plan.words), np.uint64)
+        states = np.zeros((len(rows), self.plan.position.longest // 8 + 1), np.uint64)
+        longest = self._pack(rows.ctypes.data, len(rows), states.ctypes.data, 8 * states.shape[1])
+        return np.ascontiguousarray(states[:, : max((longest + 7) // 8, 1)])
 
     def identify(self, rows: Array, seed: int) -> tuple[Array, Array]:
         """The keys and the stored states. The rows are turned."""
-        if self.canonical is not None:
-            turn(self.canonical, self.params, rows)
+        if "canonical" in self._codes:
+            turn(drivers.canonical, self.params, rows)
         states, keys = self.states(rows), np.empty(len(rows), np.uint64)
         drivers.keys(states.view(np.uint8), np.uint64(seed), keys)
         return keys, states
 
     def values(self, rows: Array) -> Array:
         values = np.empty(len(rows), np.int64)
-        shared.evaluate(self.value, self.params, rows, values)
+        shared.evaluate(drivers.value, self.params, rows, values)
         return values.astype(np.int32)
 
     def estimates(self, rows: Array) -> Array:
         guesses = np.empty(len(rows), np.float32)
-        shared.estimate(self.program.estimate, self.params, rows, guesses)
+        shared.estimate(drivers.estimate, self.params, rows, guesses)
         return guesses
 
     def children(self, rows: Array) -> Children:
         """In the order of the class's `moves`, and as its `play` gives them."""
         counts = np.empty(len(rows), np.int32)
         codes = np.empty(len(rows) * self.max_moves, np.int32)
-        while (total := drivers.list_moves(self.moves, self.params, rows, counts, codes)) > len(
-            codes
-        ):
+        while (total := drivers.list_moves(self.params, rows, counts, codes)) > len(codes):
             codes = np.empty(total, np.int32)
         self.max_moves = int(counts.max(initial=self.max_moves))
         same_player = np.empty(total, np.bool_)
-        after = np.empty((total, self._layout.words), np.uint64)
-        drivers.play_moves(self.play, self.params, rows, counts, codes, same_player, after)
+        after = np.empty((total, self.plan.words), np.uint64)
+        drivers.play_moves(self.params, rows, counts, codes, same_player, after)
         return Children(counts, codes[:total], same_player, after)
+
+    def moves(self, rows: Array, found: Children) -> tuple[list[Any], Array]:
+        """The different moves that led to some children, and each child's place among them."""
+        if self.plan.listed:
+            spelled = np.empty((len(found.codes), self.plan.move_words), np.uint64)
+            drivers.spell(self.params, rows, found.counts, spelled)
+            texts = spelled.view(f"V{8 * self.plan.move_words}").ravel()
+            different, places = np.unique(texts, return_inverse=True)
+            numbers = [int.from_bytes(text, "little") for text in different.tolist()]
+        else:
+            different = distinct(found.codes)
+            numbers, places = different.tolist(), np.searchsorted(different, found.codes)
+        return list(map(self.plan.move.decode, numbers)), places
 
     def playouts(self, rows: Array, seeds: Array) -> Array:
         results, seeds = np.empty(len(rows), np.int32), np.array(seeds, np.uint64)
         shared.playouts(
-            self.moves, self.play, self.value, self.params, self.max_moves, rows, seeds, results
-        )
+            drivers.moves, drivers.play, drivers.value, self.params, self.max_moves, rows, seeds,
+            results,
+        )  # fmt: skip
         return results

@@ -1,275 +1,79 @@
-"""A class's methods as the kernels of `Kernels`. Each is compiled when it is first asked for.
+"""A class's layouts, and the LLVM text of its entries."""
 
-A kernel that raises leaves its row in `params`, so that the failure can be replayed.
-"""
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
 
-import functools
-from collections.abc import Callable
-from typing import Any
+from ...compiler.errors import Fault, Obstacle, UncompilableError
+from ...compiler.machine import read, write
+from ...compiler.program import Entry, translate
+from ...compiler.source import Sources
+from ...compiler.types import Const, Int, Pointer
+from ..plain.interpreter import Interpreter
+from . import entries
+from .fitting import Fitter
+from .layouts import Number
+from .samples import Samples
+from .widening import Growth
 
-import numba
-import numpy as np
-from numba import types
-from numba.core import callconv, cgutils, compiler, lowering, typed_passes
-from numba.core.compiler_machinery import register_pass
-from numba.core.registry import cpu_target
-from numba.extending import intrinsic
-
-from ...errors import GameError
-from ...native.bits import untyped
-from ...native.pointers import pointer_to
-from ...values import ONGOING, Array
-from ..interface import Kernel
-from ..kernels.drivers import CANONICAL, ESTIMATE, MOVES, PLAY, VALUE
-from ..plain.interpreter import LONGEST_ORBIT
-from . import refusals, rows
-from .checks import WORD
-from .codes import Codes, is_move
-from .drivers import precedes
-from .functions import Function, Functions, compiling, passes
-from .layout import BITS, KIND, LISTED, Layout, described
-from .layout import WORD as WORD_COLUMN
+_COUNT = Int(int, 0, 2**31)
 
 
-class Program:
-    def __init__(self, game: Any, layout: Layout, limit: int) -> None:
-        self._game, self._layout, self._limit = game, layout, limit
-        self._functions = Functions()
-        self._position = rows.type_of(layout.start)
-        self._read = rows.reader(layout)
-
-    @functools.cached_property
-    def codes(self) -> Codes:
-        return Codes(self._moves[1])
-
-    @functools.cached_property
-    def _moves(self) -> tuple[Function, Any]:
-        """The method, and the type of a move."""
-        method, result = self._method("moves", self._position)
-        if not is_move(move := _item_type(result)):
-            raise refusals.wrong_result(
-                method.__code__, result, "a list of ints, or of tuples of ints"
-            )
-        return method, move
-
-    @functools.cached_property
-    def moves(self) -> Kernel:
-        method, read, encode = self._moves[0], self._read, self.codes.encode
-
-        def moves(params: Array, row: Array, out: Array) -> int:
-            count = 0
-            for move in _uniform(method(read(pointer_to(row)))):
-                if count < len(out):
-                    out[count] = encode(move, count)
-                count += 1
-            if count == 0:
-                raise ValueError("there are no moves")
-            return count
-
-        return self._kernel(moves, MOVES)
-
-    @functools.cached_property
-    def play(self) -> Kernel:
-        (legal, move), read, decode = self._moves, self._read, self.codes.decode
-        method, child = self._method("play", self._position, move)
-        write = rows.writer(self._layout, method.__code__)
-        if not rows.conforms(child, self._layout.start):
-            raise refusals.wrong_result(method.__code__, child, self._like_the_start())
-        again: Any = _never
-        if getattr(self._game, "same_player", None) is not None:
-            again, result = self._method("same_player", self._position, move, child)
-            if not isinstance(result, types.Boolean | types.Integer):
-                raise refusals.wrong_result(again.__code__, result, "True or False")
-
-        def play(params: Array, row: Array, code: int, out: Array) -> bool:
-            position, move = read(pointer_to(row)), decode(code)
-            if code >= LISTED:
-                for listed in _uniform(legal(position)):
-                    if code == LISTED:
-                        move = listed
-                    code -= 1
-            child = _present(method(position, move))
-            write(child, pointer_to(out))
-            return bool(again(position, move, child))
-
-        return self._kernel(play, PLAY)
-
-    @functools.cached_property
-    def value(self) -> Kernel:
-        read, limit = self._read, self._limit
-        method, result = self._method("value", self._position)
-        if not isinstance(result, types.Integer | types.Float | types.NoneType):
-            raise refusals.wrong_result(method.__code__, result, "an int or None")
-
-        def value(params: Array, row: Array) -> Any:
-            result = method(read(pointer_to(row)))
-            if result is None:
-                return ONGOING
-            number = _number(result)
-            if not -limit <= number <= limit or number != np.int64(number):
-                raise ValueError("the value is not a whole number within max_value")
-            return np.int64(number)
-
-        return self._kernel(value, VALUE)
-
-    @functools.cached_property
-    def estimate(self) -> Kernel:
-        read = self._read
-        method, result = self._method("estimate", self._position)
-        if not isinstance(result, types.Integer | types.Float):
-            raise refusals.wrong_result(method.__code__, result, "a number from -1 to 1")
-
-        def estimate(params: Array, row: Array) -> float:
-            guess = float(_present(method(read(pointer_to(row)))))
-            if not -1 <= guess <= 1:
-                raise ValueError("the estimate is not from -1 to 1")
-            return guess
-
-        return self._kernel(estimate, ESTIMATE)
-
-    @functools.cached_property
-    def canonical(self) -> Kernel:
-        """Follows `Interpreter.stored`: step to the least image until one recurs, and take the
-        least of that cycle. Brent's method finds it, and keeps only one earlier row."""
-        read, words = self._read, self._layout.words
-        scratch, copy, differ = rows.scratch(words), rows.copier(words), rows.differ(words)
-        method, result = self._method("symmetries", self._position)
-        write = rows.writer(self._layout, method.__code__)
-        if not rows.conforms(_item_type(result), self._layout.start):
-            raise refusals.wrong_result(
-                method.__code__, result, f"a list, each {self._like_the_start()}"
-            )
-        items = self._layout.items
-        firsts = np.searchsorted(items[:, WORD_COLUMN], np.arange(words))
-        bits, kinds = items[firsts, BITS], items[firsts, KIND]
-
-        def canonical(params: Array, row: Array) -> None:
-            here, image, step, anchor, least = scratch(), scratch(), scratch(), scratch(), scratch()
-            copy(here, pointer_to(row))
-            copy(anchor, here)
-            copy(least, here)
-            for steps in range(1, 4 * LONGEST_ORBIT):
-                copy(step, here)
-                first = True
-                for position in _uniform(method(read(here))):
-                    write(position, image)
-                    at = differ(image, step)
-                    if first or (at >= 0 and precedes(image[at], step[at], bits[at], kinds[at])):
-                        copy(step, image)
-                    first = False
-                if differ(step, here) < 0:
-                    copy(pointer_to(row), here)
-                    return
-                if differ(step, anchor) < 0:
-                    copy(pointer_to(row), least)
-                    return
-                copy(here, step)
-                at = differ(here, least)
-                if steps > 1 and steps & (steps - 1) == 0:
-                    copy(anchor, here)
-                    copy(least, here)
-                elif at >= 0 and precedes(here[at], least[at], bits[at], kinds[at]):
-                    copy(least, here)
-            raise ValueError("symmetries leads to ever more positions")
-
-        return self._kernel(canonical, CANONICAL)
-
-    def _like_the_start(self) -> str:
-        return f"a position built like the start, {described(self._layout.start)}"
-
-    def _method(self, name: str, *arguments: Any) -> tuple[Function, Any]:
-        """A method, compiled, and the type of its result when that is not None."""
-        method = self._functions.of(getattr(self._game, name))
-        if method is None:
-            raise GameError(f"To be compiled, the game's {name} must be written in Python.")
-        if name == "symmetries":
-            method = method.for_looping()
-        method.targetoptions["forceinline"] = True
-        result = method.result(*arguments)
-        return method, result.type if isinstance(result, types.Optional) else result
-
-    def _kernel(self, function: Callable[..., Any], kind: Any) -> Kernel:
-        with compiling():
-            kernel: Kernel = numba.njit(kind.signature, nogil=True, pipeline_class=_Pipeline)(
-                function
-            )
-        return kernel
+class Program(NamedTuple):
+    plan: entries.Plan
+    growth: Growth
+    texts: dict[str, str]
+    """For each entry."""
+    faults: list[Fault]
 
 
-def _item_type(kind: Any) -> Any:
-    """That of the items of a list, a tuple or the like, or else None."""
-    if isinstance(kind, types.BaseTuple):
-        return cpu_target.typing_context.unify_types(*map(types.unliteral, kind)) if kind else None
-    return kind.iterator_type.yield_type if isinstance(kind, types.IterableType) else None
+def translated(plain: Interpreter, growth: Growth, sources: Sources) -> Program:
+    """Raises `UncompilableError`, with what is in the way of any entry."""
+    samples = Samples(plain, growth.witnesses)
+    move = Fitter(None).layout(samples.moves or [None], 0)
+    plan = entries.Plan(
+        plain.game, Fitter(plain.packer).layout(samples.positions), move, plain.limit
+    )
+    digits = (*plan.position.digits(), *plan.move.digits())
+    wide = growth.wide or any(isinstance(one, Number) and one.bits >= 64 for _, one in digits)
+    kernel = Const(plan), Pointer(), _COUNT, Pointer()
+    wanted = {
+        "moves": (*kernel[:3], Pointer(32)),
+        "play": kernel,
+        "value": kernel,
+        "estimate": kernel if plain.estimate else None,
+        "canonical": kernel if plain.symmetric else None,
+        "spell": kernel if plan.listed else None,
+        "pack": (*kernel[:3], Pointer(8), _COUNT),
+        "unpack": (*kernel[:3], Pointer(8), _COUNT),
+    }
+    program, obstacles = Program(plan, growth._replace(wide=wide), {}, []), set[Obstacle]()
+    for name, parameters in wanted.items():
+        if parameters:
+            entry = Entry(getattr(entries, name), parameters)
+            try:
+                program.texts[name] = translate(
+                    entry, sources, program.faults, wide=wide or "pack" in name
+                )
+            except UncompilableError as error:
+                obstacles.update(error.obstacles)
+    if obstacles:
+        raise UncompilableError(sorted(obstacles, key=lambda one: (one.line or (), one.reason)))
+    return program
 
 
-def _cast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    result = context.cast(builder, arguments[0], signature.args[0], signature.return_type)
-    context.nrt.incref(builder, signature.return_type, result)
-    return result
+def cache_folder() -> Path:
+    if folder := os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(folder) / "negastore-games"
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "negastore"
 
 
-@untyped(intrinsic)
-def _present(typing_context: Any, result: Any) -> Any:
-    """A method's result, which is an error if it is None."""
-    return (result.type if isinstance(result, types.Optional) else result)(result), _cast
+def remember(path: Path, growth: Growth) -> None:
+    """So that the next run has the same rows, and can resume a tablebase's build."""
+    write(path, json.dumps([[one.hex() for one in growth.witnesses], growth.wide]).encode())
 
 
-@untyped(intrinsic)
-def _uniform(typing_context: Any, result: Any) -> Any:
-    """Likewise, for one to loop over."""
-    kind = result.type if isinstance(result, types.Optional) else result
-    if isinstance(kind, types.BaseTuple):
-        kind = types.UniTuple(_item_type(kind), len(kind))
-    return kind(result), _cast
-
-
-@untyped(intrinsic)
-def _number(typing_context: Any, result: Any) -> Any:
-    if isinstance(result, types.NoneType):
-        return types.int64(result), lambda *_: WORD(0)
-    return (result.type if isinstance(result, types.Optional) else result)(result), _cast
-
-
-@untyped(intrinsic)
-def _never(typing_context: Any, position: Any, move: Any, child: Any) -> Any:
-    return types.boolean(position, move, child), lambda *_: cgutils.false_bit
-
-
-class _RecordingLower(lowering.Lower):  # type: ignore[misc]
-    """Copies a kernel's row to its `params` wherever it returns with an error."""
-
-    def extract_function_arguments(self) -> Any:
-        """The caller keeps the arrays alive, so spare the counting of references to them."""
-        arguments = list(super().extract_function_arguments())
-        for place, kind in enumerate(self.fndesc.argtypes):
-            if isinstance(kind, types.Array):
-                fields, array = self.context.data_model_manager[kind], arguments[place]
-                nobody = cgutils.get_null_value(fields.get(self.builder, array, "meminfo").type)
-                arguments[place] = fields.set(self.builder, array, nobody, "meminfo")
-        self.fnargs = arguments
-        return arguments
-
-    def lower_normal_function(self, fndesc: Any) -> None:
-        super().lower_normal_function(fndesc)
-        builder, fields = self.builder, self.context.data_model_manager[fndesc.argtypes[0]]
-        for block in self.function.blocks:
-            status = getattr(block.terminator, "return_value", None)
-            if status not in (None, callconv.RETCODE_OK, callconv.RETCODE_NONE):
-                builder.position_before(block.terminator)
-                params, row = self.fnargs[:2]
-                cgutils.raw_memcpy(
-                    builder, fields.get(builder, params, "data"), fields.get(builder, row, "data"),
-                    fields.get(builder, params, "nitems"), 8,
-                )  # fmt: skip
-
-
-@untyped(register_pass(mutates_CFG=True, analysis_only=False))
-class _Lower(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "negastore_lower_kernel"
-    lowering_class = _RecordingLower
-
-
-class _Pipeline(compiler.CompilerBase):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        return passes(self.state, {typed_passes.NativeLowering: [_Lower]})
+def remembered(path: Path) -> Growth:
+    witnesses, wide = json.loads(read(path) or "[[], false]")
+    return Growth(tuple(map(bytes.fromhex, witnesses)), wide)

@@ -1,69 +1,91 @@
-"""The compiled class beside the interpreted one: on the sample, and where a kernel failed."""
+"""The compiled class beside the interpreted one: on the sample, and where a kernel stopped."""
 
 from typing import Any
 
-from ...errors import FalseRulesError, GameError
+from ...compiler.errors import Cause, Fault
+from ...errors import Error, FalseRulesError, GameError
 from ...values import ONGOING, Array, states_to_bytes
 from ..plain.interpreter import Interpreter
+from ..plain.naming import default_name
 from ..plain.notation import literal
-from ..user_code import own_traceback
-from .layout import LISTED
-from .machine import Children, Machine
-from .refusals import Unsafe
+from .machine import Machine
+from .widening import Growth, OutgrownError
+
+_ADVICE = (
+    "If its result does not hang on the order of a set, or on what changes between calls, this is "
+    "a fault in negastore. Remove the decorator."
+)
 
 
-def compare(plain: Interpreter, machine: Machine, state: Array) -> None:
-    """Raise a `FalseRulesError` unless the two agree. A kernel's own exception passes through."""
-    rows, fitting = machine.rows(state[None])
-    if not fitting[0]:  # it is a child of one that does, and shows up as that
-        return
-    [position], [value] = plain.unpack(state[None]), machine.values(rows).tolist()
+def compare(plain: Interpreter, machine: Machine, rows: Array) -> None:
+    """Raise a `FalseRulesError` unless the two agree on a row. A kernel's stop passes through."""
+    [position], [value] = plain.unpack(machine.states(rows)), machine.values(rows).tolist()
     [stored] = states_to_bytes(machine.identify(rows.copy(), 0)[1])
-    found = machine.children(rows) if value == ONGOING else None
-    values = machine.values(found.rows).tolist() if found else []
+    steps = []
+    if value == ONGOING:
+        found = machine.children(rows)
+        (moves, places), values = machine.moves(rows, found), machine.values(found.rows).tolist()
+        children = states_to_bytes(machine.states(found.rows))
+        steps = list(
+            zip(
+                [moves[at] for at in places],
+                children,
+                found.same_player.tolist(),
+                values,
+                strict=True,
+            )
+        )
     try:
         _agree_on_value(plain, position, value)
         _agree(plain, position, "symmetries", stored, plain.stored(position))
-        if found:
-            _compare_moves(plain, machine, position, found, values)
+        legal = plain.legal(position) if steps else []
+        names = [sorted(map(_name, some)) for some in ([step[0] for step in steps], legal)]
+        _agree(plain, position, "moves", *(f"[{', '.join(some)}]" for some in names))
+        for move, packing, again, value in steps:
+            child, same_player = plain.play(position, move)
+            _agree(plain, position, "play", packing, plain.pack(child))
+            _agree(plain, position, "same_player", again, same_player)
+            _agree_on_value(plain, child, value)
     except FalseRulesError:
         raise
     except GameError as error:
         raise FalseRulesError(str(error)) from error
 
 
-def explain(plain: Interpreter, machine: Machine, error: Exception) -> GameError:
-    """Have Python try the row at which a kernel last raised, since its traceback has the line."""
-    [position] = plain.unpack(machine.states(machine.params[None]))
-    if isinstance(error, Unsafe):
-        return GameError(f"The game's code failed at position {plain.describe(position)}:\n{error}")
+def explain(plain: Interpreter, machine: Machine, fault: Fault, state: Array) -> Error:
+    """Python tries the position again, unless it too would take all the memory."""
+    [position] = plain.unpack(state[None])
+    limit = GameError(f"The game's code failed at position {plain.describe(position)}:\n{fault}")
+    if fault.cause is Cause.NARROW and not machine.growth.wide:
+        return OutgrownError(Growth(wide=True))
+    if fault.cause not in (Cause.ERROR, Cause.MISFIT, Cause.DEPTH):
+        return limit
     try:
         plain.stored(position)
         if plain.value(position) == ONGOING:
             for _, move in plain.moves(position):
-                plain.play(position, move)
+                plain.pack(plain.play(position, move)[0])
             plain.guess(position)
     except GameError as found:
         return found
-    return plain.breach(
-        position, f"the class fails when compiled, though not in Python: {own_traceback(error)}"
+    if fault.cause is Cause.DEPTH:
+        return limit
+    if (
+        fault.cause is Cause.MISFIT
+        and (packing := plain.pack(position)) not in machine.growth.witnesses
+    ):
+        return OutgrownError(Growth((packing,)))
+    return GameError(
+        f"At position {plain.describe(position)}, the class fails when compiled, though not in "
+        f"Python. {_ADVICE}"
     )
 
 
-def _compare_moves(
-    plain: Interpreter, machine: Machine, position: Any, found: Children, values: list[int]
-) -> None:
-    legal, move_of = plain.legal(position), machine.program.codes.move
-    _agree(plain, position, "moves", f"{len(values)} moves", f"{len(legal)} moves")
-    children = states_to_bytes(machine.states(found.rows))
-    steps = legal, found.codes.tolist(), children, found.same_player.tolist(), values
-    for move, code, packing, again, value in zip(*steps, strict=True):
-        if code < LISTED:
-            _agree(plain, position, "moves", plain.pack(move_of(code)), plain.pack(move))
-        child, same_player = plain.play(position, move)
-        _agree(plain, position, "play", packing, plain.pack(child))
-        _agree(plain, position, "same_player", again, same_player)
-        _agree_on_value(plain, child, value)
+def _name(move: Any) -> str:
+    try:
+        return default_name(move)
+    except TypeError:
+        return repr(move)
 
 
 def _agree_on_value(plain: Interpreter, position: Any, compiled: int) -> None:
@@ -79,8 +101,5 @@ def _agree(plain: Interpreter, position: Any, method: str, compiled: Any, interp
         )
         raise FalseRulesError.because(
             f"At position {plain.describe(position)}, {method} gives {first} when compiled, but "
-            f"{second} in Python. Look for a variable or list that mixes bools, ints and floats, a "
-            "loop over a set, list.sort() in place of sorted(), an array of another dtype than the "
-            "start's, or sums of an array's small items, which wrap in Python: put int() around "
-            "them. Mend that, or remove the decorator."
+            f"{second} in Python. {_ADVICE}"
         )

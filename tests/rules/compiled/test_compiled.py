@@ -11,13 +11,23 @@ import pytest
 
 import negastore
 from negastore.rules import registry
-from negastore.rules.compiled.layout import LISTED
+from negastore.rules.compiled.widening import Growth
+from negastore.rules.user_code import load_class
 from negastore.values import ONGOING, stack_states, states_to_bytes
 from tests.games.walking import playouts_from
 from tests.rules.compiled.games import Hexapawn, Kalah, Noughts, Wide, decorated
+from tests.rules.compiled.natural_games import Boxes, Checkers, Gravity, Othello, TinyGo
 from tests.rules.own_games import PILE
 
 GAMES = [Kalah, Hexapawn, Noughts, Wide]
+SAMPLES = Path(__file__).parents[3] / "benchmarks" / "games"
+NATURAL = [Checkers, TinyGo, Gravity, Boxes, Othello] + [
+    load_class(SAMPLES / f"{file}.py", name)
+    for file, name in [
+        ("breakthrough", "Breakthrough"), ("domineering", "Domineering"), ("hexgame", "Hex"),
+        ("lgame", "LGame"), ("quixo", "Quixo"), ("quixo_natural", "Quixo"),
+    ]
+]  # fmt: skip
 
 
 @functools.cache
@@ -58,36 +68,46 @@ def tables(store):
     return [sorted(map(str, store.sql(query))) for query in queries]
 
 
-@pytest.mark.parametrize("kind", GAMES)
+@pytest.mark.parametrize("kind", GAMES + NATURAL)
 def test_keys_states_values_and_moves_are_the_plain_ones(kind):
     plain, compiled = pair(kind)
     assert compiled.identity == plain.identity
-    states = sample(plain)
+    states = sample(plain) if kind in GAMES else sample(plain, depth=24, width=3)
     assert identities(compiled, states) == identities(plain, states)
     assert compiled.values(states).tolist() == plain.values(states).tolist()
     going = states[plain.values(states) == ONGOING]
     assert content(compiled.expand(going)) == content(plain.expand(going))
     assert compiled.estimates(going).tolist() == plain.estimates(going).tolist()
     assert compiled.estimates(going).any() == (kind is Kalah)
+    assert compiled.compiled
+
+
+def covering(compiled, states):
+    """Kernels that have been widened for some positions, as a run would have them."""
+    compiled.identify(states)
+    compiled.expand(states[compiled.values(states) == ONGOING])
+    compiled.widen(Growth())
+    return compiled.kernels
 
 
 def test_numbers_of_every_length_pack_and_order_alike():
     plain, compiled = pair(Wide)
     edges = [sign * 2**bits + step for bits in range(63) for sign in (1, -1) for step in (-1, 0, 1)]
-    edges += [-17, -16, 207, 208, -(2**63), 2**63 - 1]
+    edges = [-(2**126), 2**126 - 1, *edges, -17, -16, 207, 208, -(2**63), 2**63 - 1, 2**64]
     pairs = [(plies, number) for number in edges for plies in (0, 300)]
     pairs += [(1, number) for number in edges if number > -(2**62)]
     states = stack_states([plain.parse(str(position)) for position in pairs])
+    assert identities(compiled, states) == identities(plain, states)
+    compiled.widen(Growth())
     kernels = compiled.kernels
     assert states_to_bytes(kernels.stored(kernels.fit(states))) == states_to_bytes(states)
-    assert identities(compiled, states) == identities(plain, states)
 
 
 @pytest.mark.parametrize("kind", GAMES)
 def test_kernels_keep_the_order_of_moves(kind):
     plain, compiled = pair(kind)
-    kernels, python = compiled.kernels, plain.interpreter
     states = sample(plain, width=10)
+    kernels, python = covering(compiled, states), plain.interpreter
     states = states[plain.values(states) == ONGOING]
     codes, child = np.empty(100, np.int32), np.empty(kernels.words, np.uint64)
     for position, row in zip(python.unpack(states), kernels.fit(states), strict=True):
@@ -105,10 +125,11 @@ def test_kernels_keep_the_order_of_moves(kind):
 def test_more_moves_than_were_ever_seen_and_moves_that_no_code_holds():
     plain, compiled = pair(Wide)
     text = f"({10**6}, {2**61 + 12345})"
-    state, kernels = plain.parse(text)[None], compiled.kernels
+    state = plain.parse(text)[None]
+    kernels = covering(compiled, state)
     room = np.full(20, -7, np.int32)
     assert kernels.moves(kernels.params, kernels.fit(state)[0], room[:10]) == 500
-    assert (room[:10] >= LISTED).all()
+    assert room[:10].tolist() == list(range(10))
     assert (room[10:] == -7).all()
     assert set(playouts_from(compiled, text, 200)) == set(playouts_from(plain, text, 60))
     assert content(compiled.expand(state)) == content(plain.expand(state))
@@ -183,12 +204,19 @@ def test_a_pickle_keeps_the_options_and_the_seed(tmp_path):
     assert content(compiled.expand(states)) == content(plain.expand(states))
 
 
-def test_a_position_of_another_shape_can_be_asked_about_but_not_searched(new_sqlite):
-    text = "array([1, 1, 1, 0, 1, 1, 1, 0], dtype=int16)"
-    with negastore.open(new_sqlite(), pair(Kalah)[1]) as store:
-        assert [move.move for move in store.query(text).moves] == ["0", "1", "2"]
-        with pytest.raises(negastore.InputError, match=r"built like its start, int8\[8\]"):
-            store.solve(text)
+def test_a_position_of_another_shape_can_be_searched(new_sqlite, caplog):
+    text, values = "array([1, 1, 1, 0, 1, 1, 1, 0], dtype=int16)", []
+    for game in (Kalah(), decorated(Kalah)()):
+        with negastore.open(new_sqlite(), game) as store:
+            values.append(store.solve(text).value)
+    assert values[0] == values[1] is not None
+    assert not caplog.messages
+
+
+def test_othello_on_two_ints_of_64_bits_runs_under_uct(new_sqlite):
+    found = visits(new_sqlite(), pair(Othello)[1], workers=2)
+    assert len(found) == 4
+    assert sum(count for _, count, _ in found) > 900
 
 
 QUESTIONS = """\
