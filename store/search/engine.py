@@ -84,7 +84,8 @@ class Engine:
         if budget.batches:
             job.recount()
         fingerprint = self._fingerprint(asked[0])
-        self._check_nodes()
+        with graph.allowed(memory.working_set, memory.cache, lambda: None):
+            self._check_nodes()
         if budget.batches == budget.limits.max_batches:
             return "limit"
         if fingerprint is not None:

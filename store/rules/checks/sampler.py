@@ -7,10 +7,11 @@ allows.
 
 import random
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any, NamedTuple
 
 from ...errors import FalseRulesError, GameError, InputError
@@ -23,11 +24,13 @@ SHARE = 0.01
 MOST_SAVED_SECONDS = 0.05
 OPENING, FIRST = 2000, 4000
 """So many positions, children included, are checked in seeded games, and then of those offered."""
-FIRST_SECONDS = 0.25
-"""For each of the two, in a slow game."""
+FIRST_SECONDS = 0.1
+"""Of processor time for each of the two, in a slow game."""
 GAME_SECONDS = 1.0
 FRUITLESS_GAMES, FRUITLESS_PLIES = 8, 200
 REMEMBERED = 20_000
+HELD_BYTES = 1 << 20
+"""For each list of positions that wait to be checked."""
 FIRST_REPEATED, REPEATED_SHARE = 64, 0.1
 """So many positions, and then this share of them, are derived a second time, a little later."""
 COMPARED = 300
@@ -94,19 +97,19 @@ class Sampler:
 
     def _sample(self, positions: Iterator[bytes]) -> None:
         while self.due:
-            began = perf_counter()
+            began = thread_time()
             if (position := next(positions, None)) is None:
                 return
             if not self._opened:
                 self._open(position)
-                began = perf_counter()
+                began = thread_time()
             # Where only a normal form is stored, it takes a child to have an image.
             if children := self._check(position):
                 self._check(self._random.choice(children))
                 if 2 * self._played < self._derived:
                     self._play_out(position)
             self._derived += 1
-            self._pay(perf_counter() - began)
+            self._pay(thread_time() - began)
 
     def _pay(self, seconds: float) -> None:
         self._first_seconds -= seconds
@@ -119,22 +122,25 @@ class Sampler:
         roots = [position]
         with suppress(GameError, InputError):
             roots += states_to_bytes(self._rules.parse(self._rules.start())[None])
-        todo = [child for root in roots for child in self._check(root)]  # which may compile
-        until, fruitless = perf_counter() + FIRST_SECONDS, 0
+        todo = _bounded(position)
+        for root in roots:
+            todo += self._check(root)  # which may compile
+        until, fruitless = thread_time() + FIRST_SECONDS, 0
         while self._derived < OPENING and fruitless < FRUITLESS_GAMES:
             before = len(self._seen)
             for root in dict.fromkeys(roots):
                 todo += self._play_out(root)
             fruitless += len(self._seen) == before
-            if perf_counter() >= until:
+            if thread_time() >= until:
                 break
-        while todo and self._derived < 2 * OPENING and perf_counter() < until:
+        while todo and self._derived < 2 * OPENING and thread_time() < until:
             todo += self._check(todo.pop())
         self._opened, self._derived, self._played = True, 0, 0
 
     def _play_out(self, position: bytes) -> list[bytes]:
         """Check a random game's end and a few of its other positions, and give their children."""
-        rules, path, before = self._rules, {position: 0}, self._derived
+        rules, path, before = self._rules, {hash(position): 0}, self._derived
+        (met := _bounded(position)).append(position)
         plies = rules.random_playout(_state(position), SplitMix(self._random.getrandbits(64)))
         until, newest = perf_counter() + GAME_SECONDS, 0
         try:
@@ -144,20 +150,20 @@ class Sampler:
                 position = ply.child
                 if ply.value != ONGOING or perf_counter() >= until:
                     break
-                if ply.child not in path:
-                    path[ply.child] = newest = number
+                if hash(position) not in path:
+                    path[hash(position)] = newest = number
+                    met.append(position)
                 elif not rules.identity.loops:
-                    raise self._recurs(ply.child, number - path[ply.child])
+                    raise self._recurs(position, number - path[hash(position)])
                 elif number - newest > FRUITLESS_PLIES:
                     break
         except FalseRulesError:
             raise
         except GameError:
             pass
-        met = list(path)
-        chosen = met[-2:] + self._random.sample(met, min(len(met), 2))
+        chosen = list(met)[-2:] + self._random.sample(met, min(len(met), 2))
         children = [child for one in chosen for child in self._check(one)]
-        self._derived += len(met)
+        self._derived += len(path)
         self._played += self._derived - before
         return children
 
@@ -252,6 +258,10 @@ class Sampler:
 
     def _text(self, position: bytes) -> str:
         return repr(self._rules.format(_state(position)))
+
+
+def _bounded(like: bytes) -> deque[bytes]:
+    return deque(maxlen=max(2, HELD_BYTES // len(like)))
 
 
 def _state(position: bytes) -> Array:

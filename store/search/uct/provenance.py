@@ -24,6 +24,8 @@ MAX_SAMPLES = 16
 MAX_COMMON = 4 * MAX_SAMPLES
 RANDOM_GAMES, MOST_MOVES = 4, 2000
 """The common positions come from so many games, or from fewer if they list so many moves."""
+BYTES_A_CALL = 32_000
+"""Of the positions asked about at once, whose children are made too."""
 TOLERANCE = 0.01
 """Answers may differ so much: a network in half precision depends on the size of its batch."""
 REPEATS, STANDARD_ERRORS = 16, 6
@@ -166,8 +168,13 @@ def _names(states: Array) -> list[str]:
 def _ask(evaluator: Evaluator, rules: Rules, names: list[str], has_priors: bool) -> Array | None:
     """None unless priors come, or stay away, as expected."""
     states = states_from_bytes(list(map(bytes.fromhex, names)))
-    scores = score(evaluator, leaves := Leaves(rules, states, rules.expand(states)))
-    return _digests(leaves, scores) if (scores.priors is not None) == has_priors else None
+    digests, count = [], max(1, BYTES_A_CALL // max(states[:1].nbytes, 1))
+    for some in np.split(states, range(count, len(states), count)):
+        scores = score(evaluator, leaves := Leaves(rules, some, rules.expand(some)))
+        if (scores.priors is not None) != has_priors:
+            return None
+        digests.append(_digests(leaves, scores))
+    return np.concatenate(digests)
 
 
 def _measure(evaluator: Evaluator, rules: Rules, names: list[str], has_priors: bool) -> Answers:
