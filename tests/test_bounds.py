@@ -38,7 +38,12 @@ def test_the_memory_of_a_child_counts():
 
 def test_ctrl_c_is_tested_also_in_a_background_job(tmp_path):
     """A shell script starts those with SIGINT ignored."""
-    chosen = ["tests/api", "-k", "test_ctrl_c_commits_and_then_raises", f"--basetemp={tmp_path}"]
+    chosen = [
+        "tests/api/test_store.py",
+        "-k",
+        "test_ctrl_c_commits_and_then_raises",
+        f"--basetemp={tmp_path}",
+    ]
     before = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *chosen]

@@ -14,6 +14,7 @@ from tests.faults import stores, victim
 from tests.faults.jobs import root_bounds
 from tests.faults.victim import Victim
 from tests.reference import random_model
+from tests.slow import slow
 
 KILLS = 6
 LOOPY = random_model(8, 900)
@@ -51,7 +52,15 @@ def await_batches(db, count, running):
         time.sleep(0.002)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize(
+    ("new_db", "name"),
+    [
+        case if turn % 2 == number % 2 else slow(*case)
+        for turn, name in enumerate(COMMANDS)
+        for number, case in enumerate([("sqlite", name), ("postgres", name)])
+    ],
+    indirect=["new_db"],
+)
 def test_sigkill_at_random_moments(new_db, new_sqlite, tmp_path, name):
     (command, *settings), result = COMMANDS[name]
     if name == "loops":

@@ -7,6 +7,7 @@ import pytest
 import negastore
 from tests.reference import Model
 from tests.shared import DATA, needs_data
+from tests.slow import slow
 
 INF = math.inf
 
@@ -83,8 +84,9 @@ def test_proofs_with_probes(new_sqlite, game, value):
         assert store.solve().run.batches == 0
 
 
-@pytest.mark.parametrize("probe_nodes", [0, 1, 300])
-@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize(
+    ("probe_nodes", "workers"), [(0, 1), (1, 3), (300, 3), slow(0, 3), slow(1, 1), slow(300, 1)]
+)
 def test_the_probe_budget_does_not_change_the_answer(new_sqlite, probe_nodes, workers):
     game = "connect4:width=4,height=4,score=exact"
     positions = ["", "22", "1122", "11112", "123412"]

@@ -55,7 +55,7 @@ def test_uct_resuming_and_verify_keep_within_memory(new_sqlite, monkeypatch):
         assert store.verify(memory=MEMORY).ok
     with negastore.open(db, Wide()) as store:
         with within_memory():
-            assert store.uct(playouts=120, **settings).visits == 120
+            assert store.uct(playouts=160, **settings).visits == 160
         with within_memory():
             checked = store.verify(memory=MEMORY)
     assert checked.ok

@@ -12,6 +12,7 @@ from tests.clock import Clock
 from tests.faults import stores
 from tests.reference import random_model
 from tests.rules.own_games import PILE
+from tests.slow import slow
 
 STRATEGIES = typing.get_args(typing.get_type_hints(negastore.Store.solve)["strategy"])
 SEARCHES = {
@@ -51,13 +52,13 @@ def stopping(how, clock, stack, monkeypatch):
 
 
 @pytest.mark.parametrize("name", SEARCHES)
-def test_a_run_stops_commits_and_resumes(new_sqlite, game, name, monkeypatch):
+def test_a_run_stops_commits_and_resumes(new_sqlite, game, name, monkeypatch, every):
     method, settings = SEARCHES[name]
     settings = settings | {"batch_size": 2, "workers": 1}
     with negastore.open(db := new_sqlite(), game) as store:
         unbroken = getattr(store, method)(**settings)
     clock = Clock(monkeypatch, 0.1)
-    for how in STOPS:
+    for how in every(2, STOPS):
         stores.empty(db)
         with negastore.open(db, game) as store:
             clock.step = 0.1
@@ -92,8 +93,9 @@ def test_ctrl_c_during_a_report_stops_the_run(new_sqlite):
         assert store.status().runs[0].stopped == "signal"
 
 
-@pytest.mark.parametrize("fresh", [True, False], ids=["new processes", "one process"])
-@pytest.mark.parametrize("cramped", [True, False])
+@pytest.mark.parametrize(
+    ("fresh", "cramped"), [(True, True), slow(True, False), slow(False, True), (False, False)]
+)
 def test_a_long_pass_stops_at_limits_and_resumes(db, tmp_path, monkeypatch, fresh, cramped):
     from negastore.graph.cache import Cache
     from tests.graph.test_properties import assert_sound, stored_nodes

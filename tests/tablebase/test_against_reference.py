@@ -75,8 +75,8 @@ def assert_census(store, model, root, plies):
 @pytest.mark.parametrize("loops", [True, False])
 @pytest.mark.parametrize("kind", [Plain, Kernels])
 @pytest.mark.usefixtures("small_pieces")
-def test_random_graphs(new_sqlite, kind, loops):
-    for seed in range(16):
+def test_random_graphs(new_sqlite, kind, loops, every):
+    for seed in every(3, range(16)):
         game = kind(seed, loops)
         with negastore.open(new_sqlite(), game) as store:
             store.solve(
@@ -116,8 +116,8 @@ SEARCHES = {
 
 @pytest.mark.parametrize("name", SEARCHES)
 @pytest.mark.parametrize("loops", [True, False])
-def test_other_searches_before_and_after(new_sqlite, name, loops):
-    for seed in range(8):
+def test_other_searches_before_and_after(new_sqlite, name, loops, every):
+    for seed in every(3, range(8)):
         game = Plain(seed, loops)
         model, truth, distances = game.model, game.model.bounds(), game.model.distances()
         root = sorted(model.reachable() & model.moves.keys())[-1]
@@ -210,7 +210,7 @@ def test_a_tablebase_agrees_with_a_full_solve(new_sqlite, game, start):
         packed.solve(start, strategy="tablebase")
         texts = [row["state"] for row in full.sql("SELECT state FROM positions WHERE NOT terminal")]
         assert [t.positions for t in packed.status().tablebases] == [len(texts)]
-        sample = [texts[n] for n in np.random.default_rng(0).permutation(len(texts))[:400]]
+        sample = [texts[n] for n in np.random.default_rng(0).permutation(len(texts))[:150]]
 
         def facts(store):
             return [

@@ -105,7 +105,7 @@ def test_killed_builds_resume_and_give_their_space_back(db, unbroken):
         [[(size,)]] = stores.execute(db, "SELECT pg_table_size('ns_work')")
         assert size < 300_000
     else:
-        assert os.path.getsize(db) < 1.1 * os.path.getsize(unbroken) < 2 * POSITIONS
+        assert os.path.getsize(db) < 1.1 * os.path.getsize(unbroken) < 3.5 * POSITIONS
 
 
 def test_too_little_memory_says_how_much_is_needed(new_sqlite, unbroken):

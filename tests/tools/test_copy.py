@@ -1,5 +1,6 @@
 """Copies, and new keys for a store that has met a collision."""
 
+import itertools
 import os
 from contextlib import suppress
 from itertools import pairwise
@@ -80,11 +81,11 @@ def test_a_copy_never_overwrites(new_db, tmp_path):
     negastore.open(target, "number").close()
 
 
-def test_a_copy_that_fails_at_any_step_is_whole_or_absent(new_db, new_sqlite):
+def test_a_copy_that_fails_at_any_step_is_whole_or_absent(new_db, new_sqlite, every):
     with negastore.open(source := new_sqlite(), "tictactoe") as store:
         store.solve(strategy="full", batch_size=5, max_batches=1)
     target, absent = new_db(), 0
-    for fault in faults(at_least=50, stride=3):
+    for fault in faults(at_least=50, steps=every(5, itertools.count())):
         with suppress(negastore.StorageError), fault.armed():
             negastore.copy(source, target)
         try:
@@ -94,7 +95,7 @@ def test_a_copy_that_fails_at_any_step_is_whole_or_absent(new_db, new_sqlite):
         else:
             assert stores.contents(target) == stores.contents(source)
             target = new_db()
-    assert absent >= 15
+    assert absent >= 9
 
 
 @pytest.mark.parametrize("game", ["tictactoe", GAME, "go:width=2,height=2"])

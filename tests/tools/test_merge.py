@@ -15,6 +15,7 @@ from tests.faults import stores
 from tests.faults.victim import Victim
 from tests.reference import Model, random_model, stored_nodes
 from tests.search.uct.test_evaluators import values_only, with_priors
+from tests.slow import slow
 
 
 def made(db, game, *jobs):
@@ -47,7 +48,7 @@ def some_work(chance, model):
     )
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(14), *map(slow, range(14, 40))])
 def test_random_work_on_random_graphs(seed, tmp_path, new_sqlite, monkeypatch):
     chance, model = random.Random(seed), random_model(seed, loops=seed % 4 > 0)
     game = model.write(tmp_path / "graph.json")
@@ -381,7 +382,7 @@ def test_a_key_that_two_stores_give_to_different_positions(new_sqlite):
         negastore.merge(sources, new_sqlite())
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGKILL, slow(signal.SIGINT)])
 def test_an_interrupted_merge_leaves_no_store(new_db, new_sqlite, tmp_path, number):
     source = made(
         new_sqlite(), "connect4:width=4,height=4", lambda s: s.solve("22", strategy="full")

@@ -148,7 +148,7 @@ RUBBISH = ("-70", "1000003", "1 << 40", "'text'", "x'fffffffffffffffffffffffffff
 
 
 @pytest.mark.parametrize("game", ["tictactoe", "graph"])
-def test_rubbish_in_any_column_is_a_problem_and_no_crash(new_sqlite, tmp_path, game):
+def test_rubbish_in_any_column_is_a_problem_and_no_crash(new_sqlite, tmp_path, game, every):
     game = stores.LOOPS.write(tmp_path / "loops.json") if game == "graph" else game
     with negastore.open(sound := new_sqlite(), game) as store:
         store.uct(playouts=40)
@@ -161,7 +161,7 @@ def test_rubbish_in_any_column_is_a_problem_and_no_crash(new_sqlite, tmp_path, g
         )
         for column in columns:
             choices = RUBBISH[:3] if column == "id" else RUBBISH
-            for rubbish in chance.sample(choices, len(choices)):
+            for rubbish in every(2, chance.sample(choices, len(choices))):
                 shutil.copy(sound, db := new_sqlite())
                 stores.execute(db, f"UPDATE {table} SET {column} = {rubbish} WHERE {row}")
                 assert stores.problems(db), (table, column, rubbish)

@@ -180,7 +180,7 @@ def test_stop_ends_a_probe_that_would_never_finish():
     assert lows[0] < highs[0]
 
 
-def test_the_table_starts_small_and_grows_within_its_memory():
+def test_the_table_starts_small_and_grows_within_its_memory(trusting):
     rules, memory = plain(load("connect4")), 12 * MEGABYTE
     start = load("connect4").parse("")[None]
     solve(Prober(rules, memory), start, 1_500_000)  # Compiling takes memory too.
@@ -190,7 +190,7 @@ def test_the_table_starts_small_and_grows_within_its_memory():
         solve(prober, start, 1_000)
         assert tracemalloc.get_traced_memory()[1] < memory // 4
         solve(prober, start, 1_500_000)
-        assert memory // 2 < tracemalloc.get_traced_memory()[1] < memory * 1.05
+        assert memory // 2 < tracemalloc.get_traced_memory()[1] < memory * 1.02
     finally:
         tracemalloc.stop()
 

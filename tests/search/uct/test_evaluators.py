@@ -190,7 +190,11 @@ def contents(db):
     return stores.contents(db), stores.execute(db, "SELECT * FROM priors ORDER BY 1, 2")
 
 
-@pytest.mark.parametrize("game", ["connect4:width=5,height=5", "go:width=3,height=4"])
+@pytest.mark.parametrize(
+    ("new_db", "game"),
+    [("postgres", "connect4:width=5,height=5"), ("sqlite", "go:width=3,height=4")],
+    indirect=["new_db"],
+)
 def test_statistics_depend_on_neither_runs_workers_nor_memory(new_db, game, monkeypatch):
     settings = {"playouts": 1500, "batch_size": 250, "evaluator": with_priors}
     with negastore.open(unbroken := new_db(), game) as store:
