@@ -6,6 +6,7 @@ allows.
 """
 
 import random
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -261,7 +262,7 @@ class Sampler:
 
 
 def _bounded(like: bytes) -> deque[bytes]:
-    return deque(maxlen=max(2, HELD_BYTES // len(like)))
+    return deque(maxlen=max(2, HELD_BYTES // sys.getsizeof(like)))
 
 
 def _state(position: bytes) -> Array:
