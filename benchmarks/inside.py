@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import logging
+import os
 import random
 import runpy
 import sys
@@ -26,6 +27,63 @@ def probed(db: str, game: str) -> dict[str, float | None]:
         value = store.solve(progress=reports.append).value
     first, last = next(report for report in reports if report.probed), reports[-1]
     return {"value": value, "rate": (last.probed - first.probed) / (last.seconds - first.seconds)}
+
+
+def each_position(game: str, strategy: str, seconds: str) -> float:
+    """The microseconds for each position that one worker probes, or expands for a tablebase.
+
+    Compiling and the sample of the rules are left out, since neither grows with the work.
+    """
+    from negastore.rules import registry
+    from negastore.rules.checks.sampler import Sampler
+
+    Sampler.due, rules = False, registry.load(game)
+    options, reports = {"workers": 1} | ({"proof_nodes": 0} if strategy == "proof" else {}), []
+    for limit in (0.5, float(seconds)):
+        with negastore.open(":memory:", rules) as store:
+            began = time.process_time()
+            store.solve(strategy=strategy, max_time=limit, progress=reports.append, **options)
+            spent = time.process_time() - began
+    return 1e6 * spent / (reports[-1].probed if strategy == "proof" else reports[-1].expanded)
+
+
+def compile_class(game: str, cache: str) -> float:
+    """The seconds that the decorator adds to a start which has loaded Numba."""
+    from negastore.rules import registry
+
+    os.environ["NUMBA_CACHE_DIR"], rules = cache, registry.load(game)
+    began = time.process_time()
+    assert rules.compiled
+    return time.process_time() - began
+
+
+def tree(game: str, plies: str) -> list[float]:
+    """The positions in a tree, and the seconds in which a compiled class's kernels walk it."""
+    import numba
+    import numpy as np
+
+    from negastore.rules import registry
+    from negastore.values import ONGOING
+
+    rules, depth = registry.load(game), int(plies)
+    kernels = rules.kernels
+    moves, play, value, canonical = kernels.moves, kernels.play, kernels.value, kernels.canonical
+
+    @numba.njit(_nrt=False)
+    def walk(params, rows, codes, left):
+        canonical(params, rows[left])
+        total = 1
+        if value(params, rows[left]) == ONGOING and left:
+            for at in range(moves(params, rows[left], codes[left])):
+                play(params, rows[left], np.int64(codes[left, at]), rows[left - 1])
+                total += walk(params, rows, codes, left - 1)
+        return total
+
+    rows = np.repeat(kernels.fit(rules.parse(rules.start())[None]), depth + 1, axis=0)
+    codes = np.empty((depth + 1, 64), np.int32)
+    walk(kernels.params, rows, codes, 0)
+    began = time.process_time()
+    return [walk(kernels.params, rows, codes, depth), time.process_time() - began]
 
 
 def checking(db: str, game: str, strategy: str) -> list[float]:

@@ -42,11 +42,11 @@ DRAWS = [
 ]
 
 
-def _game(name: str, options: dict[str, int], folder: Path = GAMES) -> str:
+def spec(name: str, options: dict[str, int], folder: Path = GAMES) -> str:
     return f"{folder / name}:{','.join(f'{key}={value}' for key, value in options.items())}"
 
 
-def _title(name: str, options: dict[str, int]) -> str:
+def title(name: str, options: dict[str, int]) -> str:
     return f"{name.partition(':')[2]} {'x'.join(map(str, options.values()))}".strip()
 
 
@@ -56,7 +56,7 @@ def _by_hand(method: str, name: str, options: dict[str, int], value: int) -> flo
     return run.seconds
 
 
-def _decorated(bench: Bench, name: str) -> Path:
+def decorated(bench: Bench, name: str) -> Path:
     """The folder of a copy of a game's file that has the decorator."""
     file, _, kind = name.partition(":")
     source = (GAMES / file).read_text()
@@ -77,8 +77,8 @@ def _plain_dobutsu(bench: Bench) -> Path:
 
 def _start_up(bench: Bench) -> float:
     """A whole solve of a game that takes no search."""
-    bench.negastore("solve", bench.new(), "--game", _game(*SHORT_JOBS[0]), "--max-time", 2)  # warms
-    game = _game("hexgame.py:Hex", {"size": 1})
+    bench.negastore("solve", bench.new(), "--game", spec(*SHORT_JOBS[0]), "--max-time", 2)  # warms
+    game = spec("hexgame.py:Hex", {"size": 1})
     return median([bench.negastore("solve", bench.new(), "--game", game) for _ in range(3)]).seconds
 
 
@@ -86,9 +86,9 @@ def _beside_script(
     bench: Bench, job: tuple, method: str, *flags: object, start_up: float = 0
 ) -> Figure:
     name, options = job
-    ours = bench.negastore("solve", bench.new(), "--game", _game(name, options), *flags)
+    ours = bench.negastore("solve", bench.new(), "--game", spec(name, options), *flags)
     theirs = partial(_by_hand, method, name, options, ours.json["value"])
-    work = _title(name, options) + (f", less {start_up:.2f} s of start-up" if start_up else "")
+    work = title(name, options) + (f", less {start_up:.2f} s of start-up" if start_up else "")
     return Figure(work, ours.seconds - start_up, f"`by_hand.py {method}`", theirs)
 
 
@@ -113,14 +113,14 @@ def plain_full(bench: Bench) -> Iterator[Figure]:
 
 def compiled_class(bench: Bench) -> Iterator[Figure]:
     for name, options in COMPILED_JOBS:
-        game = _game(name, options, _decorated(bench, name))
+        game = spec(name, options, decorated(bench, name))
         bench.warm(game, "solve")
         ours = bench.inside("probed", bench.new(), game)
         theirs = partial(_by_hand, "search", name, options, ours.json["value"])
-        title = f"{_title(name, options)}, compiled"
-        yield Figure(title, ours.seconds, "`by_hand.py search`", theirs)
+        work = f"{title(name, options)}, compiled"
+        yield Figure(work, ours.seconds, "`by_hand.py search`", theirs)
         each, theirs = 1e6 / ours.json["rate"], partial(_each_by_hand, bench, name, options)
-        yield Figure(f"{title}, for each position", each, "the script", theirs, "µs")
+        yield Figure(f"{work}, for each position", each, "the script", theirs, "µs")
 
 
 def _each_by_hand(bench: Bench, name: str, options: dict[str, int]) -> float:
@@ -130,9 +130,9 @@ def _each_by_hand(bench: Bench, name: str, options: dict[str, int]) -> float:
 def checks(bench: Bench) -> Iterator[Figure]:
     kalah, hexgame = ("kalah.py:Kalah", {"pits": 4, "seeds": 6}), ("hexgame.py:Hex", {"size": 5})
     for work, game, strategy in [
-        ("Kalah 4x6", _game(*kalah), "proof"),
-        ("Hex 5x5, which has symmetries", _game(*hexgame), "proof"),
-        ("Kalah 4x6, compiled", _game(*kalah, _decorated(bench, kalah[0])), "proof"),
+        ("Kalah 4x6", spec(*kalah), "proof"),
+        ("Hex 5x5, which has symmetries", spec(*hexgame), "proof"),
+        ("Kalah 4x6, compiled", spec(*kalah, decorated(bench, kalah[0])), "proof"),
         ("The tablebase of Dobutsu", f"{DOBUTSU}:Dobutsu", "tablebase"),
     ]:
         spent, seconds = bench.inside("checking", bench.new(), game, strategy).json
@@ -165,7 +165,7 @@ def narrow_proofs(bench: Bench) -> Iterator[Figure]:
     """Games in which proof numbers beat alpha-beta."""
     for options in ({"size": 5, "length": 3}, {"size": 6, "length": 3}):
         job = "in_a_row.py:InARow", options
-        yield _beside_start_up(bench, _title(*job), _game(*job), (1, 1))
+        yield _beside_start_up(bench, title(*job), spec(*job), (1, 1))
 
 
 def _wide(size: int) -> Model:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests import postgres
 
-from . import chess_rows, learning, life_and_death, own_games, tablebases
+from . import chess_rows, compiler, learning, life_and_death, own_games, tablebases
 from .bench import Bench, Figure, Row, connect4, expect
 from .processes import Measured, median, peer
 
@@ -235,5 +235,6 @@ ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, m
                 life_and_death.enclosed)  # fmt: skip
 """With `--release`, each of these runs on both benches."""
 
-INNER_ROWS = _by_name(own_games.checks)
+INNER_ROWS = _by_name(own_games.checks, compiler.compiled_proofs, compiler.compiled_tablebases,
+                      compiler.compiling_classes, compiler.compiled_tree)  # fmt: skip
 """These time parts of the checkout's own code, which a release may not have."""
