@@ -15,7 +15,7 @@ PROOFS = [
 ]
 TABLEBASES = [
     ("quixo_natural.py:Quixo", {"n": 4}),
-    ("quixo.py:Quixo", {"n": 3}),
+    ("quixo.py:Quixo", {"n": 4}),
     ("lgame.py:LGame", {}),
 ]
 SECONDS = 6

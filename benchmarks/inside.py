@@ -32,12 +32,13 @@ def probed(db: str, game: str) -> dict[str, float | None]:
 def each_position(game: str, strategy: str, seconds: str) -> float:
     """The microseconds for each position that one worker probes, or expands for a tablebase.
 
-    Compiling and the sample of the rules are left out, since neither grows with the work.
+    Compiling and the checks of the rules are left out, since they hardly grow with the work.
     """
     from negastore.rules import registry
     from negastore.rules.checks.sampler import Sampler
+    from negastore.search.engine import Engine
 
-    Sampler.due, rules = False, registry.load(game)
+    Sampler.due, Engine._fingerprint, rules = False, lambda *_: None, registry.load(game)
     options, reports = {"workers": 1} | ({"proof_nodes": 0} if strategy == "proof" else {}), []
     for limit in (0.5, float(seconds)):
         with negastore.open(":memory:", rules) as store:

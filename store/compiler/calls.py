@@ -96,7 +96,7 @@ class Calls(Emitter):
             return self.invoke(method, arguments, named)
         if not callable(callee):
             self.stop()
-        if isinstance(callee, type) and callee.__module__ != "builtins":
+        if isinstance(callee, type) and callee.__module__ not in ("builtins", "itertools"):
             raise Refusal(
                 f"An object of class {callee.__name__} cannot be made. Use a named tuple or a "
                 "frozen dataclass."

@@ -110,6 +110,7 @@ def apply(e: Emitter, function: Any, arguments: list[Value], named: dict[str, Va
         if found.type != Const(NotImplemented):
             return found
     name = getattr(function, "__qualname__", None) or repr(function)
+    name = f"np.{name}" if getattr(function, "__module__", "") == "numpy" else name
     if function in (
         *arithmetic.BINARY,
         *_MIRRORED,

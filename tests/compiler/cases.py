@@ -282,6 +282,7 @@ t.join(s), s.replace("x", t), s.replace(t, "ab", k), s.translate(SWAP)
 s.split(t), s.split(".", k)
 s.strip("."), t.lstrip(), s.rstrip(t), t.upper(), t.lower(), t.swapcase()
 t.isalpha(), t.isspace(), t.isdigit(), f"{s}-{i:+}{k!r}", str(t), ord(s)
+s.ljust(i, t), t.rjust(j), (t + "1").zfill(i), f"{i << 20:025b}", int(f"{i << 20:b}", 2), int(str(j * 999)[k:])
 chr(97 + i), "abc"[k], int("12x"[k]), "xo".index(s[0]), s[0].upper().islower(), "%d" % i
 """,
     ),
@@ -293,7 +294,15 @@ chr(97 + i), "abc"[k], int("12x"[k]), "xo".index(s[0]), s[0].upper().islower(), 
             "j": SMALL,
             "k": Ints(-2, 2),
         },
-        _ORDERED + "bytes([i, j]), bytes(k), s == b'\\1'\n",
+        _ORDERED
+        + """
+bytes([i, j]), bytes(k), s == bytes([1])
+def:
+    b = bytearray(s)
+    b.append(3)
+    b[k], b[2:] = j, t
+    return bytes(b[::-1]), b[0], b.count(1), i in b
+""",
     ),
     "masks": (
         {"a": Many(frozenset, CELL), "b": Many(frozenset, Fields(Ints(-1, 2), DIGIT)), "x": CELL},
@@ -347,6 +356,7 @@ d[k]
 d.get(k), d.get(n, 0), k in d, len(d), list(d), list(d.values()), list(d.items()), "x" in d.values()
 d.pop(k, 1), d.setdefault(2, "z"), d.update({p: 1}), d.copy(), d | {3: 4}, d == {k: "x"}, d
 {v: key for key, v in d.items()}, dict.fromkeys(p, 0), {**d, k: 1}, dict(zip(p, "ab")), d.clear()
+d.keys() & {1, 2}, d.keys() - [k], d.items() | {1}
 NAMES[k]
 NAMES.get(k, 0), NAMES.get(p), SQUARES.get(n), n in SQUARES, [v for _, v in NAMES.items() if v != k]
 NEAR[p], NEAR.get((n, k))
@@ -363,7 +373,7 @@ def:
     return groups
 def:
     queue = collections.deque(d)
-    queue.append(k), queue.appendleft(n), queue.extend(p)
+    queue.append(k), queue.appendleft(n), queue.extend(p), queue.rotate(k)
     return queue.popleft(), queue.pop(), queue[k], queue
 """,
     ),
@@ -388,6 +398,7 @@ list(itertools.product(t, "ab")), list(itertools.product(range(k), repeat=2)), l
 list(itertools.combinations(s, 2)), list(itertools.permutations(t, 2)), list(itertools.permutations((i, j, k)))
 list(itertools.chain(s, t)), list(itertools.chain.from_iterable([s, s])), list(itertools.pairwise(s))
 list(itertools.islice(itertools.count(i, k), j)), list(itertools.islice(s, 1, None, 2)), list(itertools.repeat(i, k))
+list(itertools.starmap(max, zip(s, t))), list(itertools.compress(s, t)), list(itertools.zip_longest(s, t)), functools.partial(max, i)(j)
 list(itertools.takewhile(bool, s)), list(itertools.dropwhile(bool, s)), list(itertools.accumulate(s))
 [(key, len(list(group))) for key, group in itertools.groupby(t)], functools.reduce(operator.sub, s)
 sorted(zip(t, s), key=operator.itemgetter(0)), sorted((x * 37 % 11 for x in range(12 * i)), key=lambda x: x % 3)
@@ -494,6 +505,8 @@ np.ones(2), np.zeros_like(a), np.arange(i), np.count_nonzero(a), np.flatnonzero(
 np.where(v > 0, a, i), np.where(v), np.minimum(a, v), np.maximum(v, 0), np.sign(a), np.abs(v), np.logical_and(v, i)
 np.rot90(a, i), np.flip(a), np.fliplr(a), np.flipud(a), np.roll(a, i), np.roll(a, i, 1), np.diag(a, i), np.trace(a)
 np.concatenate((v, a[0])), np.vstack([a, v]), np.hstack((a, a)), np.append(v, i), np.array_equal(a[0], v)
+np.stack([v, v]), np.unique(v), np.isin(v, [1, i]), np.clip(v, -1, i), np.diff(v), np.delete(v, i), np.repeat(v, i)
+np.eye(2, dtype=int), np.unravel_index(i, a.shape), v.prod(), a.mean(), a.swapaxes(0, 1), (np.arange(19) * 0.1 + i).sum()
 np.sort(v), np.argsort(v, kind="stable"), np.sum(v), np.all(v), list(np.ndenumerate(a)), np.dot(v, v)
 def:
     a[i, 0] = 50 * i

@@ -324,6 +324,16 @@ def _total(items: Any, cls: Any) -> Any:
     return found
 
 
+def _eightfold(a: Any) -> Any:
+    """The sum of up to 128 floats, rounded as NumPy rounds it."""
+    whole = len(a) // 8 * 8
+    s = [_total(a[at:whole:8], np.float64) for at in range(8)]
+    found = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]))
+    for item in a[whole:]:
+        found += item
+    return found
+
+
 def _place_of(which: Any, items: Any) -> Any:
     return np.int64(which(enumerate(items), key=lambda pair: pair[1])[0])
 
@@ -509,9 +519,29 @@ class Array:
 
     def sum(self, axis: Any = None) -> Any:
         cls = total_class(self.form[0])
-        if cls is np.float64 and not (known(self.size) and self.size < 8):
-            refuse("NumPy adds many floats in an order of its own. Use the built-in sum().")
+        if cls is np.float64 and not (known(self.size) and self.size < 3):
+            if (
+                axis is not None
+                or not known(self.size)
+                or self.size > 128
+                or not self._is_contiguous()
+            ):
+                refuse("NumPy adds these floats in an order of its own. Use the built-in sum().")
+            return _eightfold(self.ravel())
         return _reduced(self, axis, cls, lambda items: _total(items, cls))
+
+    def prod(self, axis: Any = None) -> Any:
+        cls = total_class(self.form[0])
+        return _reduced(self, axis, cls, lambda items: math.prod(items, start=cls(1)))
+
+    def mean(self) -> Any:
+        return self.astype(float).sum() / self.size
+
+    def swapaxes(self, first: int, second: int) -> Any:
+        a, b = position_in(first, self.ndim), position_in(second, self.ndim)
+        order = tuple(b if at == a else a if at == b else at for at in unrolled(self.ndim))
+        shape, steps = (tuple(part[at] for at in order) for part in (self.shape, self.steps))
+        return self.viewed(self.start, shape, steps)
 
     def cumsum(self) -> Any:
         cls = total_class(self.form[0])

@@ -329,6 +329,20 @@ class View:
             value = peek(self.owner.held, at)
             yield key if self.part == "keys" else value if self.part == "values" else (key, value)
 
+    def __and__(self, other: Any) -> Any:
+        return self._as_set() & set(other)
+
+    def __or__(self, other: Any) -> Any:
+        return self._as_set() | set(other)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._as_set() - set(other)
+
+    def _as_set(self) -> Any:
+        if self.part == "values":
+            raise TypeError
+        return set(self)
+
     def __contains__(self, item: Any) -> Any:
         return item in self.owner if self.part == "keys" else any(one == item for one in self)
 
@@ -507,6 +521,10 @@ class Deque:
 
     def pop(self) -> Any:
         return self.held.pop()
+
+    def rotate(self, by: Any = 1) -> None:
+        cut = -by % max(len(self.held), 1)
+        self.held[:] = self.held[cut:] + self.held[:cut]
 
     def popleft(self) -> Any:
         return self.held.pop(0)

@@ -398,6 +398,28 @@ def _dropwhile(test: Any, items: Any) -> Any:
             yield item
 
 
+@implements(itertools.starmap)
+def _starmap(function: Any, rows: Any) -> Any:
+    return (function(*row) for row in rows)
+
+
+@implements(itertools.compress)
+def _compress(items: Any, selectors: Any) -> Any:
+    return (item for item, chosen in zip(items, selectors, strict=False) if chosen)
+
+
+@implements(itertools.zip_longest)
+def _zip_longest(first: Any, second: Any, *, fillvalue: Any = None) -> Any:
+    a, b = _indexed(first), _indexed(second)
+    for at in range(max(len(a), len(b))):
+        yield a[at] if at < len(a) else fillvalue, b[at] if at < len(b) else fillvalue
+
+
+@implements(functools.partial)
+def _partial(function: Any, *first: Any) -> Any:
+    return lambda *rest: function(*first, *rest)
+
+
 @implements(itertools.pairwise)
 def _pairwise(items: Any) -> Any:
     last: Any = None

@@ -45,7 +45,7 @@ def family(cls: Any) -> Any:
         return tuple if issubclass(cls, tuple) else cls
     if issubclass(cls, NUMBERS):
         return float
-    return object if cls.__eq__ is object.__eq__ else None
+    return object if cls.__eq__ is object.__eq__ or cls is type(None) else None
 
 
 def like(model: Any, items: Any) -> Any:
@@ -151,8 +151,8 @@ LIBRARY.update({f: lambda a, b, f=f: _compare(f, a, b) for f in (op.lt, op.le, o
 def _contains(items: Any, wanted: Any) -> Any:
     if isinstance(items, str):
         return items.find(wanted) >= 0
-    if isinstance(items, bytes) and not isinstance(wanted, int):
-        return NotImplemented
+    if isinstance(items, bytes):
+        return items.count(wanted) > 0
     if known(items) and isinstance(items, frozenset) and len(items) > 8:
         return wanted in _as_keys(items)[0]
     return any(item == wanted for item in items)

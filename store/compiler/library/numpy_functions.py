@@ -72,10 +72,12 @@ def _arange(*bounds: Any, dtype: Any = int) -> Any:
     return np.array(range(*bounds), dtype)
 
 
-for _name in ("sum", "any", "all", "min", "max", "argmin", "argmax"):
+for _name in ("sum", "prod", "any", "all", "min", "max", "argmin", "argmax"):
     LIBRARY[getattr(np, _name)] = lambda a, axis=None, name=_name: getattr(as_array(a), name)(axis)
 for _name in (
     "copy",
+    "mean",
+    "swapaxes",
     "ravel",
     "transpose",
     "nonzero",
@@ -263,3 +265,63 @@ def _ndindex(*given: Any) -> Any:
 def _ndenumerate(given: Any) -> Any:
     a = as_array(given)
     return ((index, a[index]) for index in np.ndindex(a.shape))
+
+
+@implements(np.stack)
+def _stack(parts: Any) -> Any:
+    return _concatenate(tuple(as_array(parts[at])[None] for at in unrolled(len(parts))))
+
+
+@implements(np.unique)
+def _unique(given: Any) -> Any:
+    a = np.sort(np.ravel(given))
+    return a[[at for at in range(len(a)) if at == 0 or a[at] != a[at - 1]]]
+
+
+@implements(np.isin)
+def _isin(given: Any, among: Any) -> Any:
+    if not isinstance(among, np.ndarray | list | tuple | range):
+        refuse("isin() compiles for an array or a sequence to look in.")
+    return elementwise(lambda x: np.bool_(x in among), as_array(given), cls=np.bool_)
+
+
+LIBRARY[np.clip] = lambda a, low, high: np.minimum(np.maximum(_numpy(a), low), high)
+LIBRARY[np.diff] = lambda given: _difference(as_array(given))
+
+
+def _difference(a: Any) -> Any:
+    return (op.ne if a.form[0] is np.bool_ else op.sub)(a[..., 1:], a[..., :-1])
+
+
+@implements(np.delete)
+def _delete(given: Any, index: Any) -> Any:
+    a = np.ravel(given)
+    kept = np.ones(len(a), bool)
+    kept[list(index) if isinstance(index, tuple) else index] = False
+    return a[kept]
+
+
+@implements(np.repeat)
+def _repeat(given: Any, times: Any) -> Any:
+    a = np.ravel([given])
+    if times < 0:
+        raise ValueError
+    return a[np.arange(len(a) * times) // max(times, 1)]
+
+
+@implements(np.eye)
+def _eye(size: Any, *, dtype: Any = float) -> Any:
+    found = np.zeros((size, size), dtype)
+    for at in range(size):
+        found[at, at] = 1
+    return found
+
+
+@implements(np.unravel_index)
+def _unravel_index(index: Any, shape: Any) -> Any:
+    at = op.index(index)
+    if not 0 <= at < product(shape):
+        raise ValueError
+    return tuple(
+        np.int64(at // product(shape[one + 1 :]) % shape[one]) for one in unrolled(len(shape))
+    )

@@ -1,11 +1,13 @@
 """Strs that are spelled out, as a board is. One that is a choice of a few needs only tables."""
 
 import operator as op
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from ..primitives import assume, concatenated, is_few, known, peek, refuse, retyped, view
-from ..registry import LIBRARY, implements
+from ..registry import LIBRARY, implements, static
 from .iterators import sliced
 from .lists import count
 
@@ -190,10 +192,50 @@ def _str(value: Any = "") -> Any:
     return _digits(value, 10, "") if type(value) is int and not is_few(value) else NotImplemented
 
 
+@static
+def _padded_binary(spec: str) -> int:
+    """The width of a format such as "09b", or else -1."""
+    return int(spec[:-1] or 0) if re.fullmatch(r"(0[0-9]+)?b", spec) else -1
+
+
 @implements(format)
 def _format(value: Any, spec: Any = "") -> Any:
-    plain = known(spec) and spec == "" and type(value) in (str, int)
-    return str(value) if plain else NotImplemented
+    if not known(spec) or type(value) not in (str, int) or is_few(value):
+        return NotImplemented
+    if type(value) is int and _padded_binary(spec) >= 0:
+        return _digits(value, 2, "").zfill(_padded_binary(spec))
+    return NotImplemented if spec else str(value)
+
+
+@implements(str.zfill)
+def _zfill(text: Any, width: Any) -> Any:
+    sign = int(text[:1] in ("+", "-"))
+    return concatenated(str, text[:sign], "0" * (width - len(text)), text[sign:])
+
+
+def _padding(text: Any, width: Any, letter: Any) -> Any:
+    if len(_text(letter)) != 1:
+        raise TypeError
+    return letter * (width - len(text))
+
+
+LIBRARY[str.ljust] = lambda text, width, letter=" ": text + _padding(text, width, letter)
+LIBRARY[str.rjust] = lambda text, width, letter=" ": _padding(text, width, letter) + text
+
+
+@implements(int)
+def _int(text: Any, base: Any = 10) -> Any:
+    if not (isinstance(text, str) and known(base) and base in (2, 10)):
+        return NotImplemented
+    found, sign = 0, int(text[:1] == "-")
+    for letter in text:
+        if letter.isspace() or letter in "+_bB":
+            refuse("int() compiles for a str that can hold only digits and a minus sign.")
+    for letter in text[sign:]:
+        found = found * base + int(letter, base)
+    if len(text) == sign:
+        raise ValueError
+    return -found if sign else found
 
 
 @implements(bin)
@@ -211,6 +253,43 @@ def _byte(number: Any) -> Any:
 def _bytes(given: Any) -> Any:
     if isinstance(given, int):
         return b"\0" * given if given >= 0 else _byte(-1)
-    if isinstance(given, tuple | list | bytes | range | Iterator):
+    if isinstance(given, tuple | list | bytes | bytearray | range | Iterator):
         return retyped(tuple(_byte(item) for item in given), bytes)
     return NotImplemented
+
+
+@dataclass(frozen=True, eq=False)
+class ByteArray:
+    stands_for = bytearray
+    held: Any
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+    def __iter__(self) -> Any:
+        return iter(self.held)
+
+    def __getitem__(self, index: Any) -> Any:
+        return ByteArray(self.held[index]) if isinstance(index, slice) else self.held[index]
+
+    def __setitem__(self, index: Any, given: Any) -> None:
+        if not isinstance(index, slice):
+            self.held[index] = _byte(given)
+        elif isinstance(given, int):
+            raise TypeError
+        else:
+            self.held[index] = bytes(given)
+
+    def __contains__(self, byte: Any) -> Any:
+        return byte in bytes(self)
+
+    def append(self, byte: Any) -> None:
+        self.held.append(_byte(byte))
+
+    def count(self, byte: Any) -> Any:
+        return bytes(self).count(byte)
+
+
+@implements(bytearray)
+def _bytearray(given: Any = ()) -> Any:
+    return ByteArray(list(bytes(given)))

@@ -33,6 +33,7 @@ from ...compiler.primitives import (
     poke,
     retyped,
     set_bits,
+    split,
     unrolled,
     view,
     wrapped,
@@ -218,16 +219,19 @@ class Options(Layout):
     def read(self, row: Any, at: int) -> Any:
         return peek(self.options, self._place(row, at))
 
-    def write(self, value: Any, row: Any, at: int) -> Any:
+    def _place_of(self, value: Any) -> Any:
         if self.stored and isinstance(value, np.generic):
             value = value.item()
         if is_few(value):
-            place = _place_among(self.options, value)
-        else:
-            place = -1
-            for one in range(len(self.options)):
-                if type(value) is type(self.options[one]) and value == self.options[one]:
-                    place = one
+            return _place_among(self.options, value)
+        if isinstance(value, str | bytes | float):
+            for one, option in enumerate(self.options):
+                if type(value) is type(option) and value == option:
+                    return one
+        return -1
+
+    def write(self, value: Any, row: Any, at: int) -> Any:
+        place = split(value, lambda member: self._place_of(member))
         if place >= 0:
             set_bits(row, at, self.bits, place)
         return place >= 0
