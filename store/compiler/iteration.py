@@ -28,8 +28,8 @@ from .types import (
 )
 
 MOST_UNROLLED = 128
-BUDGET = 600
-"""A loop is unrolled if that takes no more instructions."""
+BUDGET, ARRAY_BUDGET = 1500, 300
+"""A loop is unrolled if that takes no more instructions. NumPy's code has a loop for each step."""
 
 Body = Callable[[Value], Any]
 
@@ -66,10 +66,11 @@ def _unrolled(e: Emitter, count: Value, item: Callable[[int], Value], body: Body
     if not count.known or count.constant > MOST_UNROLLED or key in e.facts.at:
         return False
     undo, before, total = e.checkpoint(), e.size, count.constant
+    budget = ARRAY_BUDGET if e.scope.library and "arrays" in e.scope.function.__module__ else BUDGET
     for index in range(total):
         e.along(index, body, item(index))
         e.size += 1
-        if index + 1 < total and (e.size - before) * total > BUDGET * (index + 1):
+        if index + 1 < total and (e.size - before) * total > budget * (index + 1):
             e.facts.at[key] = True
             undo()
             return False

@@ -1,6 +1,8 @@
 """From Python functions to the text of an LLVM module."""
 
+import gc
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -15,7 +17,7 @@ from .types import Type, Value
 
 MOST_PASSES = 40
 FRAMES = 20_000
-"""Of Python's, which inlining nests deeply."""
+_lock = threading.Lock()
 
 
 class Entry(NamedTuple):
@@ -37,7 +39,7 @@ def translate(entry: Entry, sources: Sources, faults: list[Fault], *, wide: bool
     for facts.passes in range(MOST_PASSES):
         facts.rounds, facts.spoiled = facts.rounds + 1, False
         emitter = Statements(facts, sources, faults, wide=wide)
-        with _deep_stack():
+        with _lock, _interpreter_tuned():
             _emit(emitter, entry)
         if not facts.spoiled:
             break
@@ -72,10 +74,14 @@ def _emit(e: Statements, entry: Entry) -> None:
 
 
 @contextmanager
-def _deep_stack() -> Iterator[None]:
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(before, FRAMES))
+def _interpreter_tuned() -> Iterator[None]:
+    """A pass nests calls deeply, and looking for garbage would take a sixth of its time."""
+    frames, collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(frames, FRAMES))
+    gc.disable()
     try:
         yield
     finally:
-        sys.setrecursionlimit(before)
+        sys.setrecursionlimit(frames)
+        if collecting:
+            gc.enable()

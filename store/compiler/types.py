@@ -322,6 +322,7 @@ def is_frozen(cls: Any) -> bool:
     return bool(getattr(getattr(cls, "__dataclass_params__", None), "frozen", False))
 
 
+@functools.lru_cache(maxsize=1024)
 def is_data(cls: Any) -> bool:
     """Whether it is a tuple or a frozen dataclass, and equal just where its fields are."""
     if is_tuple(cls):

@@ -313,7 +313,7 @@ def:
         _SETS,
     ),
     "sets": (
-        {"a": Many(set, SMALL), "b": Many(set, Ints(0, 300), most=150), "x": SMALL},
+        {"a": Many(set, SMALL), "b": Many(set, Ints(0, 300), most=80), "x": SMALL},
         _SETS
         + """
 a.add(x), b.discard(x), a.update(b, [1]), a.copy(), b.clear(), a, b

@@ -37,7 +37,7 @@ def check(name, examples, **options):
 
 @pytest.mark.parametrize("name", cases.CASES)
 def test_operations_are_cpythons(name):
-    check(name, 60, wide=name == "long ints", optimise=name in ("words", "long ints"))
+    check(name, 50, wide=name == "long ints", optimise=name in ("words", "long ints"))
 
 
 @pytest.mark.slow

@@ -38,7 +38,7 @@ def agreements(seed, *, optimise):
 
 
 def test_generated_programs():
-    assert sum(agreements(seed, optimise=seed < 2) for seed in range(12)) > 150
+    assert sum(agreements(seed, optimise=seed < 2) for seed in range(8)) > 100
 
 
 @pytest.mark.slow

@@ -30,7 +30,7 @@ from .lists import remove_at
 LIBRARY_CODE = True
 FIRST_HEADS = 32
 _LOW = 2**30 - 1
-_is_data = static(is_data)
+_is_data: Any = static(is_data)
 
 
 def _mixed(digest: int, more: int) -> int:

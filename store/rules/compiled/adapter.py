@@ -42,6 +42,8 @@ class CompiledClassRules(PlainRules):
         self._lock = threading.RLock()
         self._machines: dict[Growth, Machine | None] = {}
         self._texts: dict[str, str] = {}
+        self._blamed: Exception
+        """The last fault's error, which also serves the threads that stopped just after it."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process has to make the same rows, and may lack the files."""
