@@ -1,11 +1,13 @@
 """Classes under the decorator, beside the same classes without it. Times are CPU times."""
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 
 from .bench import Bench, Figure, expect
-from .own_games import GAMES, decorated, spec, title
+from .own_games import DOBUTSU, GAMES, decorated, spec
 from .processes import measure
 
 PROOFS = [
@@ -23,11 +25,15 @@ TREE = 7, 7, 5
 """Rows, columns and plies."""
 
 
+def _work(name: str, options: dict[str, int]) -> str:
+    return f"`{name.partition(':')[0]}` {'x'.join(map(str, options.values()))}".strip()
+
+
 def _beside_plain(bench: Bench, strategy: str, jobs: list) -> Iterator[Figure]:
     for name, options in jobs:
         games = spec(name, options, decorated(bench, name)), spec(name, options)
         ours, plain = (bench.inside("each_position", one, strategy, SECONDS).json for one in games)
-        yield Figure(f"{title(name, options)}, for each position", ours, "plain", plain, "µs")
+        yield Figure(f"{_work(name, options)}, for each position", ours, "plain", plain, "µs")
 
 
 def compiled_proofs(bench: Bench) -> Iterator[Figure]:
@@ -38,9 +44,36 @@ def compiled_tablebases(bench: Bench) -> Iterator[Figure]:
     return _beside_plain(bench, "tablebase", TABLEBASES)
 
 
-def compiling_classes(bench: Bench) -> Iterator[Figure]:
+def _tictactoe(bench: Bench) -> float:
     bench.warm("tictactoe", "solve")
-    start = bench.negastore("solve", bench.new(), "--game", "tictactoe").cpu_seconds
+    return bench.negastore("solve", bench.new(), "--game", "tictactoe").cpu_seconds
+
+
+def compiled_solves(bench: Bench) -> Iterator[Figure]:
+    """Classes that every release compiles."""
+    manual = (GAMES.parents[1] / "docs" / "writing-a-game.md").read_text()
+    [source] = [
+        code for code in re.findall(r"```python\n(.*?)```", manual, re.S) if "Kalah" in code
+    ]
+    (kalah := bench.folder / "manual.py").write_text(source)
+    clobber = "clobber.py:Clobber"
+    for work, game, strategy, value in [
+        ("Dobutsu without drops", f"{DOBUTSU}:Dobutsu:drops=off", "tablebase", 0),
+        (
+            "Clobber 2x11",
+            spec(clobber, {"rows": 2, "cols": 11}, decorated(bench, clobber)),
+            "proof",
+            1,
+        ),
+        ("The manual's Kalah, 4x4", f"{kalah}:Kalah:pits=4,seeds=4", "proof", 2),
+    ]:
+        found, seconds = bench.inside("second_solve", game, strategy).json
+        expect(found, value)
+        yield Figure(work, seconds, "solving tictactoe", partial(_tictactoe, bench))
+
+
+def compiling_classes(bench: Bench) -> Iterator[Figure]:
+    start = _tictactoe(bench)
     for name, options in PROOFS + TABLEBASES:
         game, cache = (
             spec(name, options, decorated(bench, name)),
@@ -48,7 +81,7 @@ def compiling_classes(bench: Bench) -> Iterator[Figure]:
         )
         for when in ("the first time", "again"):
             seconds = bench.inside("compile_class", game, cache).json
-            yield Figure(f"{title(name, options)}, {when}", seconds, "solving tictactoe", start)
+            yield Figure(f"{_work(name, options)}, {when}", seconds, "solving tictactoe", start)
 
 
 def compiled_tree(bench: Bench) -> Iterator[Figure]:

@@ -48,6 +48,18 @@ def each_position(game: str, strategy: str, seconds: str) -> float:
     return 1e6 * spent / (reports[-1].probed if strategy == "proof" else reports[-1].expanded)
 
 
+def second_solve(game: str, strategy: str) -> list[float | None]:
+    """A solve's value and seconds on one worker, with nothing left to compile or load."""
+    from negastore.rules import registry
+
+    rules = registry.load(game)
+    for _ in range(2):
+        with negastore.open(":memory:", rules) as store:
+            began = time.process_time()
+            found = [store.solve(strategy=strategy, workers=1).value, time.process_time() - began]
+    return found
+
+
 def compile_class(game: str, cache: str) -> float:
     """The seconds that the decorator adds to a start which has loaded Numba."""
     from negastore.rules import registry

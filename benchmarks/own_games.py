@@ -46,7 +46,7 @@ def spec(name: str, options: dict[str, int], folder: Path = GAMES) -> str:
     return f"{folder / name}:{','.join(f'{key}={value}' for key, value in options.items())}"
 
 
-def title(name: str, options: dict[str, int]) -> str:
+def _title(name: str, options: dict[str, int]) -> str:
     return f"{name.partition(':')[2]} {'x'.join(map(str, options.values()))}".strip()
 
 
@@ -88,7 +88,7 @@ def _beside_script(
     name, options = job
     ours = bench.negastore("solve", bench.new(), "--game", spec(name, options), *flags)
     theirs = partial(_by_hand, method, name, options, ours.json["value"])
-    work = title(name, options) + (f", less {start_up:.2f} s of start-up" if start_up else "")
+    work = _title(name, options) + (f", less {start_up:.2f} s of start-up" if start_up else "")
     return Figure(work, ours.seconds - start_up, f"`by_hand.py {method}`", theirs)
 
 
@@ -117,7 +117,7 @@ def compiled_class(bench: Bench) -> Iterator[Figure]:
         bench.warm(game, "solve")
         ours = bench.inside("probed", bench.new(), game)
         theirs = partial(_by_hand, "search", name, options, ours.json["value"])
-        work = f"{title(name, options)}, compiled"
+        work = f"{_title(name, options)}, compiled"
         yield Figure(work, ours.seconds, "`by_hand.py search`", theirs)
         each, theirs = 1e6 / ours.json["rate"], partial(_each_by_hand, bench, name, options)
         yield Figure(f"{work}, for each position", each, "the script", theirs, "µs")
@@ -165,7 +165,7 @@ def narrow_proofs(bench: Bench) -> Iterator[Figure]:
     """Games in which proof numbers beat alpha-beta."""
     for options in ({"size": 5, "length": 3}, {"size": 6, "length": 3}):
         job = "in_a_row.py:InARow", options
-        yield _beside_start_up(bench, title(*job), spec(*job), (1, 1))
+        yield _beside_start_up(bench, _title(*job), spec(*job), (1, 1))
 
 
 def _wide(size: int) -> Model:

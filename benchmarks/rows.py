@@ -229,6 +229,7 @@ def _by_name(*rows: Row) -> dict[str, Row]:
 ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, memory, resume,
                 growth, compiling, empty_board, cluster, own_games.plain_long,
                 own_games.plain_short, own_games.plain_full, own_games.compiled_class,
+                compiler.compiled_solves,
                 own_games.dobutsu_wins, own_games.draws, own_games.narrow_proofs, own_games.shapes,
                 tablebases.tablebase, tablebases.dobutsu, learning.puct, learning.puct_match,
                 learning.merge, chess_rows.mates, chess_rows.endgames, life_and_death.books,
