@@ -15,7 +15,7 @@ from ...compiler.errors import Obstacle, UncompilableError
 from ...compiler.facts import SHORT, Facts
 from ...compiler.types import MASK_BITS, Seq, bounds, field_names, is_frozen, is_tuple, key_of
 from ..plain.packing import BYTES, STR, TUPLE, Packer, head
-from .layouts import SMALL, Either, Grid, Layout, Members, Number, Options, Product, Run
+from .layouts import SMALL, Either, Grid, Layout, Members, Number, Options, Product, Run, Shifted
 
 FEW_WORDS = 12
 """More strs than this in one place are boards, which are spelled out."""
@@ -70,6 +70,10 @@ class Fitter:
         cls: Any = type(first)
         if cls is int or isinstance(first, np.integer):
             low, high = _range(list(map(int, values)), spare)
+            if not self._packer and cls is int and low == 0:
+                width = max((n // (n & -n) for n in values if n), default=0).bit_length()
+                if (shifted := Shifted(high, width)).bits < high.bit_length():
+                    return shifted
             least, most = (low, high) if cls is int else bounds(cls)
             return Number(
                 (int, np.integer) if self._packer else (cls,), max(low, least), min(high, most)

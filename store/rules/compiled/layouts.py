@@ -43,6 +43,7 @@ from ...compiler.types import key_of
 from ..plain.packing import FIRST_SMALL, FROZENSET, INT, ZERO, head
 
 LIBRARY_CODE = True
+SHIFT_BITS = 7
 SMALL = range(FIRST_SMALL - ZERO, 256 - ZERO)
 """The ints that pack into one byte."""
 
@@ -185,6 +186,35 @@ class Number(Layout):
             return a_count != 0 and (b_count == 0 or a_count < b_count)
         shift = lowest_bit(a ^ b) & ~7
         return a >> shift & 255 < b >> shift & 255 if a_count else a < b
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shifted(Layout):
+    """A move that is a few cells of a bitboard: how far up they lie, and then their bits."""
+
+    high: int
+    width: int
+
+    @cached_property
+    def bits(self) -> int:
+        return SHIFT_BITS + self.width
+
+    def decode(self, row: int) -> Any:
+        return _low(row >> SHIFT_BITS, self.width) << _low(row, SHIFT_BITS)
+
+    def read(self, row: Any, at: int) -> Any:
+        shift = assume(bits_at(row, at, SHIFT_BITS), 0, self.high.bit_length() - 1)
+        return assume(bits_at(row, at + SHIFT_BITS, self.width) << shift, 0, self.high)
+
+    def write(self, value: Any, row: Any, at: int) -> Any:
+        if not isinstance(value, int) or isinstance(value, bool | enum.Enum):
+            return False
+        shift = lowest_bit(value) if value else 0
+        if not 0 <= value <= self.high or value >> shift >> self.width:
+            return False
+        set_bits(row, at, SHIFT_BITS, shift)
+        set_bits(row, at + SHIFT_BITS, self.width, value >> shift)
+        return True
 
 
 @static

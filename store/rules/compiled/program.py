@@ -36,7 +36,7 @@ def translated(plain: Interpreter, growth: Growth, sources: Sources) -> Program:
         plain.game, Fitter(plain.packer).layout(samples.positions), move, plain.limit
     )
     digits = (*plan.position.digits(), *plan.move.digits())
-    wide = growth.wide or any(isinstance(one, Number) and one.bits >= 64 for _, one in digits)
+    wide = growth.wide or any(isinstance(one, Number) and bits >= 64 for bits, one in digits)
     kernel = Const(plan), Pointer(), _COUNT, Pointer()
     wanted = {
         "moves": (*kernel[:3], Pointer(32)),

@@ -216,6 +216,9 @@ def test_a_position_of_another_shape_can_be_searched(new_sqlite, caplog):
 def test_othello_on_two_ints_of_64_bits_runs_under_uct(new_sqlite):
     found = visits(new_sqlite(), pair(Othello)[1], workers=2)
     assert len(found) == 4
+    kernels, codes = pair(Othello)[1].kernels, np.empty(4, np.int32)
+    kernels.moves(kernels.params, kernels.fit(sample(pair(Othello)[0], depth=0))[0], codes)
+    assert codes.min() > 4  # they are the moves' own, so that `play` need not list them again
     assert sum(count for _, count, _ in found) > 900
 
 
