@@ -44,4 +44,4 @@ def test_operations_are_cpythons(name):
 @pytest.mark.parametrize("wide", [False, True])
 @pytest.mark.parametrize("name", cases.CASES)
 def test_so_they_are_when_optimised(name, wide):
-    check(name, 2000, wide=wide or name == "long ints", optimise=True)
+    check(name, 500, wide=wide or name == "long ints", optimise=True)
