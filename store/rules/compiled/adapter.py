@@ -47,7 +47,7 @@ class CompiledClassRules(PlainRules):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process has to make the same rows, and may lack the files."""
-        form = self.row_form
+        form = self._form
         return *super().__reduce__(), (self._pinned, self._texts, form)
 
     def __setstate__(self, state: tuple[Growth, dict[str, str], int]) -> None:
@@ -55,7 +55,7 @@ class CompiledClassRules(PlainRules):
         self._latest = self._pinned
         if not form:
             self._machines[self._pinned] = None
-        elif self.row_form != form:
+        elif self._form != form:
             raise GameError(
                 "The game compiles otherwise in a worker than here. Give both the same versions "
                 "of Python, NumPy and negastore."
@@ -96,20 +96,26 @@ class CompiledClassRules(PlainRules):
         return machine.kernels if machine else None
 
     @property
-    def row_form(self) -> int:
+    def _form(self) -> int:
         machine = self._machine(self._pinned)
         return machine.form if machine else 0
+
+    @property
+    def row_form(self) -> int:
+        """For rows that are to be stored. The next run will then have the same."""
+        from .program import remember
+
+        if self._form and self._pinned != Growth():
+            remember(self._growth_file, self._pinned)
+        return self._form
 
     def widen(self, growth: Growth) -> None:
         self._grow(growth)
         self._pinned = self._latest
 
     def _grow(self, growth: Growth) -> None:
-        from .program import remember
-
         with self._lock:
             self._latest = self._latest.plus(growth)
-            remember(self._growth_file, self._latest)
 
     def blame(self, error: Exception, state: Array) -> GameError:
         """Raises an `OutgrownError` if that is all that is wrong."""

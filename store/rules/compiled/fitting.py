@@ -79,7 +79,7 @@ class Fitter:
                 (int, np.integer) if self._packer else (cls,), max(low, least), min(high, most)
             )
         if cls is frozenset:
-            return self._set({item for value in values for item in value})
+            return self._set([item for value in values for item in value])
         if cls is np.ndarray:
             return self._array(values)
         if family in (("text", str), ("text", bytes)):
@@ -154,7 +154,12 @@ class Fitter:
         start = self._packer.head(first) if self._packer else b""
         return Grid(np.ndarray, first.size, (start,), item, first.dtype.type, first.shape)
 
-    def _set(self, items: set[Any]) -> Members:
+    def _set(self, met: list[Any]) -> Members:
+        items: dict[Any, Any] = {}
+        for item in met:
+            first = items.setdefault(item, item)
+            if self._packer and repr(first) != repr(item) and not self._packer.alike(first, item):
+                raise _unfit(item, f"Elsewhere that set has {first!r}, which is equal to it.")
         for rounded in (True, False):
             if (grid := _grid(list(items), rounded)) and Seq(
                 frozenset, kind := Facts().common(grid)

@@ -489,6 +489,10 @@ class Members(Layout):
         for item in value:
             if (place := self.places.get(item, -1)) < 0:
                 return False
+            if type(item) is not type(peek(self.members, place)) and not isinstance(
+                item, np.generic
+            ):
+                return False
             set_bits(row, at + place, 1, 1)
         return True
 

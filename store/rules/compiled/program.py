@@ -70,7 +70,6 @@ def cache_folder() -> Path:
 
 
 def remember(path: Path, growth: Growth) -> None:
-    """So that the next run has the same rows, and can resume a tablebase's build."""
     write(path, json.dumps([[one.hex() for one in growth.witnesses], growth.wide]).encode())
 
 

@@ -156,6 +156,26 @@ def test_a_run_goes_on_when_positions_outgrow_their_rows(tmp_path, monkeypatch, 
             assert store.verify().problems == []
 
 
+@pytest.mark.parametrize("strategy", ["proof", "tablebase"])
+def test_so_it_does_on_dask(tmp_path, strategy):
+    distributed = pytest.importorskip("distributed")
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
+    settings["protocol"] = "tcp://"
+    with (
+        distributed.LocalCluster(n_workers=1, **settings) as cluster,
+        negastore.open(":memory:", rules := pile(tmp_path, **GROWING)) as store,
+    ):
+        assert store.solve(strategy=strategy, scheduler=cluster.scheduler_address).value == 1
+    assert rules.compiled
+
+
+def test_a_position_that_fits_no_row_does_not_spoil_later_runs(tmp_path):
+    rules = pile(tmp_path, play="return 0")
+    assert solved(rules, str(2**200), strategy="tablebase") == 1
+    assert not rules.compiled
+    assert pile(tmp_path, play="return 0").compiled
+
+
 def test_an_int_of_more_than_64_bits_on_the_way_is_no_fault(tmp_path):
     rules = pile(tmp_path, helper="return (pile << 70) // 3 * 3 + 2 >> 70")
     assert [solved(rules), solved(rules, "8")] == [1, -1]

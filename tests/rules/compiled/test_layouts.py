@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 
+from negastore.compiler.errors import UncompilableError
 from negastore.compiler.machine import Code
 from negastore.compiler.program import Entry, translate
 from negastore.compiler.source import Sources
@@ -61,7 +62,7 @@ def maker(rng, depth, *, hashable=False):
             inner(hashable=True),
         ]
     )
-    pool = several(item, 12, 12)
+    pool = list(dict.fromkeys(several(item, 12, 12))) * 3
     return lambda: frozenset(rng.sample(pool, rng.randint(0, 3)))
 
 
@@ -109,6 +110,11 @@ def check(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_rows_agree_with_packings(seed):
     check(seed)
+
+
+def test_a_set_that_has_1_here_and_true_there_fits_no_row():
+    with pytest.raises(UncompilableError, match="equal to it"):
+        Fitter(Packer(None, None)).layout([frozenset([1]), frozenset([True])])
 
 
 @pytest.mark.slow
