@@ -4,7 +4,6 @@ import ast
 import functools
 import linecache
 import warnings
-from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -102,13 +101,16 @@ def _is_of(node: Any, code: CodeType) -> bool:
     return code.co_name == "<lambda>" and bool(inside) and all(inside)
 
 
-def _own_nodes(node: Any) -> Iterator[Any]:
+@functools.lru_cache(maxsize=4096)
+def _own_nodes(node: Any) -> list[Any]:
     """Those that run in a function's own scope."""
-    for child in ast.iter_child_nodes(node):
-        if not (isinstance(node, ast.comprehension) and child is node.target):
-            yield child
-            if not isinstance(child, ast.FunctionDef | ast.Lambda | ast.ClassDef):
-                yield from _own_nodes(child)
+    found = list(ast.iter_child_nodes(node))
+    for part in found:
+        if isinstance(part, ast.comprehension):
+            found += part.iter, *part.ifs
+        elif not isinstance(part, ast.FunctionDef | ast.Lambda | ast.ClassDef | ast.Name):
+            found += ast.iter_child_nodes(part)
+    return found
 
 
 @functools.lru_cache(maxsize=4096)
