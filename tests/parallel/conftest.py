@@ -8,7 +8,7 @@ from negastore.parallel import processes
 SETTINGS = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def cluster():
     with LocalCluster(n_workers=0, memory_limit=2**31, **SETTINGS) as cluster:
         yield cluster

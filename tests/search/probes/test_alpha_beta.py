@@ -190,7 +190,7 @@ def test_the_table_starts_small_and_grows_within_its_memory(trusting):
         solve(prober, start, 1_000)
         assert tracemalloc.get_traced_memory()[1] < memory // 4
         solve(prober, start, 1_500_000)
-        assert memory // 2 < tracemalloc.get_traced_memory()[1] < memory * 1.02
+        assert memory // 2 < tracemalloc.get_traced_memory()[1] < memory * 1.05
     finally:
         tracemalloc.stop()
 

@@ -1,5 +1,6 @@
 """Probes of plain and compiled games, with loops and without, against the naive reference."""
 
+import itertools
 import math
 import tracemalloc
 
@@ -128,15 +129,19 @@ def test_the_table_of_a_plain_class_keeps_to_its_memory(monkeypatch, trusting):
     rules = load(Heaps())
 
     def peak(memory):
-        prober = prober_for(rules, memory)
+        """Of what the game and the product hold at some pauses. Other threads allocate too."""
+        start, stop = rules.parse(rules.start())[None], np.zeros(1, np.uint8)
+        steps, sizes = prober_for(rules, memory).steps(start, Question(-1, 1), 40_000, stop), []
+        ours = [tracemalloc.Filter(True, name) for name in (__file__, f"{negastore.__path__[0]}/*")]
         tracemalloc.start()
-        probe(prober, rules, [rules.start()], Question(-1, 1), 40_000)
-        most = tracemalloc.get_traced_memory()[1]
+        for _ in itertools.islice(steps, 0, None, 197):
+            traces = tracemalloc.take_snapshot().filter_traces(ours).traces
+            sizes.append(sum(trace.size for trace in traces))
         tracemalloc.stop()
-        return most
+        assert len(sizes) > 8
+        return max(sizes)
 
-    # Other threads, and the interpreter's own tables, can add to any one peak.
-    assert min(peak(MEGABYTE // 4) for _ in range(3)) < MEGABYTE // 4 < peak(64 * MEGABYTE) / 2
+    assert peak(MEGABYTE // 4) < MEGABYTE // 4 < peak(64 * MEGABYTE) / 2
 
 
 def test_an_estimate_orders_the_search():
