@@ -47,8 +47,8 @@ class MachineLock:
             # The last to leave deletes the file, so it must be the same one before and after.
             before = inode(self._path)
             connection = sqlite3.connect(
-                uri(self._path, "rwc"), PATIENCE, isolation_level=None, check_same_thread=False,
-                uri=True,
+                uri(self._path, "rwc"), timeout=PATIENCE, isolation_level=None,
+                check_same_thread=False, uri=True,
             )  # fmt: skip
             try:
                 holder = _name(connection)

@@ -280,12 +280,12 @@ def test_a_file_that_the_rules_read_as_they_play_counts_and_their_log_does_not(t
     assert changes(before, digests("[1, 3]")) == ["the file takes.json"]
 
 
-@pytest.mark.parametrize("call", ["_psutil_linux.getpagesize()", "getpagesize()"])
+@pytest.mark.parametrize("call", ["_psutil_linux.linux_sysinfo()", "linux_sysinfo()"])
 @pytest.mark.skipif(sys.platform != "linux", reason="it borrows one of psutil's modules")
 def test_an_extension_module_counts_by_its_bytes(tmp_path, monkeypatch, call):
     from psutil import _psutil_linux
 
-    imports = "from psutil import _psutil_linux\nfrom psutil._psutil_linux import getpagesize\n"
+    imports = "from psutil import _psutil_linux\nfrom psutil._psutil_linux import linux_sysinfo\n"
     edit = "def cached(n):\n    return n % 7", f"def cached(n):\n    return {call}\n{imports}"
     before = loaded(tmp_path, *edit).digests
     (built_again := tmp_path / "other.so").write_bytes(b"other code")
