@@ -1,1 +1,1 @@
-"""Jobs on a whole store: verifying, copying and exporting it."""
+"""Jobs on a whole store: copying, merging and exporting."""

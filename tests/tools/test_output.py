@@ -87,7 +87,9 @@ def test_a_store_that_appears_meanwhile_is_kept(folder):
 
 def test_a_refusal_leaves_the_locks_of_an_open_store(folder):
     """On POSIX, closing any descriptor of a file drops all of a process's locks on it."""
-    take = "import sqlite3; sqlite3.connect('a.csv', timeout=0).execute('PRAGMA journal_mode = DELETE')"
+    take = (
+        "import sqlite3 as s; s.connect('a.csv', timeout=0).execute('PRAGMA journal_mode=DELETE')"
+    )
     new_store("source.db")
     with negastore.open("a.csv", "number") as store:
         store.solve(workers=1)
