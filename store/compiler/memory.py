@@ -26,6 +26,8 @@ from .types import (
 
 MOST_LOCAL_BYTES = 2048
 MOST_LOCALS = 200
+LIKELY_BYTES = 1024
+"""The room on the stack for items whose number is not known."""
 
 
 def on_stack(e: Emitter) -> bool:
@@ -38,7 +40,18 @@ def allocate(e: Emitter, count: int | str, size: int) -> str:
     """Room for items of a size. On the stack, LLVM can keep them in registers."""
     if isinstance(count, int) and count * size <= MOST_LOCAL_BYTES and on_stack(e):
         return e.local(count * size)
-    e.function.allocates, size = True, max(size, 8)  # so that memory limits every length
+    size = max(size, 8)  # so that memory limits every length
+    if isinstance(count, int) or not on_stack(e):
+        return _from_arena(e, count, size)
+    near, source = e.local(LIKELY_BYTES), e.block.name
+    after, e.block = e.fork(e.op(f"icmp ule i64 {count}, {LIKELY_BYTES // size}"), likely=True)
+    far, other = _from_arena(e, count, size), e.block.name
+    e.go(after)
+    return e.op(f"phi ptr [{near}, %{source}], [{far}, %{other}]")
+
+
+def _from_arena(e: Emitter, count: int | str, size: int) -> str:
+    e.function.allocates = True
     count = e.op(f"call i64 @llvm.umin.i64(i64 {count}, i64 {2**40})")
     found = e.op(f"call ptr @allocate(ptr %arena, i64 {e.op(f'mul i64 {count}, {size}')})")
     e.require(e.op(f"icmp ne ptr {found}, null"), Cause.MEMORY)

@@ -83,6 +83,47 @@ take:
 fail:
   ret ptr null
 }}""",
+    # For eight keys at a time, it counts those that go before each.
+    "rank": """
+define internal void @rank(ptr %keys, i64 %count, ptr %out) nounwind "min-legal-vector-width"="0" {
+start:
+  br label %block
+block:
+  %first = phi i64 [0, %start], [%further, %counted]
+  %places = phi <8 x i64> [<i64 0, i64 1, i64 2, i64 3, i64 4, i64 5, i64 6, i64 7>, %start],
+    [%later, %counted]
+  %from = getelementptr i64, ptr %keys, i64 %first
+  %own = load <8 x i64>, ptr %from, align 8
+  br label %other
+other:
+  %at = phi i64 [0, %block], [%next, %other]
+  %ahead = phi <8 x i64> [%places, %block], [%closer, %other]
+  %sum = phi <8 x i64> [zeroinitializer, %block], [%more, %other]
+  %address = getelementptr i64, ptr %keys, i64 %at
+  %key = load i64, ptr %address, align 8
+  %lane = insertelement <8 x i64> poison, i64 %key, i32 0
+  %lanes = shufflevector <8 x i64> %lane, <8 x i64> poison, <8 x i32> zeroinitializer
+  %less = icmp slt <8 x i64> %lanes, %own
+  %equal = icmp eq <8 x i64> %lanes, %own
+  %earlier = icmp sgt <8 x i64> %ahead, zeroinitializer
+  %tied = and <8 x i1> %equal, %earlier
+  %before = or <8 x i1> %less, %tied
+  %minus = sext <8 x i1> %before to <8 x i64>
+  %more = sub <8 x i64> %sum, %minus
+  %closer = sub <8 x i64> %ahead, <i64 1, i64 1, i64 1, i64 1, i64 1, i64 1, i64 1, i64 1>
+  %next = add i64 %at, 1
+  %again = icmp slt i64 %next, %count
+  br i1 %again, label %other, label %counted
+counted:
+  %to = getelementptr i64, ptr %out, i64 %first
+  store <8 x i64> %more, ptr %to, align 8
+  %further = add i64 %first, 8
+  %later = add <8 x i64> %places, <i64 8, i64 8, i64 8, i64 8, i64 8, i64 8, i64 8, i64 8>
+  %left = icmp slt i64 %further, %count
+  br i1 %left, label %block, label %end
+end:
+  ret void
+}""",
     # LLVM leaves these operations on 128 bits to a library that a process may lack.
     "divide": """
 define internal i128 @divide(i128 %a, i128 %b) noinline nounwind {

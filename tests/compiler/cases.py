@@ -404,6 +404,14 @@ list(itertools.takewhile(bool, s)), list(itertools.dropwhile(bool, s)), list(ite
 sorted(zip(t, s), key=operator.itemgetter(0)), sorted((x * 37 % 11 for x in range(12 * i)), key=lambda x: x % 3)
 """,
     ),
+    "sorting": (
+        {"s": Many(list, Fields(SMALL, WORD, Floats(), LETTER), most=20), "n": Ints(0, 300)},
+        """
+sorted(s, key=lambda k: (k[3], k[0] > 0, (k[1] >> n % 64, 1)), reverse=n % 2), sorted(k[1] for k in s)
+sorted(s, key=lambda k: k[2] * k[0]), sorted(s, key=lambda k: (k[2] / (n % 3 + 1), Point(k[0])))
+sorted(range(n), key=lambda x: x * 37 % 11, reverse=len(s) % 2)
+""",
+    ),
     "classes": (
         {
             "p": Fields(SMALL, DIGIT, cls=Point),

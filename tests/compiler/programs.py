@@ -65,6 +65,7 @@ class Writer:
                     "[@i, @i]", "list(@g)", "sorted(@g)", "(@l + @l)[:9]", "@l[@i % 4 :]",
                     "@l[::-1]", "([@i] * (@i % 4))", "(@l if @b else @l)", "sorted(z)",
                     "sorted(@l, key=lambda k: k * @i % 3)", "list(d)",
+                    "sorted(@l, key=lambda k: (k % 2, k * @i), reverse=@b)",
                 )  # fmt: skip
             case "w":
                 return self.pick(

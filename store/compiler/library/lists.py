@@ -28,6 +28,7 @@ from ..primitives import (
     unrolled,
     view,
 )  # fmt: skip
+from ..ranking import MOST_RANKED, order_word, ranks, room_for_words
 from ..registry import LIBRARY, implements, static
 from ..types import is_data
 from .iterators import SEQUENCES, sliced
@@ -325,15 +326,34 @@ def _before(a: Any, b: Any, reverse: Any) -> Any:
     return first < second
 
 
+def _sort_by_rank(items: Any, old: Any, keys: Any, reverse: Any) -> bool:
+    """Whether that was possible. `old` is a copy of the items."""
+    size, words, at = len(old), room_for_words(), 0
+    if size > MOST_RANKED:
+        return False
+    while at < size:
+        found = order_word(peek(keys, at))
+        if found is None or not found[0]:
+            return False
+        poke(words, at, ~found[1] if reverse else found[1])
+        at = assume(at, 0, MOST_RANKED) + 1
+    places, at = ranks(words, size), 0
+    while at < size:
+        poke(items, peek(places, at), peek(old, at))
+        at = assume(at, 0, MOST_RANKED) + 1
+    return True
+
+
 @implements(list.sort)
 def _sort_in_place(items: Any, *, key: Any = None, reverse: Any = False) -> None:
-    if key is None:
-        _sort(items, lambda a, b: _before(a, b, reverse))
+    old = concatenated(tuple, shuffled(items, False))
+    keys = old if key is None else [key(item) for item in old]
+    if len(old) < 2 or _sort_by_rank(items, old, keys, reverse):
         return
-    pairs = [(key(item), item) for item in shuffled(items, False)]
-    _sort(pairs, lambda a, b: _before(a[0], b[0], reverse))
-    for at in range(len(pairs)):
-        poke(items, at, peek(pairs, at)[1])
+    order = list(range(len(old)))
+    _sort(order, lambda a, b: _before(peek(keys, a), peek(keys, b), reverse))
+    for at, place in enumerate(order):
+        poke(items, at, peek(old, place))
 
 
 @implements(sorted)

@@ -15,10 +15,24 @@ from ...compiler.errors import Obstacle, UncompilableError
 from ...compiler.facts import SHORT, Facts
 from ...compiler.types import MASK_BITS, Seq, bounds, field_names, is_frozen, is_tuple, key_of
 from ..plain.packing import BYTES, STR, TUPLE, Packer, head
-from .layouts import SMALL, Either, Grid, Layout, Members, Number, Options, Product, Run, Shifted
+from .layouts import (
+    SMALL,
+    Either,
+    Grid,
+    Handful,
+    Layout,
+    Members,
+    Number,
+    Options,
+    Product,
+    Run,
+    Shifted,
+)  # fmt: skip
 
 FEW_WORDS = 12
 """More strs than this in one place are boards, which are spelled out."""
+FEW_MEMBERS = 10
+"""A move has a bit for each item of a set that may have only so many."""
 MOST_OPTIONS = 1024
 MOST_VARYING = 127
 """Beyond this, the packings of lengths are not in their order."""
@@ -79,7 +93,13 @@ class Fitter:
                 (int, np.integer) if self._packer else (cls,), max(low, least), min(high, most)
             )
         if cls is frozenset:
-            return self._set([item for value in values for item in value])
+            items = [item for value in values for item in value]
+            members = self._set(items)
+            if self._packer or members.bits <= FEW_MEMBERS:
+                return members
+            sizes = range(min(map(len, values)), max(map(len, values)) + 1)
+            few = Handful(frozenset, sizes[0], (b"",) * len(sizes), self.layout(items, 0))
+            return few if few.bits < members.bits else members
         if cls is np.ndarray:
             return self._array(values)
         if family in (("text", str), ("text", bytes)):
@@ -108,7 +128,7 @@ class Fitter:
         columns = list(zip(*map(_items, values), strict=True))
         groups: list[tuple[set[Hashable], list[int]]] = []
         for at, column in enumerate(columns):
-            looks = set(map(_looks, column))
+            looks = set(map(self._looks, column))
             met = [group for group in groups if group[0] & looks]
             groups = [group for group in groups if not group[0] & looks]
             groups.append(
@@ -124,6 +144,13 @@ class Fitter:
             return self._run(TUPLE, values, parts[0])
         start = self._packer.head(values[0]) if self._packer else b""
         return Product(cls, start, tuple(parts[at] for at in range(len(columns))))
+
+    def _looks(self, value: Any) -> Any:
+        if type(value) is int:
+            return int, value in SMALL and value < 64
+        if type(value) is frozenset and not self._packer:
+            return frozenset, len(value)
+        return (str, len(value) > 1) if type(value) is str else _family(value)
 
     def _run(self, tag: int, values: list[Any], item: Layout) -> Run:
         least, most = min(map(len, values)), max(map(len, values))
@@ -197,12 +224,6 @@ def _is_sequence(family: Any) -> bool:
 
 def _are_short(lengths: list[Any]) -> bool:
     return all(0 < count <= SHORT for _, count in lengths)
-
-
-def _looks(value: Any) -> Any:
-    if type(value) is int:
-        return int, value in SMALL and value < 64
-    return (str, len(value) > 1) if type(value) is str else _family(value)
 
 
 def _items(value: Any) -> Any:

@@ -19,6 +19,7 @@ import numpy as np
 from ...compiler.domains import built
 from ...compiler.library.arrays import over
 from ...compiler.primitives import (
+    any_order,
     assembled,
     assume,
     bits_at,
@@ -435,6 +436,27 @@ class Grid(Run):
         for one, item in enumerate(value.flat):
             if not self.item.write(item.item(), row, self._at(at, one)):
                 return False
+        return True
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Handful(Run):
+    """A move's frozenset of a few items out of many, as a list of them."""
+
+    def read(self, row: Any, at: int) -> Any:
+        count = self.least + self._extra(row, at)
+        return frozenset(self.item.read(row, self._at(at, one)) for one in range(count))
+
+    def write(self, value: Any, row: Any, at: int) -> Any:
+        any_order()
+        if not isinstance(value, frozenset) or not self.least <= len(value) <= self.most:
+            return False
+        set_bits(row, at, self.start, len(value) - self.least)
+        one = 0
+        for item in value:
+            if not self.item.write(item, row, self._at(at, one)):
+                return False
+            one = assume(one, 0, self.most - 1) + 1
         return True
 
 

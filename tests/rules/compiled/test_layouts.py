@@ -112,6 +112,17 @@ def test_rows_agree_with_packings(seed):
     check(seed)
 
 
+def test_a_move_of_a_few_cells_out_of_many_is_its_own_code():
+    rng, cells = random.Random(0), [(x, y) for x in range(8) for y in range(8)]
+    moves = [frozenset(rng.sample(cells, rng.randint(1, 4))) for _ in range(200)]
+    plan = entries.Plan(None, layout := Fitter(None).layout(moves, 0), layout, 1)
+    assert not plan.listed
+    copy, out = compiled(plan, copied), np.zeros(1, np.uint64)
+    for code in (rng.getrandbits(layout.bits) for _ in range(200)):
+        assert copy(np.array([code], np.uint64), 0, out) == 0
+        assert layout.decode(int(out[0])) == layout.decode(code)
+
+
 def test_a_set_that_has_1_here_and_true_there_fits_no_row():
     with pytest.raises(UncompilableError, match="equal to it"):
         Fitter(Packer(None, None)).layout([frozenset([1]), frozenset([True])])
