@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import Error
-from ..values import MAX_VALUE, ONGOING, Array
+from ..values import MAX_VALUE, ONGOING, Array, widen
 from .checks.users import sample
 from .interface import Kernels, Rules
 
@@ -47,6 +47,20 @@ def child_rows(rules: Rules, rows: Array) -> ChildRows:
     found = _child_rows(rules, rows)
     sample(rules, rows, partial(states_of, rules))
     return found
+
+
+def row_tiers(rules: Rules, rows: Array) -> Array:
+    """int64, for rows that are not terminal. Without tiers, all are in tier 0."""
+    if rules.tiers is None or not len(rows):
+        return np.zeros(len(rows), np.int64)
+    if (kernels := rules.kernels) is None or kernels.tiers is None:
+        return rules.tiers.of(states_of(rules, rows))
+    try:
+        return kernels.tiers(widen(rows, kernels.words))
+    except (Error, MemoryError):
+        raise
+    except Exception as error:
+        raise rules.blame(error, states_of(rules, rows[:1])[0]) from error
 
 
 def _child_rows(rules: Rules, rows: Array) -> ChildRows:

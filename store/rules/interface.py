@@ -74,6 +74,18 @@ class Outcome(NamedTuple):
     """Whether it is known that no other does."""
 
 
+class Tiers(NamedTuple):
+    """Sets of positions that play can leave but never return to, by which a tablebase is built."""
+
+    name: str
+    """Differs for another division. A finished tablebase has it, so a built-in game's stays."""
+    of: Callable[[Array], Array]
+    """int64, for states that are not terminal. No move lowers it."""
+    graded: bool = False
+    """Whether every move raises it by exactly 1, which is not checked."""
+    describe: Callable[[int], str] = str
+
+
 class Kernels(NamedTuple):
     """A game as compiled searches call it, with the signatures in `kernels.drivers`.
 
@@ -115,6 +127,10 @@ class Kernels(NamedTuple):
     `plies` is odd if the mover is the one to win, and else even. With an odd number up to
     `FINISH_PLIES` it lists just one move that wins in time, or none. `max_moves` must be enough.
     """
+    tiers: Callable[[Array], Array] | None = None
+    """`Tiers.of` for rows, if those are not states."""
+    children: Callable[[Array], tuple[Array, Array, Array, Array]] | None = None
+    """A quicker way from rows to the fields of their `ChildRows`."""
 
 
 class Objects(NamedTuple):
@@ -224,6 +240,19 @@ class Rules(ABC):
     def orient(self, rows: Array) -> Array:
         """Rows of `kernels` in their stored orientation, if those have no `canonical`."""
         return rows
+
+    @property
+    def tiers(self) -> Tiers | None:
+        return None
+
+    @property
+    def tabled(self) -> Callable[[Array], Array] | None:
+        """Turns states as a tablebase has them, if the stored orientation would compress badly."""
+        return None
+
+    def image_counts(self, states: Array) -> Array | None:
+        """int64: how many positions each of these stands for. None if the game cannot tell."""
+        return np.ones(len(states), np.int64)
 
     @abstractmethod
     def values(self, states: Array) -> Array:

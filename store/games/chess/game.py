@@ -11,11 +11,11 @@ from ...errors import InputError, require
 from ...rules import options
 from ...rules.clock import Clock
 from ...rules.identity import Identity
-from ...rules.interface import Kernels, Outcome, Rules, Successor
+from ...rules.interface import Kernels, Outcome, Rules, Successor, Tiers
 from ...rules.kernels.adapter import CompiledRules
 from ...rules.kernels.game import TunedGame, lazy_kernels
 from ...values import ONGOING, Array
-from . import epd, words
+from . import epd, tiers, words
 from .layout import MAX_MOVES, TURN_KEY, WORDS, WORTH
 from .lists import ChessLists
 from .notation import board_of, code_of, fen_of, move_of, read_position, state_of
@@ -42,11 +42,13 @@ class Chess(TunedGame):
     moves, play, value, key = lazy_kernels(f"{__package__}.kernels")
     branch = None
     _list_reader = ChessLists
+    _tiers = Tiers("material and pawns", tiers.tiers, describe=tiers.ending)
 
     def __init__(self, symmetry: bool) -> None:
         self.symmetry = symmetry
         self._interpreted_rows = 2000 if symmetry else 8000
         self.params = np.array([symmetry], np.uint64)
+        self._image_counts = tiers.image_counts if symmetry else None
 
     def start(self) -> str:
         return chess.STARTING_FEN

@@ -45,6 +45,9 @@ class Connect4(StonesGame):
         # The quickest win comes with six stones on the board.
         self.max_value = max(1, (width * height + 1 - 6) // 2) if exact else 1
         self.params = layout.parameters(width, height, self.max_value, self._symmetry)
+        if self.words == 1:
+            self._children = self._children_in_one_word
+            self._tabled = self._lesser_image if symmetry else None
 
     @property
     def branch(self) -> Kernel | None:
@@ -74,6 +77,33 @@ class Connect4(StonesGame):
             marker = 1 << (bits & self._column_mask(column)).bit_length() >> 1
             taken |= marker - self._point(column, 0)
         return Stones(bits & taken, ~bits & taken)
+
+    def _children_in_one_word(self, rows: Array) -> tuple[Array, Array, Array, Array]:
+        from .children import children
+
+        return children(self.params, rows)
+
+    def _lesser_image(self, states: Array) -> Array:
+        """By their bytes. Neighbours in that order then have much in common."""
+        own, shifts = states[:, :1], self.params[layout.SHIFT :][: self._width]
+        image, column = np.zeros_like(own), np.uint64(self._column_mask(0))
+        for shift, mirrored in zip(shifts, shifts[::-1], strict=True):
+            image |= (own >> shift & column) << mirrored
+        return np.where(image.byteswap() < own.byteswap(), image, own)
+
+    def _bit_images(self) -> Array:
+        words, shifts = (self.params[at:][: self._width] for at in (layout.WORD, layout.SHIFT))
+        bits = (64 * words + shifts).astype(int)[:, None] + np.arange(self._height + 1)
+        images = np.tile(np.arange(64 * self.words), (2, 1))
+        images[1, bits] = bits[::-1]
+        return images
+
+    def _stone_counts(self, states: Array) -> Array:
+        filled = states.copy()
+        for smear in range(layout.SMEARS):
+            filled |= filled >> np.uint64(1 << smear) & self.params[layout.BELOW + smear]
+        counts: Array = np.bitwise_count(filled).sum(axis=1, dtype=np.int64) - self._width
+        return counts
 
     def _objects(self, states: Array) -> Array:
         words, bits = (self.params[first:][: self._width] for first in (layout.WORD, layout.SHIFT))

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...values import ONGOING, Array
+from ...rules.kernels.images import image_counts
+from ...values import ONGOING, Array, widen
 from ..mnk.layout import symmetries
 from . import kernels, notation
-from .kernels import BLACK, FINAL_PASSES, STATE_WORDS, WHITE, pack_flags, unpack_flags
+from .kernels import BLACK, FINAL_PASSES, FLAGS, STATE_WORDS, WHITE, pack_flags, unpack_flags
 from .notation import COLOURS, EMPTY, PASS, OnGoBoard, Written
 from .points import MAX_POINTS, join, only
 from .stones import NO_KO, grid_words, words
@@ -55,6 +56,17 @@ class Go(OnGoBoard):
             + [point for image in images for point in image],
             np.uint64,
         )
+        self._image_counts = self._count_images if symmetry else None
+
+    def _count_images(self, states: Array) -> Array:
+        """The ban becomes a third set of points, after the two of stones."""
+        points = self.params[kernels.IMAGES :].reshape(-1, self.width * self.height).astype(int)
+        sets, bans = widen(states[:, :FLAGS], FLAGS + 2), states[:, FLAGS].astype(int) >> 3
+        rows = np.flatnonzero(bans)
+        words, bits = np.divmod(bans[rows] - 1, 64)
+        sets[rows, FLAGS + words] = np.uint64(1) << bits.astype(np.uint64)
+        points = np.pad(points, [(0, 0), (0, 128 - points.shape[1])])
+        return image_counts(sets, np.hstack([points + 128 * at for at in range(3)]))
 
     def parse(self, text: str) -> Array:
         written = notation.split_text(text, self.width, self.height, ("ko", "passes"))

@@ -63,6 +63,13 @@ class Mnk(StonesGame):
         )
         return Stones(x, o)
 
+    def _bit_images(self) -> Array:
+        return self.params[layout.IMAGES :].reshape(-1, 2 * self.max_moves)
+
+    def _stone_counts(self, states: Array) -> Array:
+        counts: Array = np.bitwise_count(states).sum(axis=1, dtype=np.int64)
+        return counts
+
     def _objects(self, states: Array) -> Array:
         data = np.ascontiguousarray(states, "<u8").view("u1")
         bits = np.unpackbits(data, axis=1, count=2 * self.max_moves, bitorder="little")

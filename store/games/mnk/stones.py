@@ -7,6 +7,7 @@ from abc import abstractmethod
 from typing import Any, NamedTuple
 
 from ...errors import InputError
+from ...rules.interface import Tiers
 from ...rules.kernels.game import TunedGame
 from ...values import ONGOING, Array
 
@@ -67,6 +68,20 @@ class StonesGame(TunedGame):
         self.max_plies = width * height
         # A feature for each player's stone on each point, then one for each player to move.
         self.features = 2 * width * height + 2
+        self._tiers = Tiers("stones", self._stone_counts, graded=True)
+        self._image_counts = self._count_images if symmetry else None
+
+    def _count_images(self, states: Array) -> Array:
+        from ...rules.kernels.images import image_counts
+
+        return image_counts(states, self._bit_images())
+
+    @abstractmethod
+    def _bit_images(self) -> Array:
+        """For each symmetry, where it takes each bit of a state."""
+
+    @abstractmethod
+    def _stone_counts(self, states: Array) -> Array: ...
 
     @abstractmethod
     def _pack(self, stones: Stones) -> Array: ...

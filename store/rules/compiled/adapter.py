@@ -155,6 +155,11 @@ class CompiledClassRules(PlainRules):
             return super().estimates(states)
         return self._run(lambda machine, rows: machine.estimates(rows), super().estimates, states)
 
+    def _tiers_of(self, states: Array) -> Array:
+        if self._are_few(states):
+            return super()._tiers_of(states)
+        return self._run(lambda machine, rows: machine.tiers(rows), super()._tiers_of, states)
+
     def playouts(self, states: Array, seeds: Array) -> Array:
         plain = super().playouts
         return self._run(lambda m, rows: m.playouts(rows, seeds), lambda s: plain(s, seeds), states)

@@ -18,7 +18,7 @@ from ...native.pointers import POINTER, advance, pointer_to
 from ...values import Array
 from ..zobrist import GAMMA, scramble
 
-ENTRIES = "moves", "play", "value", "estimate", "canonical", "spell"
+ENTRIES = "moves", "play", "value", "estimate", "canonical", "spell", "tier"
 FAULTED, FAULT, ROW = range(len(ENTRIES), len(ENTRIES) + 3)
 """The places in `params` after the addresses: the least result that is a fault, and the rest."""
 CLAIMED = 1
@@ -80,6 +80,12 @@ def estimate(params: Array, row: Array) -> Any:
 @lean_kernel
 def canonical(params: Array, row: Array) -> None:
     _enter(params, 4, row, 0, row)
+
+
+@lean_kernel
+def tiers(params: Array, rows: Array, out: Array) -> None:
+    for row in range(len(rows)):
+        out[row] = _enter(params, 6, rows[row], 0, rows[row])
 
 
 @lean_kernel

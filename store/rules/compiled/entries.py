@@ -26,7 +26,7 @@ from ...compiler.primitives import (
     words,
 )  # fmt: skip
 from ...values import ONGOING
-from ..plain.interpreter import LONGEST_ORBIT
+from ..plain.interpreter import LONGEST_ORBIT, MAX_TIER
 from ..plain.packing import END
 
 LIBRARY_CODE = True
@@ -140,6 +140,13 @@ def estimate(plan: Plan, row: Any, _: int, out: Any) -> Any:
     if not isinstance(guess, int | float | np.integer) or not -1 <= guess <= 1:
         raise ValueError
     return float_bits(guess)
+
+
+def tier(plan: Plan, row: Any, _: int, out: Any) -> int:
+    found = plan.game.tier(_position(plan, row))
+    if not isinstance(found, int | np.integer) or not -MAX_TIER <= int(found) <= MAX_TIER:
+        raise ValueError
+    return int(found)
 
 
 def _difference(plan: Plan, first: Any, second: Any) -> Any:

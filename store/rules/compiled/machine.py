@@ -54,6 +54,7 @@ class Machine:
         return Kernels(
             self.params, self.plan.words, self.max_moves, None, drivers.moves, drivers.play,
             drivers.value, None, self.rows, self.states, canonical, estimate,
+            tiers=self.tiers if "tier" in self._codes else None,
         )  # fmt: skip
 
     def last_fault(self) -> tuple[Fault, Array] | None:
@@ -102,6 +103,10 @@ class Machine:
         guesses = np.empty(len(rows), np.float32)
         shared.estimate(drivers.estimate, self.params, rows, guesses)
         return guesses
+
+    def tiers(self, rows: Array) -> Array:
+        drivers.tiers(self.params, rows, tiers := np.empty(len(rows), np.int64))
+        return tiers
 
     def children(self, rows: Array) -> Children:
         """In the order of the class's `moves`, and as its `play` gives them."""

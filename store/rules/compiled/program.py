@@ -45,6 +45,7 @@ def translated(plain: Interpreter, growth: Growth, sources: Sources) -> Program:
         "estimate": kernel if plain.estimate else None,
         "canonical": kernel if plain.symmetric else None,
         "spell": kernel if plan.listed else None,
+        "tier": kernel if plain.has_tier else None,
         "pack": (*kernel[:3], Pointer(8), _COUNT),
         "unpack": (*kernel[:3], Pointer(8), _COUNT),
     }

@@ -38,6 +38,8 @@ def compare(plain: Interpreter, machine: Machine, rows: Array) -> None:
     try:
         _agree_on_value(plain, position, value)
         _agree(plain, position, "symmetries", stored, plain.stored(position))
+        if plain.has_tier and steps:
+            _agree(plain, position, "tier", machine.tiers(rows).item(), plain.tier(position))
         legal = plain.legal(position) if steps else []
         names = [sorted(map(_name, some)) for some in ([step[0] for step in steps], legal)]
         _agree(plain, position, "moves", *(f"[{', '.join(some)}]" for some in names))
@@ -66,6 +68,7 @@ def explain(plain: Interpreter, machine: Machine, fault: Fault, state: Array) ->
             for _, move in plain.moves(position):
                 plain.pack(plain.play(position, move)[0])
             plain.guess(position)
+            plain.tier(position)
     except GameError as found:
         return found
     if fault.cause is Cause.DEPTH:

@@ -1,15 +1,16 @@
 """The `Rules` of a `CompiledGame`."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ...errors import FalseRulesError, GameError
 from ...values import ONGOING, Array, widen
+from ..checks.users import is_users
 from ..identity import Identity
-from ..interface import Expansion, Kernels, Rules, Successor
+from ..interface import Expansion, Kernels, Rules, Successor, Tiers
 from ..zobrist import zobrist_table
 from .game import CompiledGame, TunedGame
 
@@ -40,8 +41,21 @@ class CompiledRules(Rules):
         return Kernels(
             self.params, game.words, game.max_moves, game.max_plies, game.moves, game.play,
             game.value, branch, fit=self.fit, stored=self.fit, canonical=None,
-            estimate=game.estimate,
+            estimate=game.estimate, children=self._tuned._children if self._tuned else None,
         )  # fmt: skip
+
+    @property
+    def tiers(self) -> Tiers | None:
+        return self._tuned._tiers if self._tuned else None
+
+    @property
+    def tabled(self) -> Callable[[Array], Array] | None:
+        return self._tuned._tabled if self._tuned else None
+
+    def image_counts(self, states: Array) -> Array | None:
+        if is_users(self):  # whose `key` may or may not fold images
+            return None
+        return (self.game._image_counts or super().image_counts)(self.fit(states))
 
     def _interpreter(self, rows: int) -> TunedGame | None:
         """The game, for as long as it is quicker to leave its kernels unloaded."""

@@ -2,13 +2,13 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ...values import Array
-from ..interface import Kernel
+from ..interface import Kernel, Tiers
 
 
 class CompiledGame:
@@ -45,6 +45,9 @@ class CompiledGame:
     """Like `moves`: those that a random playout chooses from."""
     estimate: Kernel | None = None
     """`(params, state) -> float`: a guess in [-1, 1] at how the mover stands."""
+
+    _image_counts: Callable[[Array], Array] | None = None
+    """For a built-in game that folds symmetries: see `Rules.image_counts`."""
 
     def start(self) -> str:
         """The text of the position that a game starts in."""
@@ -102,6 +105,11 @@ class TunedGame(CompiledGame, ABC):
 
     _interpreted_rows: int
     """For more positions than this, loading the kernels pays."""
+
+    # See the members of `Rules` and `Kernels` that have these names.
+    _tiers: Tiers | None = None
+    _tabled: Callable[[Array], Array] | None = None
+    _children: Callable[[Array], tuple[Array, Array, Array, Array]] | None = None
 
     @property
     @abstractmethod

@@ -3,8 +3,10 @@
 A state is the packed position (see `packing`), and a key is the Zobrist key of its bytes.
 """
 
+import json
 import reprlib
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -17,7 +19,7 @@ from ..checks.sampler import Derived
 from ..checks.users import UserRules
 from ..drawing import as_text
 from ..identity import Identity
-from ..interface import PLAYOUT_PLIES, Expansion, Objects, Ply, Successor
+from ..interface import PLAYOUT_PLIES, Expansion, Objects, Ply, Successor, Tiers
 from ..seeded import SplitMix
 from ..user_code import failure
 from .expansion import Expander
@@ -40,9 +42,22 @@ class PlainRules(UserRules):
         self._objects: dict[bool, Objects] = {}
 
     def _digests(self) -> Digests:
-        plain = self.interpreter
+        plain, _ = self.interpreter, self.tiers  # whose digest is due now too
         methods = (*RULES, "symmetries") if plain.symmetric else RULES
         return digests_of(self.game, methods, classes_within(plain.start, MAX_DEPTH))
+
+    @cached_property
+    def tiers(self) -> Tiers | None:
+        if not self.interpreter.has_tier:
+            return None
+        return Tiers(json.dumps(digests_of(self.game, ["tier"])), self._tiers_of)
+
+    def _tiers_of(self, states: Array) -> Array:
+        positions = chain.from_iterable(self._expander.chunks(states))
+        return np.fromiter(map(self.interpreter.tier, positions), np.int64, len(states))
+
+    def image_counts(self, states: Array) -> Array | None:
+        return None if self.interpreter.symmetric else super().image_counts(states)
 
     @property
     def objects(self) -> Objects | None:

@@ -14,6 +14,7 @@ from .notation import literal
 from .packing import Packer, UnsupportedError
 
 LONGEST_ORBIT = 1000
+MAX_TIER = 10**18
 
 
 class Interpreter:
@@ -28,6 +29,7 @@ class Interpreter:
         self.symmetric = hasattr(game, "symmetries") and identity.options["symmetry"] != "off"
         self.same_player = getattr(game, "same_player", None)
         self.estimate = game.estimate if callable(getattr(game, "estimate", None)) else None
+        self.has_tier = callable(getattr(game, "tier", None))
         self.move_name = getattr(game, "move_name", default_name)
         try:
             start = game.start()
@@ -55,6 +57,12 @@ class Interpreter:
         if not (isinstance(guess, numbers.Real) and -1 <= float(guess) <= 1):
             raise self.breach(position, f"estimate must return from -1 to 1, not {guess!r}")
         return float(guess)
+
+    def tier(self, position: Any) -> int:
+        tier = self.call(self.game.tier, position) if self.has_tier else 0
+        if not (isinstance(tier, numbers.Integral) and abs(int(tier)) <= MAX_TIER):
+            raise self.breach(position, f"tier must return an int within ±10^18, not {tier!r}")
+        return int(tier)
 
     def legal(self, position: Any) -> list[Any]:
         """In the game's own order."""
