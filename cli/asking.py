@@ -26,6 +26,7 @@ def query(
     game: options.Game = None,
     same_rules: options.SameRules = False,
     position: options.Position = None,
+    moves: options.Moves = None,
     positions: options.Positions = None,
     keep_going: options.KeepGoing = False,
     key: options.Key = None,
@@ -34,7 +35,9 @@ def query(
 ) -> None:
     """Show what is known about a position and its moves."""
     options.at_most_one(position=position, positions=positions, key=key)
+    options.at_most_one(moves=moves, positions=positions, key=key)
     with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
+        position = options.reached(store, position, moves)
         if positions is None:
             answers = [store.query(position, key=key, think=think)]
         else:
@@ -49,13 +52,16 @@ def line(
     game: options.Game = None,
     same_rules: options.SameRules = False,
     position: options.Position = None,
+    moves: options.Moves = None,
     key: options.Key = None,
     think: options.Think = None,
     json: options.Json = False,
 ) -> None:
     """Show best play by both sides."""
     options.at_most_one(position=position, key=key)
+    options.at_most_one(moves=moves, key=key)
     with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
+        position = options.reached(store, position, moves)
         best = store.line(position, key=key, think=think)
         if json:
             print_json(best.as_json())
@@ -99,13 +105,12 @@ def status(
         print_table(("tablebase", "positions", "size"), packed)
     if found.runs:
         say()
-        running = found.runs[-1] if found.writer else None
         print_table(
             ("run", "started (UTC)", "seconds", "expanded", "batches", "ended"),
             [
                 (run.kind, f"{run.started_at:%Y-%m-%d %H:%M:%S}", run.seconds, run.expanded,
                  run.batches,
-                 run.stopped or ("running" if run is running else "cut off"))
+                 run.stopped or ("running" if run.running else "cut off"))
                 for run in found.runs[-RUNS_SHOWN:]
             ],
         )  # fmt: skip

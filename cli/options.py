@@ -48,6 +48,9 @@ SameRules = Annotated[
     bool, Option("--same-rules", help="The game's code was edited, but its rules are the same.")
 ]
 Position = Annotated[str | None, text("--position", "P", "A position; by default the start.")]
+Moves = Annotated[
+    str | None, text("--moves", "MOVES", "Go on from there by these moves' names: 'c3 b2'.")
+]
 Positions = Annotated[
     str | None, text("--positions", "FILE", "A list or table of positions, or - for stdin.")
 ]
@@ -85,3 +88,7 @@ def at_most_one(**given: object) -> None:
     flags = [f"--{name}" for name, value in given.items() if value not in (None, False)]
     if len(flags) > 1:
         raise negastore.InputError(f"Give {flags[0]} or {flags[1]}, not both.")
+
+
+def reached(store: negastore.Store, position: str | None, moves: str | None) -> str | None:
+    return position if moves is None else store.after(moves, position)

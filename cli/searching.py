@@ -18,6 +18,7 @@ def solve(
     game: options.Game = None,
     same_rules: options.SameRules = False,
     position: options.Position = None,
+    moves: options.Moves = None,
     positions: options.Positions = None,
     keep_going: options.KeepGoing = False,
     strategy: Annotated[
@@ -48,7 +49,9 @@ def solve(
 ) -> None:
     """Prove a position's bounds. Run it again to resume."""
     options.at_most_one(position=position, positions=positions)
+    options.at_most_one(moves=moves, positions=positions)
     with negastore.open(db, game, lazy=True, same_rules=same_rules) as store:
+        position = options.reached(store, position, moves)
         with watching() as progress:
             settings: dict[str, Any] = {
                 "strategy": strategy, "probe_nodes": probe_nodes, "max_time": max_time,
@@ -71,6 +74,7 @@ def uct(
     game: options.Game = None,
     same_rules: options.SameRules = False,
     position: options.Position = None,
+    moves: options.Moves = None,
     seed: Annotated[
         int, options.count("--seed", 0, "Decides the random playouts; by default 0.", "S")
     ] = 0,
@@ -95,6 +99,7 @@ def uct(
 ) -> None:
     """Search a position by UCT. Run it again to resume."""
     with negastore.open(db, game, lazy=True, same_rules=same_rules) as store:
+        position = options.reached(store, position, moves)
         with watching() as progress:
             answer = store.uct(
                 position, playouts=playouts, seed=seed, exploration=exploration,

@@ -42,6 +42,7 @@ def export(
     game: options.Game = None,
     same_rules: options.SameRules = False,
     position: options.Position = None,
+    moves: options.Moves = None,
     key: options.Key = None,
     depth: Annotated[
         int,
@@ -55,7 +56,9 @@ def export(
 ) -> None:
     """Write all positions as a table, or the graph near one for Graphviz."""
     options.at_most_one(position=position, key=key)
+    options.at_most_one(moves=moves, key=key)
     with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
+        position = options.reached(store, position, moves)
         count = store.export(file, position, key=key, depth=depth, of=of)
     if json:
         print_json({"file": file, "positions": count})

@@ -19,7 +19,7 @@ from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..tools.stores import Opened, stored_game
 from ..values import Asked
-from . import describing, parsing, status
+from . import describing, move_names, parsing, status
 from .answers import Answers, state_of
 from .clocks import against_the_clock
 from .keys import Key, key_array, key_from_hex, unsigned_key
@@ -174,6 +174,10 @@ class Reader(Opened):
         line = best_line(result, self._follow, rules, describing.LINE_SECONDS)
         with self._snapshot() as database:
             return rules.describe(describing.of_position(database, result, line))
+
+    def after(self, moves: str | Iterable[str], position: Given = None) -> str:
+        """The text of the position that moves lead to, by their names: `"c3 b2"`, or a list."""
+        return move_names.after(self._rules, self._ask(position), moves)
 
     def parse(self, position: Given = None) -> Any:
         """A position as the game's own object. A board of stones is an array of rows from the top,

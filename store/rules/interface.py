@@ -321,6 +321,10 @@ class Rules(ABC):
         """The name of a move of an `Expansion` that has no `names`."""
         return str(move)
 
+    def read_move(self, state: Array, text: str) -> tuple[str, int] | None:
+        """If a text begins with a legal move in another notation: its name, and where it ends."""
+        return None
+
     def describe(self, outcome: Outcome) -> list[str]:
         """Sentences in the game's own terms and notation, if it `has_words`."""
         raise NotImplementedError

@@ -3,6 +3,7 @@
 Searches run on `kernels`. python-chess reads and writes the text, and answers for a few positions.
 """
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from ...rules.identity import Identity
 from ...rules.interface import Kernels, Outcome, Rules, Successor, Tiers
 from ...rules.kernels.adapter import CompiledRules
 from ...rules.kernels.game import TunedGame, lazy_kernels
+from ...rules.lists import Row
 from ...values import ONGOING, Array
-from . import epd, tiers, words
+from . import epd, pgn, tiers, words
 from .layout import MAX_MOVES, TURN_KEY, WORDS, WORTH
 from .lists import ChessLists
-from .notation import board_of, code_of, fen_of, move_of, read_position, state_of
+from .notation import board_of, code_of, fen_of, find_move, move_of, read_position, state_of
 
 if TYPE_CHECKING:
     import chess
@@ -35,6 +37,19 @@ def load(given: dict[str, str], seed: int) -> Rules:
     written = {"symmetry": "on"} if symmetry else {}
     identity = Identity("chess", written, max_value=1, seed=seed, defaults={"symmetry": "off"})
     return ChessRules(Chess(symmetry), identity)
+
+
+def _bare(text: str) -> str:
+    """FEN and moves, from a line of EPD, an engine's `position` command, or one game of PGN."""
+    if not pgn.is_pgn(text):
+        return epd.without_operations(re.sub(r"^\s*position\s+(fen\s+)?", "", text))
+    rows = pgn.positions(text) or [Row(1, chess.STARTING_FEN)]
+    if len(rows) > 1:
+        raise InputError("There is more than one game in this PGN.")
+    _, fen, fault = rows[0]
+    if fault:
+        raise InputError(fault)
+    return fen
 
 
 class Chess(TunedGame):
@@ -54,7 +69,7 @@ class Chess(TunedGame):
         return chess.STARTING_FEN
 
     def parse(self, text: str) -> Array:
-        return state_of(read_position(epd.without_operations(text)))
+        return state_of(read_position(_bare(text)))
 
     def format(self, state: Array) -> str:
         return fen_of(state)
@@ -127,10 +142,16 @@ class ChessRules(CompiledRules):
         return super().kernels._replace(canonical=orienting, forcing=forcing)
 
     def clock(self, text: str) -> Clock:
-        return words.clock(read_position(epd.without_operations(text)))
+        return words.clock(read_position(_bare(text)))
+
+    def read_move(self, state: Array, text: str) -> tuple[str, int] | None:
+        """SAN, with or without the move's number."""
+        found = re.match(r"(?:\d+\.+\s*)?([^\s,!?]+)[!?]*", text)
+        move = found and find_move(board_of(state), found[1])
+        return (move.uci(), found.end()) if found and move else None
 
     def describe(self, outcome: Outcome) -> list[str]:
-        return words.describe(outcome._replace(position=epd.without_operations(outcome.position)))
+        return words.describe(outcome._replace(position=_bare(outcome.position)))
 
     def text_of(self, position: object) -> str | None:
         if not isinstance(position, chess.Board):
@@ -145,7 +166,7 @@ class ChessRules(CompiledRules):
         found = sorted(super().successors(state, text), key=lambda successor: successor.move)
         if text.split()[4:] == ["0", "1"]:
             return found
-        board = read_position(epd.without_operations(text))
+        board = read_position(_bare(text))
         return [_with_clocks(board, move) for move in found] if board.halfmove_clock else found
 
 
