@@ -121,7 +121,7 @@ def _run(status: Status) -> dict[str, Any] | None:
     if not status.runs:
         return None
     run = status.runs[-1]
-    state = run.stopped or ("running" if status.writer else "killed")
+    state = run.stopped or ("running" if run.running else "killed")
     age = (datetime.now(UTC) - run.started_at).total_seconds()
     elapsed = max(age, run.seconds) if state == "running" else run.seconds
     return run.as_json() | {"state": state, "elapsed": elapsed}

@@ -13,7 +13,20 @@ down_revision = "0002"
 def upgrade() -> None:
     op.add_column("ns_store", sa.Column("rules", sa.Text))
     op.add_column("ns_root", sa.Column("restart", sa.BigInteger))
+    op.add_column("ns_run", sa.Column("writer", sa.Text))
     _add_history()
+    _add_distance()
+
+
+def _add_distance() -> None:
+    """PostgreSQL keeps a view's grants, and users' own views on it, only if it is replaced."""
+    if sqlite := op.get_bind().dialect.name == "sqlite":
+        op.execute("DROP VIEW positions")
+    op.execute(f"""
+        CREATE {"" if sqlite else "OR REPLACE"} VIEW positions AS SELECT
+            key, key_hex, state, low, high, final, value, terminal, expanded, best_key, visits,
+            mean, distance
+        FROM ns_position""")
 
 
 def _add_history() -> None:

@@ -212,6 +212,7 @@ class LoggedRun(Result):
     expanded: int
     batches: int
     seconds: float
+    running: bool = dataclasses.field(default=False, kw_only=True)
     note: str | None = None
     """This and the rest are those of its `Progress`, at its last batch."""
     roots_done: int = 0

@@ -18,17 +18,19 @@ def status(database: Database, identity: Identity) -> Status:
              math.inf if high is None else high, bool(final))
         for text, key, low, high, final in lookup.roots(database)
     ]  # fmt: skip
+    logged, holder = records.runs(database, RUNS_SHOWN), database.holder()
     runs = [
         LoggedRun(r.kind, r.started_at, r.stopped, r.expanded, r.batches, round(r.seconds, 3),
+                  running=r is logged[-1] and records.is_running(r, holder),
                   **json.loads(r.progress or "{}"))
-        for r in records.runs(database, RUNS_SHOWN)
+        for r in logged
     ]  # fmt: skip
     tablebases = [
         Tablebase(text, unsigned(key), *sizes) for text, key, *sizes in lookup.tablebases(database)
     ]
     return Status(
         str(identity), identity.max_value, identity.loops, schema.REVISION,
-        *records.counters(database), database.size(), roots, runs, database.holder(), tablebases,
+        *records.counters(database), database.size(), roots, runs, holder, tablebases,
     )  # fmt: skip
 
 

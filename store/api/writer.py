@@ -82,8 +82,11 @@ class Writer:
             self._engine = self._engine or self._new_engine(rules)
             try:
                 stopped = self._engine.run(strategy, asked, budget)
-            except FalseRulesError as fault:
-                self.session.persist(partial(self._record_fault, fault))
+            except BaseException as fault:
+                if isinstance(fault, FalseRulesError):
+                    self.session.persist(partial(self._record_fault, fault))
+                if budget.batches:
+                    self.session.log_failure()
                 raise
         return Run(stopped, budget.expanded, budget.batches, round(budget.seconds, 3))
 

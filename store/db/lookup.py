@@ -149,8 +149,8 @@ def tablebases(database: Database) -> list[Row]:
 
 
 def page(database: Database, first: int, last: int) -> list[Row]:
-    """The columns in POSITION and the state, for a range of ids."""
-    names = ", ".join(f"p.{name}" for name in (*POSITION, "state"))
+    """The columns in POSITION, the distance and the state, for a range of ids."""
+    names = ", ".join(f"p.{name}" for name in (*POSITION, "distance", "state"))
     return database.driver_rows(
         f"SELECT {names} FROM ns_node n JOIN positions p ON p.key = n.key "
         f"WHERE n.id BETWEEN {first:d} AND {last:d} ORDER BY n.id"

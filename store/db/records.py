@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from ..errors import BusyError
 from . import schema
 from .database import MOST_PARAMETERS, Database
+from .sqlite_lock import NAME_LENGTH, this_process
 
 
 class Counters(NamedTuple):
@@ -40,6 +41,7 @@ class RunRecord(NamedTuple):
     seconds: float
     stopped: str | None
     progress: str | None
+    writer: str | None = None
 
 
 class Fingerprint(NamedTuple):
@@ -209,13 +211,26 @@ def landed(database: Database, number: int, token: str) -> bool:
 
 
 def log_run(database: Database, run: RunRecord) -> None:
-    table = schema.run
+    table, run = schema.run, run._replace(writer=this_process())
     last = database.fetch(sa.select(table).order_by(table.c.number.desc()).limit(1))
     if last and last[0].token == run.token:
         database.execute(table.update().where(table.c.number == last[0].number), run._asdict())
     else:
         number = last[0].number + 1 if last else 1
         database.execute(table.insert(), {"number": number, **run._asdict()})
+
+
+def log_failure(database: Database) -> None:
+    """This process keeps the store open, but no longer runs what it logged last."""
+    run = schema.run.c
+    unfinished = run.stopped.is_(None), run.writer == this_process()
+    database.execute(schema.run.update().where(*unfinished).values(writer=None))
+
+
+def is_running(run: RunRecord, holder: str | None) -> bool:
+    """For the latest run, and whoever holds the store's lock."""
+    names = {name and name[:NAME_LENGTH] for name in (run.writer, holder)}
+    return run.stopped is None and holder is not None and len(names) == 1
 
 
 def runs(database: Database, most: int) -> list[RunRecord]:

@@ -133,6 +133,7 @@ run = sa.Table(
     *_required(sa.Double, "seconds"),
     sa.Column("stopped", sa.Text),
     sa.Column("progress", sa.Text),  # its other figures at its last batch, as JSON
+    sa.Column("writer", sa.Text),  # the process that runs it, unless it is known to have failed
 )
 
 batch = sa.Table(

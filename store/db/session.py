@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from ..errors import BusyError, InputError, StorageError
+from ..errors import BusyError, Error, InputError, StorageError
 from . import lifecycle, records
 from .database import ConnectionLostError, Database
 from .location import Location
@@ -126,6 +126,13 @@ class Session:
                 records.log_run(database, logged._replace(progress=progress))
             database.check_lock()
         return True
+
+    def log_failure(self) -> None:
+        """Tell readers that the run has ended, if the database still allows it."""
+        with suppress(Error):
+            if self._outbox is not None:
+                with (database := self._outbox.database).transaction(write=True):
+                    records.log_failure(database)
 
     def commit(self) -> None:
         """Commit what is no batch, such as a run's entry in the log."""

@@ -36,6 +36,7 @@ POSITIONS = {
     "best_key": "string",
     "visits": "int64",
     "mean": "float64",
+    "distance": "int32",
 }
 VISITS = {
     "position": "string",
@@ -67,9 +68,9 @@ def _positions(database: Database, rules: Rules | None) -> Pages:
             (
                 rules.format(state) if rules else None, f"{unsigned(key):016x}", low, high,
                 bool(final), value, bool(terminal), bool(expanded),
-                None if best is None else f"{unsigned(best):016x}", visits, mean,
+                None if best is None else f"{unsigned(best):016x}", *rest,
             )
-            for state, (key, low, high, final, value, terminal, expanded, best, visits, mean, _)
+            for state, (key, low, high, final, value, terminal, expanded, best, *rest, _)
             in zip(states, rows, strict=True)
         ]  # fmt: skip
 

@@ -164,8 +164,8 @@ def test_the_census_opens_the_longest_win(visit, db):
         store.solve(strategy="tablebase")
     with negastore.open(":memory:", "tictactoe") as store:
         store.solve(strategy="full")
-        join = "positions p LEFT JOIN distances d ON d.key = p.key WHERE NOT terminal"
-        rows = [tuple(row.values()) for row in store.sql(f"SELECT value, distance FROM {join}")]
+        going_on = store.sql("SELECT value, distance FROM positions WHERE NOT terminal")
+        rows = [tuple(row.values()) for row in going_on]
     won, lost, drawn = (sum(value == side for value, _ in rows) for side in (1, -1, 0))
     longest = max(distance for value, distance in rows if value == 1)
     page = visit(db)

@@ -31,9 +31,14 @@ negastore.upgrade(sys.argv[1])
 
 
 def views(db):
+    """Without the column that `positions` has gained since."""
+
+    def shown(cursor):
+        names = [column[0] for column in cursor.description if column[0] != "distance"]
+        return names, sorted(repr(row[: len(names)]) for row in cursor)
+
     with closing(stores.connect(db)) as connection:
-        cursors = [connection.execute(f"SELECT * FROM {view}") for view in VIEWS]
-        return [([c[0] for c in one.description], sorted(map(repr, one))) for one in cursors]
+        return [shown(connection.execute(f"SELECT * FROM {view}")) for view in VIEWS]
 
 
 @pytest.mark.parametrize("name", ["connect4", "go", "external"])

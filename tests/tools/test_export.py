@@ -44,7 +44,7 @@ def test_tables_hold_what_queries_give(db, tmp_path, monkeypatch):
         rows = parquet.read_table(tmp_path / "a.parquet").to_pylist()
         answers = store.query_many([row["position"] for row in rows])
     assert len({row["key"] for row in rows}) == nodes > 7
-    fields = ("key", "low", "high", "final", "value", "terminal", "visits", "mean")
+    fields = ("key", "low", "high", "final", "value", "terminal", "visits", "mean", "distance")
     for row, answer, line in zip(rows, answers, read_csv(tmp_path / "a.CSV"), strict=True):
         # An answer also takes in what the moves of a node that is not expanded show.
         if row["expanded"] or not any(move.low > -math.inf for move in answer.moves):
