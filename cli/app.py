@@ -8,7 +8,7 @@ import typer
 
 import negastore
 
-from . import asking, options, searching, serving, signals, tsumego, upkeep
+from . import asking, options, playing, searching, serving, signals, tsumego, upkeep
 from .output import hide_passwords, warn
 
 FAILURE, BAD_INPUT = 1, 2
@@ -27,6 +27,7 @@ COMMANDS = (
     tsumego.tsumego,
     asking.query,
     asking.line,
+    playing.play,
     asking.status,
     asking.sql,
     upkeep.verify,

@@ -22,6 +22,7 @@ from ..values import Asked
 from . import describing, move_names, parsing, status
 from .answers import Answers, state_of
 from .clocks import against_the_clock
+from .findings import Findings
 from .keys import Key, key_array, key_from_hex, unsigned_key
 from .line import best_line
 from .notebook import drawable
@@ -64,6 +65,7 @@ class Reader(Opened):
         else:
             self._game = registry.for_new_store(game)
             self._identity = self._game.identity
+        self._findings = Findings(self._identity)
 
     def close(self) -> None:
         self._closed = True
@@ -99,16 +101,32 @@ class Reader(Opened):
         """What is known about a position, by default the start; or about a key, also in hex.
 
         What the store lacks is worked out in memory, for up to `think`, and is not stored.
-        `progress` is shown that work, and ends it by returning False.
+        `progress` is shown that work, and ends it by returning False. With a `think` of 0, the
+        answer has what earlier thinking found.
         """
         think_about = self._thinking(think, progress)
         return self._clocked([think_about(self._stored(position, key))])[0]
 
+    def choose(
+        self, position: Given = None, *, think: float | str = 5,
+        progress: ProgressCallback | None = None,
+    ) -> Position:  # fmt: skip
+        """Like `query`, but it ends once it has a `best_move` to play, which may be a guess.
+
+        The move hurries in a won position, and resists in a lost one.
+        """
+        check_callback(progress)
+        chosen = self._thinker.choose(self._stored(position, None), seconds(think), progress)
+        return self._clocked([drawable(chosen, self._rules)])[0]
+
     def _thinking(
         self, think: float | str | None, progress: ProgressCallback | None
     ) -> Callable[[Position], Position]:
-        if (allowed := _seconds_to_think(think, progress)) == 0:
+        allowed = _seconds_to_think(think, progress)
+        if think is None:
             return lambda known: known
+        if allowed == 0:
+            return lambda known: drawable(self._findings.recall(known), self._game.rules)
         thinker = self._thinker
         return lambda known: drawable(thinker.position(known, allowed, progress), self._rules)
 
@@ -270,7 +288,7 @@ class Reader(Opened):
     def _thinker(self) -> "Thinker":
         from .thinking import Thinker
 
-        return Thinker(self._rules, self._snapshots.snapshot)
+        return Thinker(self._rules, self._snapshots.snapshot, self._findings)
 
     def _ask(self, position: Given) -> Asked:
         return parsing.one(self._rules, position)

@@ -14,6 +14,7 @@ from ..evidence import Evidence, Source
 from ..limits import Limits
 from ..rules.interface import Rules
 from ..search import strategies
+from ..search.engine import Strategy
 from ..search.expansion import store_positions
 from ..search.goal import Goal
 from ..search.job import Job
@@ -62,8 +63,11 @@ class ScratchStore:
     def solve(
         self, goal: Goal, asked: list[Asked], limits: Limits, progress: ProgressCallback
     ) -> list[Position]:
-        strategy = strategies.solving(self._rules, goal)
+        return self.search(strategies.solving(self._rules, goal), asked, limits, progress)
 
+    def search(
+        self, strategy: Strategy, asked: list[Asked], limits: Limits, progress: ProgressCallback
+    ) -> list[Position]:
         def search(job: Job, root: Id) -> None:
             with self._lender() as database:
                 if tablebases := self._tablebase_cache.tablebases(database):

@@ -1,22 +1,23 @@
-"""Working out what a store lacks, by ordinary solves on a scratch store.
+"""Working out what a store lacks, by ordinary searches on a scratch store.
 
 A scratch store lasts from question to question, and so does its probes' table.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from queue import Empty, LifoQueue
 from time import monotonic
-from typing import TypeVar
 
-from ..graph.bounds import clamped, result
-from ..limits import Limits
+from ..limits import ENDLESS, Limits
 from ..rules.interface import Rules
+from ..search import strategies
+from ..search.engine import Strategy
 from ..search.goal import Goal
 from . import parsing
-from .best_move import concluded, proven_in
+from .findings import Findings, is_solved
 from .line import best_line
-from .results import Line, Move, Position, Progress, ProgressCallback, goes_on, stored_bounds
+from .results import Line, Move, Position, Progress, ProgressCallback, goes_on
 from .scratch_store import Lender, ScratchStore
 
 MEMORY = 320 << 20
@@ -25,8 +26,15 @@ SCRATCH_BYTES, SCRATCH_SOLVES = 64 << 20, 5000
 DISTANCE_SHARE = 0.25
 LEAST_SECONDS = 0.02
 WARMING_SECONDS = 60
+HANDOVER_SECONDS = 0.5
+"""A thought that has just been dropped frees its scratch store, and its table, within this."""
 
-Known = TypeVar("Known", Position, Move)
+HURRY_SHARE, LEAST_HURRY = 0.05, 0.25
+"""Of the time for a move: what is spent on the length of a win or a loss that is proven."""
+GUESS_SHARE, ENOUGH_VISITS = 0.2, 10_000
+"""And what is kept for UCT, in case nothing is proven, unless the store has so many visits."""
+
+VALUE, DISTANCE, EVERYTHING = Goal(proof_nodes=0), Goal(proof_nodes=0, shortest=True), Goal("full")
 
 
 class _TimedScratchStore(ScratchStore):
@@ -34,6 +42,10 @@ class _TimedScratchStore(ScratchStore):
         super().__init__(rules, lender)
         self.bytes = self.solves = 0
         self._workers = None if rules.compiled else 1
+        # A search that shared out the memory otherwise would start with an empty table.
+        widest = DISTANCE if rules.identity.max_value == 1 else VALUE
+        self._shares = strategies.solving(rules, widest).shares
+        self._warm: set[Goal | None] = set()
         self.progress: ProgressCallback | None = None
         self.stopped = False
         """Whether `progress` has said so."""
@@ -41,21 +53,29 @@ class _TimedScratchStore(ScratchStore):
     def known(self, text: str) -> Position:
         return self.query([parsing.one(self._rules, text)])[0]
 
-    def warm(self, text: str) -> None:
+    def warm(self, text: str, goal: Goal | None = VALUE) -> None:
         """Load the kernels, so that this is not taken from the time to think."""
-        if not self.solves:
+        if goal not in self._warm:
+            self._warm.add(goal)
             once = Limits(WARMING_SECONDS, 1, 1, MEMORY, self._workers)
-            self._run(Goal(probe_nodes=10, proof_nodes=0), text, once)
+            self._run(goal and goal._replace(probe_nodes=10), text, once)
 
-    def work(self, text: str, seconds: float, *, shortest: bool = False) -> Position:
+    def work(self, text: str, seconds: float, goal: Goal | None = VALUE) -> Position:
+        """Without a goal, it is UCT."""
         if seconds <= 0 or self.stopped:
             return self.known(text)
-        limits = Limits(seconds, memory=MEMORY, workers=self._workers)
-        return self._run(Goal(proof_nodes=0, shortest=shortest), text, limits)
+        self.warm(text, goal)
+        return self._run(goal, text, Limits(seconds, memory=MEMORY, workers=self._workers))
 
-    def _run(self, goal: Goal, text: str, limits: Limits) -> Position:
+    def _run(self, goal: Goal | None, text: str, limits: Limits) -> Position:
         self.solves += 1
-        return self.solve(goal, [parsing.one(self._rules, text)], limits, self._watch)[0]
+        strategy = self._strategy(goal)._replace(shares=self._shares)
+        return self.search(strategy, [parsing.one(self._rules, text)], limits, self._watch)[0]
+
+    def _strategy(self, goal: Goal | None) -> Strategy:
+        if goal is None:
+            return strategies.uct(ENDLESS, 0, None, None, restart=False)
+        return strategies.solving(self._rules, goal)
 
     def _watch(self, progress: Progress) -> bool:
         self.bytes = progress.bytes
@@ -64,29 +84,36 @@ class _TimedScratchStore(ScratchStore):
 
 
 class Thinker:
-    """Any number of threads may think at once, each on a scratch store of its own."""
+    """Any number of threads may think at once, each on a scratch store of its own.
 
-    def __init__(self, rules: Rules, lender: Lender) -> None:
+    Its methods take stored answers, and give them with all that has been found.
+    """
+
+    def __init__(self, rules: Rules, lender: Lender, findings: Findings) -> None:
         self._rules, self._identity, self._lender = rules, rules.identity, lender
-        self._idle: list[_TimedScratchStore] = []
+        self._findings = findings
+        self._idle: LifoQueue[_TimedScratchStore] = LifoQueue()
+        self._busy: set[_TimedScratchStore] = set()
         self._closed = False
 
     def close(self) -> None:
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        with suppress(Empty):
+            while True:
+                self._idle.get_nowait().close()
 
     @contextmanager
     def _scratch(self, progress: ProgressCallback | None) -> Iterator[_TimedScratchStore]:
         try:
-            scratch = self._idle.pop()
-        except IndexError:
+            scratch = self._idle.get(timeout=HANDOVER_SECONDS if self._busy else 0)
+        except Empty:
             scratch = _TimedScratchStore(self._rules, self._lender)
         kept = False
         try:
             if scratch.is_outdated():
                 scratch.close()
                 scratch = _TimedScratchStore(self._rules, self._lender)
+            self._busy.add(scratch)
             scratch.progress, scratch.stopped = progress, False
             yield scratch
             kept = (
@@ -95,8 +122,9 @@ class Thinker:
                 and scratch.solves < SCRATCH_SOLVES
             )
         finally:
+            self._busy.discard(scratch)
             if kept:
-                self._idle.append(scratch)
+                self._idle.put(scratch)
             else:
                 scratch.close()
 
@@ -104,38 +132,113 @@ class Thinker:
         self, known: Position, seconds: float, progress: ProgressCallback | None
     ) -> Position:
         """First its value and best move, then its distance, and then its moves' values."""
-        text = known.position
-        if text is None or not (self._lacks_distance(known) or _open(known) or not _solved(known)):
-            return known
+        text, found = known.position, self._findings.recall(known)
+        if text is None or (
+            is_solved(found) and not self._lacks_distance(found) and not _open(found)
+        ):
+            return found
         with self._scratch(progress) as scratch:
             scratch.warm(text)
             end = monotonic() + seconds
-            found = (
-                known if _solved(known) else self._merged(known, self._solve(scratch, text, end))
-            )
+            if not is_solved(found):
+                found = self._learn(scratch, known, self._solve(scratch, text, end))
             if self._lacks_distance(found):
-                thought = scratch.work(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
-                found = self._merged(found, thought)
+                thought = scratch.work(text, DISTANCE_SHARE * (end - monotonic()), DISTANCE)
+                found = self._learn(scratch, known, thought)
             while (moves := _open(found)) and monotonic() < end and not scratch.stopped:
                 for place, child in enumerate(moves):
                     if (left := end - monotonic()) > 0:
                         scratch.work(child, max(left / (len(moves) - place), LEAST_SECONDS))
-                found = self._merged(found, scratch.known(text))
+                found = self._learn(scratch, known, scratch.known(text))
             return found
+
+    def choose(
+        self, known: Position, seconds: float, progress: ProgressCallback | None
+    ) -> Position:
+        """No more than it takes to have a move to play."""
+        text, found = known.position, self._findings.recall(known)
+        hurry = min(seconds, max(LEAST_HURRY, HURRY_SHARE * seconds))
+        if text is None or (is_solved(found) and not self._may_hurry(found, hurry)):
+            return found
+        with self._scratch(progress) as scratch:
+            scratch.warm(text)
+            seconds = hurry if len(known.moves) == 1 else seconds
+            for_guess = GUESS_SHARE * seconds * (known.visits < ENOUGH_VISITS)
+            if not is_solved(found):
+                end = monotonic() + seconds - for_guess
+                found = self._learn(scratch, known, self._solve(scratch, text, end))
+            if self._findings.needs_guess(found):
+                self._guess(scratch, known, scratch.work(text, for_guess, None))
+            elif self._may_hurry(found, hurry):
+                self._hurry(scratch, known, text, hurry)
+        return self._findings.recall(known)
+
+    def _guess(self, scratch: _TimedScratchStore, known: Position, tried: Position) -> None:
+        found = self._learn(scratch, known, tried)
+        merits = {move.move: (move.visits, move.mean or 0) for move in tried.moves}
+        guess = max((move.move for move in self._findings.hopeful(found)), key=merits.__getitem__)
+        self._findings.amend(tried.position or "", guess=guess, guess_visits=tried.visits)
+
+    def _may_hurry(self, found: Position, seconds: float) -> bool:
+        if self._identity.loops and not self._rules.counts_plies:
+            return False  # its own search has reasons for its moves that their lengths do not show
+        untried = self._findings.of(found.position).hurried < seconds
+        at_once = any(move.distance == 1 and move.low >= found.low > 0 for move in found.moves)
+        return bool(found.value) and found.distance is None and untried and not at_once
+
+    def _hurry(
+        self, scratch: _TimedScratchStore, known: Position, text: str, seconds: float
+    ) -> None:
+        """Look for the quickest win, or for the slowest loss."""
+        counts_plies = self._identity.max_value == 1
+        if not counts_plies:  # then only a full solve gives distances, which an ending allows
+            with closing(_TimedScratchStore(self._rules, self._lender)) as apart:
+                apart.progress = scratch.progress
+                if (whole := apart.work(text, seconds, EVERYTHING)).distance is not None:
+                    self._learn(apart, known, whole)
+                    return
+        thought = scratch.work(text, seconds * counts_plies, DISTANCE)
+        found = self._learn(scratch, known, thought)
+        if found.distance is None and found.low > 0 and self._identity.loops:
+            # A stored winning move may lead back to where the scratch store's proof has just come
+            # from. So that proof is carried on, at each return, until it takes over.
+            thought = scratch.work(text, seconds)
+            self._findings.note(thought, preferred=True)
+            if not is_solved(thought):
+                return
+        elif found.distance is None and found.high < 0 and counts_plies:
+            self._resist(scratch, found, monotonic() + seconds)
+        if not scratch.stopped:
+            self._findings.amend(text, hurried=seconds)
+
+    def _resist(self, scratch: _TimedScratchStore, lost: Position, end: float) -> None:
+        """Take a move whose loss is too long to be measured, or else the longest."""
+        lengths = {}
+        for move in sorted(lost.moves, key=lambda move: move.move != lost.best_move):
+            seconds = max((end - monotonic()) / 2, LEAST_SECONDS)
+            length = move.distance or scratch.work(move.position or "", seconds, DISTANCE).distance
+            lengths[move.move] = ENDLESS if length is None else length + (not move.distance)
+            if length is None:
+                break
+        slowest = max(lengths, key=lengths.__getitem__)
+        self._findings.note(replace(lost, best_move=slowest, best_by="proof"), preferred=True)
 
     def line(
         self, start: Position, follow: Callable[[Move], Position], seconds: float, total: float,
         progress: ProgressCallback | None,
     ) -> Line:  # fmt: skip
-        """The stored moves as far as they are proven best, and then those that are worked out."""
-        last = start
+        """The moves that are already proven best, and then those that are worked out."""
+        last, loops = start, self._identity.loops
 
-        def stored(position: Position) -> Position:
+        def proven(known: Position) -> Position:
             nonlocal last
-            last = position
-            return position if _solved(position) else replace(position, best_move=None)
+            last, found = known, self._findings.recall(known)
+            # With loops, a mixture of the two stores' best moves may never end.
+            stored = is_solved(known) and found.best_move == known.best_move
+            sure = is_solved(found) and (stored or not loops or found.distance is not None)
+            return found if sure else replace(found, best_move=None)
 
-        first = best_line(stored(start), lambda move: stored(follow(move)), None, 0)
+        first = best_line(proven(start), lambda move: proven(follow(move)), None, 0)
         if first.end != "unknown" or last.position is None:
             return first
         with self._scratch(progress) as scratch:
@@ -143,48 +246,41 @@ class Thinker:
             end = monotonic() + total
 
             def thought(known: Position) -> Position:
-                # With loops, a mixture of the two stores' best moves may never end.
-                if known.position is None or (_solved(known) and not self._identity.loops):
-                    return known
+                found = self._findings.recall(known)
+                if known.position is None or (is_solved(found) and not loops):
+                    return found
                 found = self._solve(scratch, known.position, min(end, monotonic() + seconds))
-                if _solved(found) and found.distance is None:
-                    known = replace(known, best_move=None, best_by=None)
-                return self._merged(known, found)
+                return self._learn(scratch, known, found, preferred=loops)
 
             rest = best_line(thought(last), lambda move: thought(follow(move)), None, 0)
         return Line(start.position, first.moves + rest.moves, rest.end)
 
     def _solve(self, scratch: _TimedScratchStore, text: str, end: float) -> Position:
         found = scratch.known(text)
-        if not _solved(found) and self._identity.loops and self._identity.max_value == 1:
+        if not is_solved(found) and self._identity.loops and self._identity.max_value == 1:
             # Its probes count plies anyway, and get far more of the time this way.
-            found = scratch.work(text, DISTANCE_SHARE * (end - monotonic()), shortest=True)
-        return found if _solved(found) else scratch.work(text, end - monotonic())
+            found = scratch.work(text, DISTANCE_SHARE * (end - monotonic()), DISTANCE)
+        return found if is_solved(found) else scratch.work(text, end - monotonic())
 
     def _lacks_distance(self, position: Position) -> bool:
         return self._identity.max_value == 1 and bool(position.value) and position.distance is None
 
-    def _merged(self, known: Position, thought: Position) -> Position:
-        pairs = zip(known.moves, thought.moves, strict=True)
-        both = replace(self._narrowed(known, thought), moves=[self._narrowed(*p) for p in pairs])
-        if both.final:
-            both = replace(both, value=result(*stored_bounds(both.low, both.high)))
-        proofs = proven_in(known) + proven_in(thought)
-        return concluded(both, proofs, self._identity, binding=known.best_by != "uct")
-
-    def _narrowed(self, known: Known, thought: Known) -> Known:
-        low, high = max(known.low, thought.low), min(known.high, thought.high)
-        distance = thought.distance if known.distance is None else known.distance
-        final = known.final or thought.final or low == high
-        both = replace(known, low=low, high=high, final=final, distance=distance)
-        if both.mean is None:
-            return both
-        mean = clamped(both.mean, *stored_bounds(low, high), self._identity.extreme)
-        return replace(both, mean=float(mean))
+    def _learn(
+        self, scratch: _TimedScratchStore, known: Position, thought: Position, *,
+        preferred: bool = False,
+    ) -> Position:  # fmt: skip
+        """A distance comes with its whole line, so that best moves count down from it."""
+        self._findings.note(thought, preferred=preferred)
+        while thought.distance and thought.best_move is not None:
+            child = _best(thought).position or ""
+            if (proof := self._findings.of(child).proof) and proof.has_distance:
+                break
+            self._findings.note(thought := scratch.known(child))
+        return self._findings.recall(known)
 
 
-def _solved(position: Position) -> bool:
-    return position.terminal or (position.final and position.best_by == "proof")
+def _best(position: Position) -> Move:
+    return next(move for move in position.moves if move.move == position.best_move)
 
 
 def _open(position: Position) -> list[str]:
