@@ -107,3 +107,21 @@ class Dobutsu:
             else f"{'abc'[source % 3]}{source // 3 + 1}"
         )
         return f"{start}{'abc'[target % 3]}{target // 3 + 1}"
+
+    def board(self, position):
+        """Capitals are the mover's, and go up. The hands and their counts are at the sides."""
+        rows = []
+        for y in range(4):
+            cells = "".join(".CEGHL...ceghl"[at(position, 3 * y + x)] for x in range(3))
+            mine = position >> HANDS + 2 * (y - 1) & 3 if y > 0 else 0
+            theirs = position >> HANDS + 6 + 2 * y & 3 if y < 3 else 0
+            left = f"{theirs}{'ceg'[y]}" if theirs else ""
+            right = f"{'CEG'[y - 1]}{mine}" if mine else ""
+            rows.append(f"{left:3}{cells}{right:>3}")
+
+        def cell(place):
+            return (7, place - DROP + 1) if place >= DROP else (3 + place % 3, place // 3)
+
+        clicks = {move: [cell(move // 16), cell(move % 16)] for move in self.moves(position)}
+        labels = {"columns": "   abc   ", "row_labels": "1234"}
+        return {"kind": "grid", "rows": rows, "clicks": clicks, **labels}

@@ -85,11 +85,15 @@ class Chess(TunedGame):
 
     def board(self, state: Array) -> dict[str, Any]:
         board = board_of(state)
+        legal = list(board.legal_moves)
         return {
             "kind": "chess",
             "rows": str(board).replace(" ", "").splitlines(),
             "points": [[file + rank for file in "abcdefgh"] for rank in "87654321"],
             "to_play": "w" if board.turn else "b",
+            "clicks": {m.uci(): [_cell(m.from_square), _cell(m.to_square)] for m in legal},
+            "labels": {move.uci(): board.san(move) for move in legal},
+            "ending": _ending(board),
         }
 
     def _objects(self, states: Array) -> list["chess.Board"]:
@@ -113,6 +117,16 @@ class Chess(TunedGame):
             children[code_of(move)] = state_of(board)
             board.pop()
         return children
+
+
+def _cell(square: int) -> list[int]:
+    return [chess.square_file(square), 7 - chess.square_rank(square)]
+
+
+def _ending(board: "chess.Board") -> str | None:
+    if not any(board.legal_moves):
+        return "checkmate" if board.is_check() else "stalemate"
+    return "insufficient material" if board.is_insufficient_material() else None
 
 
 def _images(board: "chess.Board") -> list["chess.Board"]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...errors import FalseRulesError, GameError
 from ...values import ONGOING, Array, widen
+from .. import boards
 from ..checks.users import is_users
 from ..identity import Identity
 from ..interface import Expansion, Kernels, Rules, Successor, Tiers
@@ -165,4 +166,10 @@ class CompiledRules(Rules):
         return self.game.draw(self._fit_one(state))
 
     def board(self, state: Array) -> dict[str, Any] | None:
-        return self.game.board(self._fit_one(state))
+        board = self.game.board(self._fit_one(state))
+        if board is None or board.get("kind") not in boards.KINDS:
+            return board
+        try:
+            return boards.checked(board, self.move_name)
+        except boards.BoardError as error:
+            raise GameError(f"At position {self.format(state)!r}, board {error}.") from None

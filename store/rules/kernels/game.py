@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...values import Array
+from ..boards import KINDS
 from ..interface import Kernel, Tiers
 
 
@@ -81,7 +82,8 @@ class CompiledGame:
         and -1 for the opponent's. Any other position is its state."""
         boards = []
         for state in states:
-            if (board := self.board(state)) is None or board["to_play"] not in ("x", "o"):
+            board = self.board(state)
+            if board is None or board.get("kind") in KINDS or board["to_play"] not in ("x", "o"):
                 return states.copy()
             signs = dict(zip("xo" if board["to_play"] == "x" else "ox", (1, -1), strict=True))
             boards.append([[signs.get(mark, 0) for mark in row] for row in board["rows"]])

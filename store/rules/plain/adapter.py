@@ -14,6 +14,7 @@ import numpy as np
 
 from ...errors import GameError, InputError
 from ...values import ONGOING, Array, states_from_bytes
+from .. import boards
 from ..checks.digest import Digests, digests_of
 from ..checks.sampler import Derived
 from ..checks.users import UserRules
@@ -167,9 +168,28 @@ class PlainRules(UserRules):
 
     def draw(self, state: Array) -> str:
         if not hasattr(self.game, "draw"):
-            return self.format(state)
+            return boards.as_lines(board) if (board := self.board(state)) else self.format(state)
         [position] = self.interpreter.unpack(state[None])
         return str(self.interpreter.call(lambda at: as_text(self.game.draw(at)), position))
+
+    def board(self, state: Array) -> dict[str, Any] | None:
+        """A method of that name which the rules themselves call is a helper of theirs."""
+        if not callable(getattr(self.game, "board", None)) or "board" in self.digests:
+            return None
+        plain = self.interpreter
+        [position] = plain.unpack(state[None])
+
+        def checked(position: Any) -> dict[str, Any] | boards.BoardError | None:
+            try:
+                board = self.game.board(position)
+                return None if board is None else boards.checked(board, plain.move_name)
+            except boards.BoardError as error:
+                return error
+
+        found: dict[str, Any] | boards.BoardError | None = plain.call(checked, position)
+        if isinstance(found, boards.BoardError):
+            raise plain.breach(position, f"board {found}")
+        return found
 
     def _playout(self, position: Any, rng: SplitMix) -> int:
         sign = 1
