@@ -125,7 +125,7 @@ class Findings:
 
     def _guessed(self, position: Position, own: Finding) -> Position:
         better = position.best_by != "uct" or position.visits < own.guess_visits
-        stands = own.guess in (move.move for move in self.hopeful(position))
+        stands = any(move.move == own.guess for move in self.hopeful(position))
         if better and stands and self.needs_guess(position):
             return replace(position, best_move=own.guess, best_by="uct")
         return position
