@@ -120,6 +120,35 @@ def checking(db: str, game: str, strategy: str) -> list[float]:
     return [sum(spent), seconds]
 
 
+def keeping(db: str, game: str) -> list[float | None]:
+    """A solve's value, and the processor time in which it packs and writes its hard results."""
+    from negastore.search.kept import blocks
+    from negastore.search.probes.hard import Logs
+
+    spent = []
+
+    def timed(function):
+        def call(*arguments, **options):
+            began = time.thread_time()
+            function(*arguments, **options)
+            spent.append(time.thread_time() - began)
+
+        return call
+
+    blocks.add, Logs.take = timed(blocks.add), timed(Logs.take)
+    with negastore.open(db, game) as store:
+        return [store.solve().value, sum(spent)]
+
+
+def foretold(db: str, game: str) -> list[float | None]:
+    """A solve's seconds, and those that it expected a quarter of the way and halfway."""
+    reports: list[negastore.Progress] = []
+    with negastore.open(db, game) as store:
+        total = store.solve(progress=reports.append).run.seconds
+    seen = [next(one for one in reports if one.seconds >= total / part) for part in (4, 2)]
+    return [total, *(one.seconds_left and one.seconds + one.seconds_left for one in seen)]
+
+
 def calls_a_second(folder: str, name: str, options: str) -> float:
     """The positions that `by_hand.py search` meets in a second, over its first two million."""
     file, _, kind = name.partition(":")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests import postgres
 
-from . import chess_rows, compiler, learning, life_and_death, own_games, tablebases
+from . import chess_rows, compiler, learning, life_and_death, long_proofs, own_games, tablebases
 from .bench import Bench, Figure, Row, connect4, expect
 from .processes import Measured, median, peer
 
@@ -229,7 +229,7 @@ def _by_name(*rows: Row) -> dict[str, Row]:
 ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, memory, resume,
                 growth, compiling, empty_board, cluster, own_games.plain_long,
                 own_games.plain_short, own_games.plain_full, own_games.compiled_class,
-                compiler.compiled_solves,
+                compiler.compiled_solves, long_proofs.long_wins,
                 own_games.dobutsu_wins, own_games.draws, own_games.narrow_proofs, own_games.shapes,
                 tablebases.tablebase, tablebases.dobutsu, learning.puct, learning.puct_match,
                 learning.merge, chess_rows.mates, chess_rows.endgames, life_and_death.books,
@@ -237,5 +237,7 @@ ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, m
 """With `--release`, each of these runs on both benches."""
 
 INNER_ROWS = _by_name(own_games.checks, compiler.compiled_proofs, compiler.compiled_tablebases,
-                      compiler.compiling_classes, compiler.compiled_tree)  # fmt: skip
+                      compiler.compiling_classes, compiler.compiled_tree,
+                      long_proofs.othello, long_proofs.domineering, long_proofs.kills,
+                      long_proofs.estimates)  # fmt: skip
 """These time parts of the checkout's own code, which a release may not have."""

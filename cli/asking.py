@@ -114,6 +114,8 @@ def status(
                 for run in found.runs[-RUNS_SHOWN:]
             ],
         )  # fmt: skip
+        if (last := found.runs[-1]).note and last.stopped != "done":
+            say(f"\nAt its last batch: {last.note}")
 
 
 def sql(

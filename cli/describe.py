@@ -106,6 +106,8 @@ def show_position(store: negastore.Store, position: negastore.Position) -> None:
     words = verdict(position, store.max_value, IN_ORDER if position.position == "" else UNNAMED)
     for sentence in (*store.describe(position), words):
         say(sentence)
+    if position.trusts:
+        say("This may rest on the game's own `bounds`, which were tested but not proved.")
     facts = [
         f"Bounds {interval(position.low, position.high)}, {'final' if position.final else 'open'}."
     ]
@@ -173,4 +175,7 @@ def run_summary(run: negastore.Run) -> str:
     if run.stopped == "done":
         return f"Done in {time_text(run.seconds)}: {work}." if run.batches else "Done already."
     why = "at the limit" if run.stopped == "limit" else "by a signal"
-    return f"Stopped {why} after {time_text(run.seconds)}: {work}. Run the same command to go on."
+    got = f" {run.note[0].upper()}{run.note[1:]}." if run.note else ""
+    return (
+        f"Stopped {why} after {time_text(run.seconds)}: {work}.{got} Run the same command to go on."
+    )

@@ -50,7 +50,7 @@ class ProgressLine:
         seconds = max(progress.seconds, 1e-3)
         if signals.exit_status():
             rate = "committing (Ctrl-C again stops at once)"
-        elif progress.note:
+        elif progress.note and progress.phase:
             rate = progress.note
         elif progress.playouts:
             rate = f"{progress.playouts / seconds:,.0f} playouts/s"
@@ -63,6 +63,8 @@ class ProgressLine:
             f"bounds {interval(progress.low, progress.high)}",
             counted(progress.nodes, "node"),
         ]
+        if progress.note and not progress.phase:  # ahead of what a narrow terminal cuts off
+            parts.insert(-1, progress.note)
         return "  ".join([time_text(progress.seconds), *parts, rate, size_text(progress.bytes)])
 
 

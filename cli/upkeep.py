@@ -30,6 +30,8 @@ def verify(
             cure = "your engine can check them" if external else "add --deep to search them again"
             source = "your engine" if external else "probes"
             say(f"It took {counted(result.trusted, 'bound')} from {source} on trust: {cure}.")
+        if result.trusts:
+            say("Some bounds rest on the game's own `bounds`, which it tested but cannot prove.")
     else:
         say("\n".join(["The store is not sound. Do not rely on its bounds.", *result.problems]))
     if not result.ok:

@@ -24,6 +24,14 @@ class FalseRulesError(GameError):
         return cls(f"{problem} Then use a new store: what this one holds may rest on it.")
 
 
+class FalseBoundsError(FalseRulesError):
+    """The same of a game's `bounds`, on which only a store that has used them can rest."""
+
+    @classmethod
+    def because(cls, problem: str) -> "FalseBoundsError":
+        return cls(f"{problem} If this store has used them, then use a new one.")
+
+
 class StorageError(Error):
     """The database failed. Every committed batch is kept."""
 

@@ -11,6 +11,8 @@ class Source(IntEnum):
     PROBE = 0
     CALLER = 1
     TABLEBASE = 2
+    BOUNDS = 3
+    """The game's own `bounds`, or a probe that may have stopped at them."""
 
 
 NO_KEY = UNCOUNTED = 0

@@ -1,4 +1,4 @@
-"""The code of a game's rules, the history of statistics, and unfinished restarts.
+"""The code of a game's rules, probes' results, the history of statistics, and unfinished runs.
 
 Nodes and edges are not touched, so this takes seconds on a store of any size.
 """
@@ -9,11 +9,23 @@ from alembic import op
 revision = "0003"
 down_revision = "0002"
 
+INFINITY = 2**31 - 1
+
 
 def upgrade() -> None:
     op.add_column("ns_store", sa.Column("rules", sa.Text))
     op.add_column("ns_root", sa.Column("restart", sa.BigInteger))
     op.add_column("ns_run", sa.Column("writer", sa.Text))
+    op.add_column("ns_store", sa.Column("bounds", sa.Text))
+    op.add_column("ns_root", sa.Column("costs", sa.Text))
+    op.create_table(
+        "ns_kept",
+        sa.Column("level", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("results", sa.Integer, nullable=False),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+    )
+    _name_bounds()
     _add_history()
     _add_distance()
 
@@ -27,6 +39,19 @@ def _add_distance() -> None:
             key, key_hex, state, low, high, final, value, terminal, expanded, best_key, visits,
             mean, distance
         FROM ns_position""")
+
+
+def _name_bounds() -> None:
+    """Replaced in place where that can be done, so that users' own views of it stay."""
+    if sqlite := op.get_context().dialect.name == "sqlite":
+        op.execute("DROP VIEW evidence")
+    op.execute(f"""CREATE {"" if sqlite else "OR REPLACE"} VIEW evidence AS SELECT
+            n.key AS key, nullif(e.low, -{INFINITY}) AS low, nullif(e.high, {INFINITY}) AS high,
+            CASE e.source
+                WHEN 0 THEN 'probe' WHEN 1 THEN 'caller' WHEN 2 THEN 'tablebase' ELSE 'bounds'
+            END AS source
+        FROM ns_evidence e
+        JOIN ns_node n ON n.id = e.id""")
 
 
 def _add_history() -> None:

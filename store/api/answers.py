@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..db import lookup
+from ..db import lookup, records
 from ..db.database import Database
 from ..db.lookup import Row, signed_keys, unsigned
 from ..graph.bounds import clamped, holds, is_final, result
@@ -55,6 +56,7 @@ class Answers:
 
     def by_position(self, database: Database, asked: list[Asked]) -> list[Position]:
         answers, tablebases = [], self._tablebase_cache.tablebases(database)
+        trusting = self._trusting(database)
         for start in range(0, len(asked), POSITIONS_A_LOOKUP):
             part = asked[start : start + POSITIONS_A_LOOKUP]
             families = [self._family(one) for one in part]
@@ -67,8 +69,21 @@ class Answers:
                 row, stored = self._row(family, 0, rows)
                 moves = self._legal_moves(family, rows, edges.get(row[KEY], []) if stored else [])
                 binding = self._binding(database, row)
-                answers.append(self._position(one.text, row, moves, stored=stored, binding=binding))
+                found = self._position(one.text, row, moves, stored=stored, binding=binding)
+                # A distance is proved to the game's real end.
+                if trusting and found.distance is None and self._says_something(found):
+                    found = notebook.drawable(replace(found, trusts=["bounds"]), self._rules)
+                answers.append(found)
         return answers
+
+    def _trusting(self, database: Database) -> bool:
+        may = self._identity.has_rules if self._rules is None else self._rules.has_bounds
+        return may and records.rests_on_bounds(database)
+
+    def _says_something(self, position: Position) -> bool:
+        most = bound(self._identity.extreme)
+        known = {(position.low, position.high), *((move.low, move.high) for move in position.moves)}
+        return known != {(-most, most)}
 
     def by_key(self, database: Database, keys: Array) -> list[Position | None]:
         """Reads all that the answers need now, and leaves writing text and moves for later."""
@@ -78,7 +93,7 @@ class Answers:
         binding = {key for key in edges if self._binding(database, rows[key])}
         finish = partial(self._finish, rows, edges, binding)
         propagating = lookup.is_propagating(database)
-        tabled = self._tabled(database, rows)
+        tabled, trusting = self._tabled(database, rows), self._trusting(database)
 
         def begun(row: Row) -> Position:
             """Its bounds wait too, if its moves may show more than its own row does."""
@@ -88,6 +103,8 @@ class Answers:
             facts = _facts(row, True)
             position = object.__new__(Position)
             known = {name: facts[name] for name in ("key", "distance")} if lags else facts
+            if trusting and row[DISTANCE] is None:
+                known["trusts"] = ["bounds"]
             object.__setattr__(position, "__dict__", known | {"_finish": finish})
             return position
 
@@ -140,7 +157,8 @@ class Answers:
             state = states_from_bytes([row[STATE]])[0]
             text = self._rules.format(state)
             moves = self._legal_moves(self._family(Asked(text, state)), children, own_edges)
-        return vars(self._position(text, row, moves, stored=True, binding=key in binding))
+        found = vars(self._position(text, row, moves, stored=True, binding=key in binding))
+        return {name: value for name, value in found.items() if name != "trusts"}
 
     def _position(
         self, text: str | None, row: Row, moves: list[Move], *, stored: bool, binding: bool

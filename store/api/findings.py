@@ -34,6 +34,7 @@ class Finding(NamedTuple):
     guess_visits: int = 0
     hurried: float = 0
     """The most seconds that were spent in vain on its distance."""
+    trusts: list[str] | None = None
 
 
 def is_solved(position: Position) -> bool:
@@ -73,6 +74,10 @@ class Findings:
                     self._tighten(move.position, Finding(low, high, move.final, distance))
             own = Finding(thought.low, thought.high, thought.final, thought.distance)
             self._tighten(thought.position, own)
+            if thought.trusts:
+                for text in filter(None, (move.position for move in thought.moves)):
+                    self.amend(text, trusts=thought.trusts)
+                self.amend(thought.position, trusts=thought.trusts)
             for proof in proven_in(thought):
                 old = self.of(thought.position).proof
                 if old is None or proof[1:] > old[1:] or (preferred and proof[1:] == old[1:]):
@@ -90,7 +95,7 @@ class Findings:
         if own.proof is None or not own.proof.has_distance:  # the best move must go with it
             own = own._replace(distance=None)
         moves = [self._narrowed(move, self._seen_by_mover(move)) for move in known.moves]
-        both = replace(self._narrowed(known, own), moves=moves)
+        both = replace(self._narrowed(known, own), moves=moves, trusts=known.trusts or own.trusts)
         if both.final:
             both = replace(both, value=result(*stored_bounds(both.low, both.high)))
         proofs = proven_in(known)

@@ -7,7 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..db.kept import Lender
 from ..errors import StoppedError, StorageError
+from ..limits import Limits
 from ..parallel.threads import Threads
 from ..proof.choosing import Probes, ShortestWins, TooHardError
 from ..proof.claims import claims_on, handed_down
@@ -15,6 +17,8 @@ from ..proof.guides import Played
 from ..proof.walk import walk
 from ..rules.interface import Rules
 from ..rules.prober import UNLIMITED, Probed, Question
+from ..search.budget import Budget
+from ..search.kept.recall import Recall
 from ..search.probes import EndlessError
 from ..search.workers import ProbingWorker, Workers
 from ..values import Array, stack_states
@@ -25,15 +29,20 @@ TABLE_BYTES = 256 << 20
 
 
 def best_line(
-    start: Position, follow: Callable[[Move], Position], rules: Rules | None, seconds: float
-) -> Line:
+    start: Position, follow: Callable[[Move], Position], rules: Rules | None, seconds: float,
+    lender: Lender,
+) -> Line:  # fmt: skip
     if rules is None:
-        return _line(start, follow, None)
+        return stored_line(start, follow)
     with closing(Workers(Threads(ProbingWorker(rules, TABLE_BYTES), 1))) as workers:
-        return _line(start, follow, _Finder(rules, workers, time.monotonic() + seconds))
+        budget = Budget(Limits(seconds, memory=TABLE_BYTES, workers=1), 0, lambda _: True)
+        workers.prepare = Recall(workers, budget, lender, counts_plies=rules.counts_plies).load
+        return stored_line(start, follow, _Finder(rules, workers, time.monotonic() + seconds))
 
 
-def _line(start: Position, follow: Callable[[Move], Position], finder: "_Finder | None") -> Line:
+def stored_line(
+    start: Position, follow: Callable[[Move], Position], finder: "_Finder | None" = None
+) -> Line:
     moves: list[Move] = []
     seen = {start.key}
     position, value = start, _exact(start)

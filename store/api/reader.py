@@ -174,7 +174,7 @@ class Reader(Opened):
         each, start = _seconds_to_think(think, progress), self._stored(position, key)
         if each:
             return self._thinker.line(start, self._follow, each, allowed, progress)
-        return best_line(start, self._follow, self._game.rules, allowed)
+        return best_line(start, self._follow, self._game.rules, allowed, self._snapshot)
 
     def _follow(self, move: Move) -> Position:
         return self._stored(move.position, move.key if move.position is None else None)
@@ -189,7 +189,7 @@ class Reader(Opened):
             return rules.describe(describing.of_line(result))
         if result.distance is None:
             return []
-        line = best_line(result, self._follow, rules, describing.LINE_SECONDS)
+        line = best_line(result, self._follow, rules, describing.LINE_SECONDS, self._snapshot)
         with self._snapshot() as database:
             return rules.describe(describing.of_position(database, result, line))
 
@@ -245,7 +245,12 @@ class Reader(Opened):
             verifier = Verifier(database, self._identity, rules, afresh)
             problems = verifier.problems(room, deep=deep)
         return Verification(
-            not problems, verifier.nodes, verifier.edges, problems, verifier.trusted
+            not problems,
+            verifier.nodes,
+            verifier.edges,
+            problems,
+            verifier.trusted,
+            verifier.trusts,
         )
 
     def export(

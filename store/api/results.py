@@ -42,7 +42,7 @@ class Result:
         """Plain data for `json.dumps`: keys as 16 hex digits, and infinite bounds as None."""
         names = [field.name for field in dataclasses.fields(self)]  # type: ignore[arg-type]
         data = {name: _plain(name, getattr(self, name)) for name in names}
-        for name in ("run", "caveat"):
+        for name in ("run", "caveat", "trusts"):
             if data.get(name, True) is None:
                 del data[name]
         return data
@@ -57,6 +57,9 @@ class Run(Result):
     expanded: int
     batches: int
     seconds: float
+    seconds_left: float | None = None
+    """This and the `note` are those of its last `Progress`, if it was stopped."""
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,8 @@ class Position(Result):
     """The plies to the end when the winner hurries and the loser delays, where that is known."""
     caveat: str | None = None
     """Says so if a rule that the bounds leave out, such as a limit on plies, may undo a win."""
+    trusts: list[str] | None = None
+    """`["bounds"]` if it may rest on the game's `bounds`, which a run can test but not prove."""
 
     def _repr_html_(self) -> str:
         return notebook.position(self)
@@ -165,9 +170,11 @@ class Progress(Result):
     bytes: int
     """The store's size."""
     note: str | None
-    """For people: what the run is doing or waiting for, if that is not plain searching."""
+    """For people: how far a proof has got, or what else the run is doing or waiting for."""
     phase: str | None = None
-    """For programs: the same in a few fixed words, such as `compiling`."""
+    """For programs: a few fixed words, such as `compiling`, unless it is plainly searching."""
+    seconds_left: float | None = None
+    """An estimate, or None if it is too early to tell."""
 
 
 ProgressCallback: TypeAlias = Callable[[Progress], object]
@@ -220,6 +227,7 @@ class LoggedRun(Result):
     playouts: int = 0
     probed: int = 0
     phase: str | None = None
+    seconds_left: float | None = None
 
 
 @dataclass(frozen=True)
@@ -263,3 +271,5 @@ class Verification(Result):
     trusted: int
     """How many nodes have a bound that was taken on trust: from a probe, unless the check was
     `deep`, or from a caller's engine."""
+    trusts: list[str] | None = None
+    """As in a `Position`. Not even a `deep` check proves the game's `bounds`."""

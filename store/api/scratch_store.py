@@ -1,13 +1,14 @@
 """A scratch store: a small store in `:memory:`, whose solves borrow what another store knows."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing, nullcontext
 from itertools import count
 
 import numpy as np
 
 from ..db import lookup, schema
 from ..db.database import Database
+from ..db.kept import Lender
 from ..db.location import Transient
 from ..db.snapshots import Snapshots
 from ..evidence import Evidence, Source
@@ -24,9 +25,6 @@ from .results import Position, ProgressCallback
 from .tablebase_cache import TablebaseCache
 from .writer import Writer
 
-Lender = Callable[[], AbstractContextManager[Database]]
-"""Gives a snapshot of the other store."""
-
 BLIND_PLIES = 2
 """So far below a root, positions are looked up even if no stored edge leads to them."""
 MOST_EXPANDED = 200
@@ -40,6 +38,7 @@ class ScratchStore:
         self._writer.claim()
         self._snapshots = Snapshots(self._location)
         self._answers, self._tablebase_cache = Answers(identity, rules), TablebaseCache(rules)
+        self._takes_results = takes_bounds
         # With loops, a stored win may go on through the very position that borrows it.
         self._takes_bounds = takes_bounds and not identity.loops
         self._borrowed: list[lookup.Row] = []
@@ -69,6 +68,8 @@ class ScratchStore:
         self, strategy: Strategy, asked: list[Asked], limits: Limits, progress: ProgressCallback
     ) -> list[Position]:
         def search(job: Job, root: Id) -> None:
+            if self._takes_results:
+                job.keeper.recall.lender = self._lender
             with self._lender() as database:
                 if tablebases := self._tablebase_cache.tablebases(database):
                     job.lookup.tablebases = tablebases
@@ -137,6 +138,8 @@ def _take(job: Job, nodes: dict[str, Array]) -> Keys:
     if len(keys):
         slots = store_positions(graph, job.rules, keys, states)
         own = graph.nodes(slots)
+        job.trusts_bounds = job.rules.has_bounds
+        source = Source.BOUNDS if job.trusts_bounds else Source.PROBE
         news = (low > own.low) | (high < own.high)
-        graph.tighten(slots[news], Evidence(Source.PROBE, low[news], high[news]))
+        graph.tighten(slots[news], Evidence(source, low[news], high[news]))
     return keys

@@ -9,6 +9,7 @@ from dataclasses import replace
 from queue import Empty, LifoQueue
 from time import monotonic
 
+from ..db.kept import Lender
 from ..limits import ENDLESS, Limits
 from ..rules.interface import Rules
 from ..search import strategies
@@ -16,9 +17,9 @@ from ..search.engine import Strategy
 from ..search.goal import Goal
 from . import parsing
 from .findings import Findings, is_solved
-from .line import best_line
+from .line import stored_line
 from .results import Line, Move, Position, Progress, ProgressCallback, goes_on
-from .scratch_store import Lender, ScratchStore
+from .scratch_store import ScratchStore
 
 MEMORY = 320 << 20
 SCRATCH_BYTES, SCRATCH_SOLVES = 64 << 20, 5000
@@ -238,7 +239,7 @@ class Thinker:
             sure = is_solved(found) and (stored or not loops or found.distance is not None)
             return found if sure else replace(found, best_move=None)
 
-        first = best_line(proven(start), lambda move: proven(follow(move)), None, 0)
+        first = stored_line(proven(start), lambda move: proven(follow(move)))
         if first.end != "unknown" or last.position is None:
             return first
         with self._scratch(progress) as scratch:
@@ -252,7 +253,7 @@ class Thinker:
                 found = self._solve(scratch, known.position, min(end, monotonic() + seconds))
                 return self._learn(scratch, known, found, preferred=loops)
 
-            rest = best_line(thought(last), lambda move: thought(follow(move)), None, 0)
+            rest = stored_line(thought(last), lambda move: thought(follow(move)))
         return Line(start.position, first.moves + rest.moves, rest.end)
 
     def _solve(self, scratch: _TimedScratchStore, text: str, end: float) -> Position:

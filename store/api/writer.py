@@ -88,7 +88,8 @@ class Writer:
                 if budget.batches:
                     self.session.log_failure()
                 raise
-        return Run(stopped, budget.expanded, budget.batches, round(budget.seconds, 3))
+        done = budget.expanded, budget.batches, round(budget.seconds, 3)
+        return Run(stopped, *done, budget.seconds_left, budget.standing.note)
 
     def _new_engine(self, rules: Rules) -> "Engine":
         from ..search.engine import Engine
@@ -106,4 +107,5 @@ def _seen(run: Budget, asked: list[Asked]) -> Progress:
     return Progress(
         asked[run.place].text, bound(low), bound(high), run.roots_done, len(asked), run.nodes,
         run.expanded, run.playouts, run.probed, run.batches, run.seconds, run.bytes, note, phase,
+        run.seconds_left,
     )  # fmt: skip

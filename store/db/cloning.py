@@ -15,10 +15,8 @@ WORK_BLOCKS_A_PAGE = 4
 
 def clone(source: Database, target: Database, skipped: Collection[sa.Table] = ()) -> None:
     counters, store = records.counters(source), schema.store
-    kept = source.fetch(sa.select(store.c.fingerprint, store.c.rules, store.c.evaluator))[
-        0
-    ]._asdict()
-    target.execute(store.update().values(**counters._asdict(), **kept))
+    [row] = source.fetch(sa.select(*store.c["fingerprint", "rules", "bounds", "evaluator"]))
+    target.execute(store.update().values(**counters._asdict(), **row._asdict()))
     for table in schema.metadata.sorted_tables:
         if table is schema.store or table in skipped or not records.has_rows(source, table):
             continue

@@ -7,6 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from ..errors import BusyError
+from ..evidence import Source
 from . import schema
 from .database import MOST_PARAMETERS, Database
 from .sqlite_lock import NAME_LENGTH, this_process
@@ -49,6 +50,7 @@ class Fingerprint(NamedTuple):
 
     code: str | None = None
     playouts: str | None = None
+    bounds: str | None = None
 
 
 def counters(database: Database) -> Counters:
@@ -67,11 +69,25 @@ def first_node_sizes(database: Database) -> tuple[int, int]:
 
 def fingerprint(database: Database) -> Fingerprint:
     store = schema.store.c
-    return Fingerprint(*database.fetch(sa.select(store.rules, store.fingerprint))[0])
+    return Fingerprint(*database.fetch(sa.select(store.rules, store.fingerprint, store.bounds))[0])
 
 
 def set_fingerprint(database: Database, record: Fingerprint) -> None:
-    database.execute(schema.store.update().values(rules=record.code, fingerprint=record.playouts))
+    code, playouts, bounds = record
+    database.execute(schema.store.update().values(rules=code, fingerprint=playouts, bounds=bounds))
+
+
+def note_bounds(database: Database, digests: str) -> None:
+    store = schema.store
+    database.execute(store.update().where(store.c.bounds.is_(None)).values(bounds=digests))
+
+
+def rests_on_bounds(database: Database) -> bool:
+    """Whether any evidence may rest on the game's `bounds`."""
+    used = f"EXISTS (SELECT 1 FROM ns_evidence WHERE source = {Source.BOUNDS:d})"
+    return bool(database.driver_rows("SELECT 1 FROM ns_store WHERE bounds IS NOT NULL")) and bool(
+        database.driver_rows(f"SELECT 1 WHERE {used}")
+    )
 
 
 def provenance(database: Database) -> str | None:
@@ -153,6 +169,16 @@ def proof_nodes(database: Database, root: int) -> int:
 
 def set_proof_nodes(database: Database, root: int, count: int) -> None:
     database.execute(schema.root.update().where(schema.root.c.id == root).values(proof_nodes=count))
+
+
+def costs(database: Database, root: int) -> str | None:
+    table = schema.root
+    found: str | None = database.scalar(sa.select(table.c.costs).where(table.c.id == root))
+    return found
+
+
+def set_costs(database: Database, root: int, costs: str | None) -> None:
+    database.execute(schema.root.update().where(schema.root.c.id == root).values(costs=costs))
 
 
 def evidence_ids(database: Database, limit: int | None) -> list[int]:

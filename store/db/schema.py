@@ -39,6 +39,7 @@ store = sa.Table(
     sa.Column("fingerprint", sa.Text),  # of the game's rules, as JSON
     sa.Column("evaluator", sa.Text),  # whose statistics it holds
     sa.Column("rules", sa.Text),  # digests of the code and data that its rules use, as JSON
+    sa.Column("bounds", sa.Text),  # the same of its game's `bounds`, once a run has used those
 )
 
 node = sa.Table(
@@ -121,6 +122,7 @@ root = sa.Table(
     # them. NULL means that there is no such list.
     sa.Column("measured", sa.Boolean),
     sa.Column("restart", sa.BigInteger),  # the playouts of an unfinished `uct --restart` from here
+    sa.Column("costs", sa.Text),  # of the parts of an unfinished proof from here, as JSON
 )
 
 run = sa.Table(
@@ -179,6 +181,13 @@ horizon = sa.Table(
 prior = sa.Table(
     "ns_prior", metadata, _key("parent", sa.BigInteger()), _key("move", sa.Integer()),
     *_required(sa.Double, "prior"), sqlite_with_rowid=False,
+)  # fmt: skip
+
+# Probes' hard results, in blocks that `search/kept/blocks.py` packs. Those of one `level` took
+# about equally long to find.
+kept = sa.Table(
+    "ns_kept", metadata, _key("level", sa.Integer()), _key("number", sa.BigInteger()),
+    *_required(sa.Integer, "results"), *_required(sa.LargeBinary, "data"),
 )  # fmt: skip
 
 # Readers see a tablebase once it is `whole`. `tablebase/blocks.py` says what its blocks hold, and

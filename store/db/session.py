@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
 from ..errors import BusyError, Error, InputError, StorageError
 from . import lifecycle, records
 from .database import ConnectionLostError, Database
+from .kept import KeptBlocks
 from .location import Location
 from .outbox import Outbox
 from .tablebases import TablebaseWriter
@@ -137,6 +138,17 @@ class Session:
     def commit(self) -> None:
         """Commit what is no batch, such as a run's entry in the log."""
         self.outbox().commit()
+
+    def lend(self) -> AbstractContextManager[Database]:
+        """As a `kept.Lender`."""
+        return nullcontext(self.outbox().database)
+
+    def keep(self, write: Callable[[KeptBlocks], None]) -> None:
+        """It lands with the next commit."""
+        self.outbox().add(lambda database: write(KeptBlocks(database)))
+
+    def flush(self) -> None:
+        self.outbox().flush()
 
     def tablebase_writer(self) -> TablebaseWriter:
         return TablebaseWriter(self.outbox)

@@ -26,7 +26,9 @@ class EvidenceRow(NamedTuple):
             return row.low, row.source == Source.TABLEBASE, -row.plies, row.best_key
 
         better = max(self, other, key=worth)
-        return better._replace(high=min(self.high, other.high))
+        trusting = Source.BOUNDS in (self.source, other.source) and better.source == Source.PROBE
+        source = Source.BOUNDS if trusting else better.source
+        return better._replace(high=min(self.high, other.high), source=source)
 
 
 class EvidenceRows:

@@ -119,6 +119,17 @@ class Metadata(_Group):
     def set_proof_nodes(self, root: Id, count: int) -> None:
         self._cache.outbox.add(partial(records.set_proof_nodes, root=root, count=count))
 
+    def costs(self, root: Id) -> str | None:
+        """What the parts of its unfinished proof have cost, as the proof search wrote it."""
+        return records.costs(self._cache.outbox.database, root)
+
+    def set_costs(self, root: Id, costs: str | None) -> None:
+        self._cache.outbox.add(partial(records.set_costs, root=root, costs=costs))
+
+    def note_bounds(self, digests: str) -> None:
+        """That the store may rest on its game's `bounds`."""
+        self._cache.outbox.add(partial(records.note_bounds, digests=digests))
+
     def restart(self, root: Id) -> int | None:
         """The playouts that an unfinished `uct --restart` from this root aims at."""
         (outbox := self._cache.outbox).flush()

@@ -64,6 +64,12 @@ def inline(function: Function) -> Function:
     return function
 
 
+def inline_view(function: Function) -> Function:
+    """An `inline` helper that gives an array over a pointer, even to a `lean_kernel`."""
+    register_jitable(forceinline=True, error_model="numpy", _nrt=True)(function)
+    return function
+
+
 def driver(signature: Any, *, lean: bool = False) -> Callable[[Function], Function]:
     """Like `kernel` or `lean_kernel`, for one that takes a game's kernels as arguments.
 

@@ -5,20 +5,25 @@ import functools
 import pickle
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
-from distributed import Client, Future, KilledWorker, Reschedule, get_worker
+from distributed import Client, Future, KilledWorker, Reschedule, fire_and_forget, get_worker
 
 from ..errors import Error, InputError
 from ..limits import memory_bytes
-from ..steps import finished
+from ..steps import Steps, finished
+from ..values import Array
 from .pool import WAIT_SECONDS, Pool
 from .release import guarded
 from .task import Task, Worker
 
 CONNECT_SECONDS = 10
-ROLL_CALL_SECONDS = 1.0
+ROLL_CALL_SECONDS, GOSSIP_SECONDS = 1.0, 3.0
+MOST_BRIEFED, NEWS_A_TASK = 64, 8
+"""Pieces of old news for a worker that joins, all of which pass through Dask's scheduler."""
 TABLE_SHARE = 0.5
 """Of a worker's memory limit, for all its tables. Dask pauses one that gets near that limit."""
 
@@ -47,42 +52,76 @@ class Cluster(Pool):
             raise InputError(self._mismatch(error)) from None
         except OSError:  # a worker is leaving; each task is guarded too
             pass
-        self._threads_seen = 0
-        self._next_roll_call = 0.0
+        self._threads: dict[str, int] = {}
+        """By each worker's address."""
+        self._briefed: set[str] = set()
+        self._arrived: deque[Any] = deque()
+        self._untold: list[Any] = []
+        self._next_roll_call = self._next_gossip = 0.0
 
     @property
     def width(self) -> int:
         self.attend()
-        return max(1, self._threads_seen)
+        return max(1, sum(self._threads.values()))
 
     def attend(self) -> None:
         if time.monotonic() >= self._next_roll_call:
             try:
-                self._threads_seen = sum(self._client.nthreads().values())
+                self._threads = self._client.nthreads()
             except Exception as error:
                 raise self._lost(error) from None
             self._next_roll_call = time.monotonic() + ROLL_CALL_SECONDS
-            phase = None if self._threads_seen else "waiting for workers"
+            phase = None if self._threads else "waiting for workers"
             self._doing(phase, f"waiting for workers to join {self._address}")
 
-    def _start(self, task: Task[Any]) -> None:
-        # As bytes, since Dask's arrays are read-only, which kernels refuse.
-        call = pickle.dumps((task.function, task.arguments))
+    def share(self) -> None:
+        super().share()
+        while self._arrived:
+            self.worker.hear(news := self._arrived.popleft())
+            self._spread(news)
+            self._untold.append(news)
+        if self._untold and time.monotonic() >= self._next_gossip:
+            self._next_gossip = time.monotonic() + GOSSIP_SECONDS
+            untold, self._untold = self._untold, []
+            if len(self._threads) > 1:
+                self._tell([self.worker.summary(untold)], set(self._threads))
+
+    def _tell(self, news: list[Any], addresses: set[str]) -> None:
+        """A worker that is lost meanwhile leaves its copy to another."""
+        for first in range(0, len(news), NEWS_A_TASK):
+            call = pickle.dumps((_hear, (news[first : first + NEWS_A_TASK],)))
+            for address in addresses:
+                where = {"workers": [address], "allow_other_workers": True, "priority": 1}
+                fire_and_forget(self._send(call, **where))
+
+    def _send(self, call: bytes, **how: Any) -> "Future[bytes]":
         try:
-            sent = self._client.submit(guarded(_run), *self._setup, call, pure=False)
+            sent: Future[bytes] = self._client.submit(
+                guarded(_run), *self._setup, call, pure=False, **how
+            )
         except Exception as error:
             raise self._lost(error) from None
+        return sent
+
+    def _start(self, task: Task[Any]) -> None:
+        if new := self._threads.keys() - self._briefed:
+            self._briefed |= new
+            self._tell(list(islice(self.brief(), MOST_BRIEFED)), new)
+        # As bytes, since Dask's arrays are read-only, which kernels refuse.
+        sent = self._send(pickle.dumps((task.function, task.arguments)))
         task.add_done_callback(lambda _: sent.release())
         assert self._client.loop is not None
         self._client.loop.add_callback(self._relay, task, sent)
 
     async def _relay(self, task: Task[Any], sent: "Future[bytes]") -> None:
         try:
-            result = pickle.loads(await sent)
+            result, news = pickle.loads(await sent)
         except Exception as error:
             if task.begin():
                 task.set_exception(error if isinstance(error, Error) else self._lost(error))
         else:
+            if news is not None:
+                self._arrived.append(news)
             if task.begin():
                 task.set_result(result)
 
@@ -116,6 +155,12 @@ def _greet() -> None:
     """Only its guard has anything to do."""
 
 
+def _hear(worker: Worker, stop: Array, news: list[Any]) -> Steps[None]:
+    yield from ()
+    for piece in news:
+        worker.hear(piece)
+
+
 @functools.lru_cache(maxsize=1)
 def _worker(recipe: bytes, memory: int) -> Worker:
     worker: Worker = pickle.loads(recipe)(memory)
@@ -132,7 +177,8 @@ def _run(recipe: bytes, memory: int, tables: int, call: bytes) -> bytes:
     finished(task.steps(worker))
     if task.stop[0]:  # Dask may have changed its mind, and want the whole result
         raise Reschedule
-    return pickle.dumps(task.result())
+    news = None if task.function is _hear else worker.summary([worker.news()])
+    return pickle.dumps((task.result(), news))
 
 
 async def _watch(record: Any, task: Task[Any]) -> None:

@@ -1,7 +1,7 @@
 """The one interface to threads, processes and Dask."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import FIRST_COMPLETED, wait
 from typing import Any
 
@@ -20,6 +20,10 @@ class Pool(ABC):
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
         """This process's."""
+        self.keep: Callable[[Any], object] = lambda news: None
+        """Is given every worker's news, on the caller's thread."""
+        self.brief: Callable[[], Iterable[Any]] = tuple
+        """Gives the news from before, which a process hears when it joins."""
 
     @property
     @abstractmethod
@@ -47,6 +51,14 @@ class Pool(ABC):
 
     def attend(self) -> None:  # noqa: B027
         """Hear from other processes and keep them busy, without waiting."""
+
+    def share(self) -> None:
+        """Pass on the news that this process has."""
+        self._spread(self.worker.news())
+
+    def _spread(self, news: Any, origin: object = None) -> None:
+        if news is not None:
+            self.keep(news)
 
     def result(self, task: Task[Result], tick: Callable[[], None]) -> Result:
         """Wait for it. `tick` is called meanwhile, and may raise to cancel it."""

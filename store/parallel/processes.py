@@ -67,7 +67,7 @@ class Processes(Pool):
         for child, unread in self._unread.items():
             while self._waiting and child not in self._running:
                 if (task := self._waiting.popleft()).begin():
-                    self._tell(self.worker.news())
+                    self.share()
                     self._running[child] = task
                     child.send((task.function, task.arguments, unread))
                     unread.clear()
@@ -86,13 +86,14 @@ class Processes(Pool):
             task.set_result(reply.result)
             if reply.news is not None:
                 self.worker.hear(reply.news)
-                self._tell(reply.news, but=child)
+                self._spread(reply.news, child)
         else:
-            self._unread[child] = []
+            self._unread[child] = list(self.brief())
 
-    def _tell(self, news: Any, but: Child | None = None) -> None:
+    def _spread(self, news: Any, origin: object = None) -> None:
+        super()._spread(news)
         for child, unread in self._unread.items():
-            if child is not but and news is not None:
+            if child is not origin and news is not None:
                 unread.append(news)
 
     def _lose(self, child: Child, how: str) -> None:

@@ -26,6 +26,9 @@ class Worker:
     def news(self) -> Any:
         """What has been found since the last call, for other processes to `hear`; or None."""
 
+    def summary(self, news: list[Any]) -> Any:
+        """The little of some news that is worth sending to other machines; or None."""
+
     def hear(self, news: Any) -> None:
         pass
 

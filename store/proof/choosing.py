@@ -86,7 +86,8 @@ class Probes(NamedTuple):
         return GameError(
             f"At position {self.rules.format(state)!r}, {what}. The game's methods must give the "
             "same answers every time, and positions that are equal or symmetric must play alike. "
-            f"If that is so, run `{cure}`."
+            + "Its `bounds` must be true. " * self.rules.has_bounds
+            + f"If that is so, run `{cure}`."
         )
 
 

@@ -131,6 +131,8 @@ class Kernels(NamedTuple):
     """`Tiers.of` for rows, if those are not states."""
     children: Callable[[Array], tuple[Array, Array, Array, Array]] | None = None
     """A quicker way from rows to the fields of their `ChildRows`."""
+    bounds: Kernel | None = None
+    """`(params, row, out) -> None`: write the two `Rules.bounds` of a row, as words."""
 
 
 class Objects(NamedTuple):
@@ -151,6 +153,7 @@ class Objects(NamedTuple):
     load: Callable[[Array], list[Any]]
     stored: Callable[[list[Any]], Array]
     """The inverse of `load`: states that the methods of `Rules` take."""
+    bounds: Callable[[Any], tuple[int, int]] | None = None
 
 
 class Rules(ABC):
@@ -175,6 +178,8 @@ class Rules(ABC):
     identifying_words: int | None = None
     """If states say more than the position, such as a way to reach it: the words that come first,
     and are equal just where positions are."""
+    has_bounds = False
+    """Whether its `bounds` may say anything."""
     has_words = False
     """Whether it can `describe` results."""
     notes: tuple[str, ...] = ()
@@ -269,6 +274,11 @@ class Rules(ABC):
     def estimates(self, states: Array) -> Array:
         """float32 in [-1, 1]: guesses at how the movers stand. They only order a proof search."""
         return np.zeros(len(states), np.float32)
+
+    def bounds(self, states: Array) -> Array:
+        """int32, with a low and a high in each row: what the game's author has proved of positions
+        that are not terminal. With loops, only a low above 0 and a high below 0 count."""
+        return np.tile(np.array([-1, 1], np.int32) * self.identity.extreme, (len(states), 1))
 
     @abstractmethod
     def start(self) -> str:

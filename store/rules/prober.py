@@ -1,13 +1,14 @@
 """What every kind of probe is: positions, a question and a node budget in; evidence out."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..evidence import UNCOUNTED, Evidence
 from ..steps import Steps, finished
 from ..values import Array, Keys
+from .results import Results
 
 UNLIMITED = 2**62
 
@@ -84,11 +85,16 @@ class Prober(ABC):
     def learn(self, states: Array, low: Array, high: Array) -> None:  # noqa: B027
         """Take in bounds that were proved before, if it can use them."""
 
-    def news(self) -> Any:
-        """Hard results since the last call, for the probers of other processes to `hear`."""
+    def news(self) -> Results | None:
+        """Hard results since the last call, for other probers to `hear`, now or in a later run."""
         return None
 
-    def hear(self, news: Any) -> None:
+    @property
+    def room(self) -> int:
+        """How many results it can `hear` and hold."""
+        return 0
+
+    def hear(self, news: Results) -> None:
         raise NotImplementedError
 
     def effort(self, states: Array, thresholds: Array) -> Array:
@@ -96,12 +102,15 @@ class Prober(ABC):
         return np.zeros(len(states), np.int64)
 
     @abstractmethod
-    def order(self, state: Array) -> Keys:
-        """The keys of all of a position's children, as a probe would try them."""
+    def order(self, state: Array, threshold: int = 1, nodes: int = 0) -> Keys:
+        """The keys of all of a position's children, as a probe would try them.
 
-    def ranks(self, state: Array, keys: Keys) -> Array:
+        It may take more care over a test for the `threshold` that is likely to take many `nodes`.
+        """
+
+    def ranks(self, state: Array, keys: Keys, threshold: int = 1, nodes: int = 0) -> Array:
         """The places in that order of some of its children. A faulty game's may not be in it."""
-        listed, firsts = np.unique(self.order(state), return_index=True)
+        listed, firsts = np.unique(self.order(state, threshold, nodes), return_index=True)
         return firsts.take(np.searchsorted(listed, keys), mode="clip")
 
 

@@ -65,6 +65,13 @@ class Activity(NamedTuple):
     """The same for people, with how far it has got."""
 
 
+class Standing(NamedTuple):
+    """How far the work on a root has got."""
+
+    note: str | None = None
+    seconds_left: float | None = None
+
+
 COMPILING = Activity("compiling", "compiling, which can take a minute")
 
 
@@ -81,7 +88,7 @@ class Budget:
         """That of the root in hand, among the run's."""
         self.turn_ends: float | None = None
         self.bounds = (-extreme, extreme)
-        self.activity = Activity()
+        self.activity, self.standing = Activity(), Standing()
         self.compiling = False
         self.log_activity: Callable[[], None] = lambda: None
         """Shows it to the store's readers, for whom no batch will come for a while."""
@@ -101,7 +108,14 @@ class Budget:
 
     @property
     def shown(self) -> Activity:
-        return COMPILING if self.compiling else self.activity
+        if self.compiling:
+            return COMPILING
+        return self.activity if self.activity.phase else Activity(None, self.standing.note)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """Of the whole run, so not while other roots wait."""
+        return self.standing.seconds_left if self.roots - self.roots_done <= 1 else None
 
     def report(self) -> bool:
         """Show the figures as they are, and say whether the run has been told to stop."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..db.names import check_text
 from ..db.records import Fingerprint
 from ..db.session import Session
-from ..errors import StoppedError, require
+from ..errors import ContradictionError, StoppedError, require
 from ..graph.graph import Graph
 from ..parallel.local import local_pool
 from ..parallel.pool import Pool
@@ -17,10 +17,12 @@ from ..rules.checks.users import is_users, recognise
 from ..rules.compiled.widening import widening
 from ..rules.interface import Rules
 from ..values import Asked, Id, stack_states
-from .budget import FOR_GRAPH, FOR_TWO_TABLES, Budget, Memory, Shares, Stopped
+from .budget import FOR_GRAPH, FOR_TWO_TABLES, Budget, Memory, Shares, Standing, Stopped
 from .compiling import reporting_compilation
 from .expansion import store_positions
 from .job import Job
+from .kept.keeper import Keeper
+from .proving.trusting import blame_bounds
 from .turns import take_turns
 from .workers import ProbingWorker, Workers
 
@@ -66,7 +68,10 @@ class Engine:
 
         workers = Workers(self._pool(budget, memory.table, tables))
         with closing(workers), budget.deferring_interrupts():
-            job = Job(strategy.kind, self._session, self._graph, self._rules, budget, workers)
+            counts_plies = self._rules.counts_plies or tables == 2
+            keeper = Keeper(self._session, workers, budget, counts_plies=counts_plies)
+            parts = self._session, self._graph, self._rules, budget, workers, keeper
+            job = Job(strategy.kind, *parts)
             attempt = partial(self._attempt, job, strategy, asked, memory)
             with reporting_compilation(budget):
                 return self._session.persist(attempt, give_up)
@@ -95,12 +100,15 @@ class Engine:
         stopped: Stopped = "done"
         with graph.allowed(memory.working_set, memory.cache, job.tick):
             try:
-                search = partial(_search, job, strategy, self._add_roots(asked))
+                search = partial(_search, job, strategy, asked, self._add_roots(asked))
                 take_turns(budget, search, shared=strategy.takes_turns)
             except StoppedError:
                 if strategy.concludes and self._rules.identity.loops and not budget.signalled:
                     job.conclude()
                 stopped = "signal" if budget.signalled else "limit"
+            except ContradictionError as error:
+                blame_bounds(job, error)
+                raise
         job.finish(stopped)
         if strategy.reclaims and job.lookup.tablebases and stopped != "signal":
             self._session.tablebase_writer().reclaim()
@@ -112,7 +120,7 @@ class Engine:
             return None
         old = self._graph.metadata.fingerprint
         code = recognise(rules, *old, same_rules=self._same_rules)
-        new = Fingerprint(code, playouts.extended(rules, old.playouts, root.state))
+        new = old._replace(code=code, playouts=playouts.extended(rules, old.playouts, root.state))
         return None if new == old else new
 
     def _add_roots(self, asked: list[Asked]) -> list[Id]:
@@ -126,9 +134,10 @@ class Engine:
         return ids
 
 
-def _search(job: Job, strategy: Strategy, roots: list[Id], place: int) -> None:
-    job.root = roots[place]
+def _search(job: Job, strategy: Strategy, asked: list[Asked], roots: list[Id], place: int) -> None:
+    job.root, job.asked, job.budget.standing = roots[place], asked[place], Standing()
     job.budget.doing(None)
     job.resume()
     job.lookup.solve(job.root)
     strategy.search(job, job.root)
+    job.budget.standing = Standing()

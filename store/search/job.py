@@ -15,11 +15,13 @@ from ..db.session import Session
 from ..db.tablebases import TablebaseWriter
 from ..errors import StoppedError
 from ..graph.graph import Graph
+from ..rules.checks.users import is_users
 from ..rules.compiled.suggestion import suggest_decorator
 from ..rules.interface import Expansion, Rules
-from ..values import Array, Id, Slots
+from ..values import Array, Asked, Id, Slots
 from .budget import Activity, Budget, Stopped
 from .expansion import expand
+from .kept.keeper import Keeper
 from .pace import BATCH_SECONDS, Pace
 from .probes import Probed, Question
 from .tablebase_lookup import TablebaseLookup
@@ -31,11 +33,15 @@ CONCLUDING_SECONDS = 0.5
 class Job:
     def __init__(
         self, kind: str, session: Session, graph: Graph, rules: Rules, budget: Budget,
-        workers: Workers,
+        workers: Workers, keeper: Keeper,
     ) -> None:  # fmt: skip
         self.graph, self.rules, self.budget, self.workers = graph, rules, budget, workers
         self.lookup = TablebaseLookup(session, graph, rules, budget)
-        self.root = Id(0)
+        self.keeper, self.root = keeper, Id(0)
+        self.asked: Asked
+        """The root, as it was given."""
+        self.trusts_bounds = False
+        """Whether the run itself, and not just its probes, has taken the game's word."""
         self._focus: Id | None = None
         self._grown = False
         """Whether nodes have been expanded since finality was last worked out."""
@@ -59,6 +65,7 @@ class Job:
         """
         self.budget.check_turn()
         suggest_decorator(self.rules, self.budget.seconds)
+        self.keeper.gather()
         if self._pace.due(self.graph.unsaved_rows, self.budget.remaining):
             self._end_batch()
             self.budget.check()
@@ -161,6 +168,7 @@ class Job:
                 self._end_batch()
 
     def _end_batch(self) -> None:
+        self.keeper.save()
         if not self.graph.changed:
             self._pace.restart()
         elif self.budget.batches + 1 == self.budget.limits.max_batches:
@@ -175,6 +183,13 @@ class Job:
             self._pace.wrote(rows, seconds)
             budget.bytes = size
 
+        probes_trust = self.workers.have_probed and not self.rules.identity.loops
+        if (
+            is_users(rules := self.rules)
+            and rules.has_bounds
+            and (probes_trust or self.trusts_bounds)
+        ):
+            self.graph.metadata.note_bounds(json.dumps(rules.bounds_digests))
         budget.batches += 1
         self._log(stopped)
         self.graph.commit(self._kind, self._token, self.root, background=background, after=measure)
@@ -184,7 +199,7 @@ class Job:
     def _log(self, stopped: Stopped | None) -> None:
         budget = self.budget
         counts = budget.expanded, budget.batches, budget.seconds
-        progress = self._progress(budget.activity)
+        progress = self._progress(budget.activity if budget.compiling else budget.shown)
         self._session.log_run(
             RunRecord(self._kind, self._token, self._started_at, *counts, stopped, progress)
         )
@@ -196,7 +211,7 @@ class Job:
             self._activity_logged_at = batches
 
     def _progress(self, activity: Activity) -> str:
-        shown = "roots_done", "roots", "playouts", "probed"
+        shown = "roots_done", "roots", "playouts", "probed", "seconds_left"
         return json.dumps(activity._asdict() | {name: getattr(self.budget, name) for name in shown})
 
     def recount(self) -> None:
@@ -209,6 +224,7 @@ class Job:
 
     def finish(self, stopped: Stopped | None) -> None:
         """Commit the last batch. `stopped` is None for a run that fails."""
+        self.keeper.save()
         if self.graph.changed:
             self._commit(stopped, background=False)
         elif self.budget.batches:

@@ -5,6 +5,7 @@ leaf is expanded, and the goal passes down to its children. What a goal asks is 
 """
 
 import heapq
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -16,6 +17,7 @@ from .probes import Probed, Question
 # What it is likely to waste if a node's next move is tried before the one before it has ended.
 RISK_IF_ALL_ARE_NEEDED = 1
 RISK_IF_ONE_MAY_DO = 16
+SECONDS_TO_LENGTHEN, MOST_LENGTHENED = 30, 4
 
 Goal = TypeVar("Goal", bound=tuple[Hashable, int])
 """What is asked about, and a number. Each such subject has at most one probe at a time."""
@@ -51,6 +53,20 @@ class Scheduler(Generic[Goal]):
         """`max_nodes` is a probe's nodes, or None for the workers' own choice."""
         self._job, self._tree, self._max_nodes = job, tree, max_nodes
         self._probes: dict[tuple[Goal, ...], Task[Probed]] = {}
+        self.costs: Counter[Goal] | None = None
+        """If it is given one: the nodes that have been probed for each goal, and below it."""
+
+    @property
+    def paths(self) -> Collection[tuple[Goal, ...]]:
+        """Those that are being probed."""
+        return self._probes.keys()
+
+    @property
+    def max_nodes(self) -> int:
+        """A long run takes longer probes, and so stores fewer nodes and waits less between them."""
+        longer = min(1 + self._job.budget.seconds // SECONDS_TO_LENGTHEN, MOST_LENGTHENED)
+        workers = self._job.workers
+        return self._max_nodes or max(workers.max_nodes, int(longer) * workers.prober.max_nodes)
 
     def close(self) -> None:
         for probe in self._probes.values():
@@ -62,7 +78,9 @@ class Scheduler(Generic[Goal]):
         if path is None:
             return False
         if not (probe := self._probes.pop(path)).cancelled():
-            self._job.budget.probed += int(probe.result().nodes.sum())
+            self._job.budget.probed += (nodes := int(probe.result().nodes.sum()))
+            if self.costs is not None:
+                self.costs.update(dict.fromkeys(path, nodes))
             if self._tree.record(path[-1], probe.result()) and not probe.stop[0]:
                 self._tree.expand(path[-1])
             else:
@@ -80,7 +98,7 @@ class Scheduler(Generic[Goal]):
                 return True
             if leaf[-1][0] not in busy:
                 busy.add(leaf[-1][0])
-                asked = self._tree.asked(leaf[-1], self._max_nodes or workers.max_nodes)
+                asked = self._tree.asked(leaf[-1], self.max_nodes)
                 self._probes[leaf] = workers.probe(*asked)
         workers.pool.wait(self._probes.values())
         return bool(self._probes)

@@ -1,5 +1,6 @@
 """Uniting stores of one game in a new one."""
 
+import hashlib
 import logging
 import uuid
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ import numpy as np
 
 from ..db import lifecycle, records, schema
 from ..db.database import Database
+from ..db.kept import KeptBlocks
 from ..db.location import Location
 from ..db.outbox import Outbox
 from ..db.snapshots import Snapshots
@@ -23,6 +25,7 @@ from ..rules.checks import digest, playouts
 from ..rules.identity import Identity
 from ..rules.interface import Rules
 from ..search.budget import FOR_GRAPH, Memory
+from ..search.kept import blocks
 from ..values import Array, widen
 from .merging_statistics import choose_statistics
 from .stores import Opened, Place, record_code, source_at, stored_game, vacant
@@ -68,6 +71,7 @@ def merge(
                 union.finish(uuid.uuid4().hex[:16], loops=identity.loops)
             except ContradictionError as error:
                 raise _explained(error, parts, rules) from None
+        _add_results(parts, new)
         for number, (part, own, text, swept) in enumerate(roots, 1):
             records.add_root(new, int(part.ids(np.array([own]))[0]), number, text, swept=swept)
 
@@ -110,7 +114,7 @@ def _common_game(
 
 def _keep_fingerprints(parts: list["Contribution"], new: Database, rules: Rules | None) -> None:
     """The `rules`, if there are any, have been compared with each store's already."""
-    code = united = None
+    code = united = bounds = None
     for part in parts:
         own = records.fingerprint(part.database)
         united, root = playouts.united(united, own.playouts)
@@ -128,7 +132,10 @@ def _keep_fingerprints(parts: list["Contribution"], new: Database, rules: Rules 
                 f"{digest.listed(changed)}. If the rules are the same, give the game with "
                 "--game, and add --same-rules."
             )
-    records.set_fingerprint(new, records.Fingerprint(code, united))
+        bounds = bounds or own.bounds
+        if bounds and own.bounds and digest.changes(*map(digest.decode, (bounds, own.bounds))):
+            raise InputError(f"{part.label} rests on other `bounds` than the stores before it.")
+    records.set_fingerprint(new, records.Fingerprint(code, united, bounds))
     record_code(new, rules, same_rules=True)
 
 
@@ -186,6 +193,17 @@ def _add_tablebases(
         slots, last = graph.load(ids), last - len(ids)
         if len(slots := slots[~graph.nodes(slots).finished]):
             look_up(graph, tablebases, slots)
+
+
+def _add_results(parts: list["Contribution"], new: Database) -> None:
+    """A copy of a store has the same blocks, which are taken once."""
+    taken: set[bytes] = set()
+    for part in parts:
+        for block in reversed((kept := KeptBlocks(part.database)).listed()):
+            results = blocks.read(kept, block)
+            if results and (mark := hashlib.sha256(results.states.data).digest()) not in taken:
+                taken.add(mark)
+                blocks.add(KeptBlocks(new), results)
 
 
 def _check_states(rules: Rules | None, keys: Array, held: Array, given: Array) -> None:

@@ -8,7 +8,7 @@ from ..db import lifecycle, records
 from ..db.database import Database
 from ..db.location import Location
 from ..db.snapshots import Snapshots
-from ..errors import FalseRulesError, InputError
+from ..errors import FalseBoundsError, FalseRulesError, InputError
 from ..rules import registry
 from ..rules.checks.users import is_users, recognise, with_fault
 from ..rules.identity import Identity
@@ -56,7 +56,9 @@ def record_code(database: Database, rules: Rules | None, *, same_rules: bool) ->
 def record_fault(database: Database, fault: FalseRulesError) -> None:
     """Have a store remember that its nodes, if it has any, were proved by false rules."""
     with database.transaction(write=True):
-        if (old := records.fingerprint(database)).code and records.counters(database).nodes:
+        old = records.fingerprint(database)
+        harmless = isinstance(fault, FalseBoundsError) and old.bounds is None
+        if old.code and records.counters(database).nodes and not harmless:
             records.set_fingerprint(database, old._replace(code=with_fault(old.code, fault)))
         database.check_lock()
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..evidence import NO_END, Evidence
+from ..evidence import NO_END, Evidence, Source
 from ..graph.graph import Graph
 from ..limits import cores
 from ..parallel.local import local_pool
 from ..rules.interface import Rules
 from ..search.budget import FOR_PROBES, Memory
 from ..search.probes import Question
+from ..search.proving import trusting
 from ..search.shortest.recording import question
 from ..search.workers import ProbingWorker, Workers
 from ..tablebase.reading import Tablebases
@@ -33,12 +34,16 @@ class ProbeCheck:
 
     def uncounted(self) -> Iterator[str]:
         """With loops, evidence is a win for the mover, in a number of plies."""
-        for slots, claimed in self._check.evidence():
+        for slots, claimed in self._check.evidence(Source.PROBE, Source.CALLER):
             wrong = (claimed.low <= 0) | (claimed.high < self._graph.extreme) | (claimed.plies <= 0)
             yield from self._check.faults(slots[wrong], "has a bound that cannot be probed")
+        for slots, claimed in self._check.evidence(Source.BOUNDS):
+            word = trusting.claimed(self._rules, self._graph.states(slots))
+            wrong = (claimed.high < word.high) | (claimed.plies <= 0) & (claimed.low > word.low)
+            yield from self._check.faults(slots[wrong], "has a bound that `bounds` does not give")
 
     @contextmanager
-    def _probing(self) -> Iterator[Workers]:
+    def probing(self) -> Iterator[Workers]:
         rules, shares = self._rules, Memory.divide(self._memory, FOR_PROBES)
         self._graph.make_room(surely=True)
         with (
@@ -53,7 +58,7 @@ class ProbeCheck:
         self._heartbeat.doing = "searching the shortest wins again"
         graph, complaint = self._graph, "has a distance that a new search refutes"
         doubtful: list[int] = []
-        with self._probing() as workers:
+        with self.probing() as workers:
             max_nodes = workers.prober.quick_nodes if self._tablebases else None
             for slots in filter(len, self._check.probed_distances()):
                 nodes, states = graph.nodes(slots), graph.states(slots)
@@ -75,8 +80,10 @@ class ProbeCheck:
     def bound_faults(self) -> Iterator[str]:
         """The newest nodes come first: their results shorten the searches above them."""
         self._heartbeat.doing = "searching the probed bounds again"
-        with self._probing() as workers:
-            for slots, claimed in self._check.evidence():
+        with self.probing() as workers:
+            for slots, claimed in self._check.evidence(Source.PROBE, Source.CALLER, Source.BOUNDS):
+                if self._rules.counts_plies:  # the rest is the game's word, which probes ignore
+                    slots, claimed = slots[claimed.plies > 0], claimed[claimed.plies > 0]
                 refuted = self._refuted(workers, slots, claimed)
                 yield from self._check.faults(
                     refuted, "has a probed bound that a new search refutes"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from ..db import records
 from ..db.database import DamageError, Database
 from ..db.outbox import Outbox
 from ..errors import GameError
@@ -15,6 +16,7 @@ from ..tablebase.reading import tablebases_in
 from ..values import Slots
 from .against_rules import rule_faults
 from .heartbeat import Heartbeat
+from .kept import KeptCheck
 from .probes import Afresh, ProbeCheck
 from .tablebases import entry_faults, node_faults
 from .whole_graph import GraphCheck
@@ -34,7 +36,8 @@ class Verifier:
         self._loops, self._rules, self._afresh = identity.loops, rules, afresh
         self._tablebases = tablebases_in(database, rules)
         self.nodes, self.edges = len(self._graph), self._check.edges
-        self.trusted = 0
+        self._database, self.trusted = database, 0
+        self.trusts = ["bounds"] if records.rests_on_bounds(database) else None
         self._heartbeat, self._checked = Heartbeat(), 0
 
     def problems(self, memory: int, *, deep: bool) -> list[str]:
@@ -58,6 +61,12 @@ class Verifier:
                     problems += islice(probes.uncounted(), MAX_PROBLEMS)
                 if deep and not problems and check.has_evidence:
                     problems += islice(probes.bound_faults(), MAX_PROBLEMS)
+                kept = KeptCheck(self._database, self._graph, rules, self._heartbeat)
+                with self._graph.allowed(shares.working_set, shares.cache, self._heartbeat):
+                    problems += islice(kept.local_faults(), MAX_PROBLEMS)
+                if deep and not problems and kept:
+                    with probes.probing() as workers:
+                        problems += islice(kept.searched_faults(workers), MAX_PROBLEMS)
                 # Only --shortest leaves distances that rest on probes.
                 if deep and not problems and rules.identity.max_value == 1:
                     problems += islice(probes.distance_faults(self._afresh), MAX_PROBLEMS)

@@ -54,16 +54,16 @@ class GraphCheck:
         searched = schema.evidence.c.source != int(Source.TABLEBASE)
         return records.count_rows(self._cache.outbox.database, schema.evidence, searched)
 
-    def evidence(self, source: Source = Source.PROBE) -> Iterator[tuple[Slots, Evidence]]:
-        """A tablebase's, or else all other, a wave at a time, the newest nodes first."""
+    def evidence(self, *sources: Source) -> Iterator[tuple[Slots, Evidence]]:
+        """From these sources, a wave at a time, the newest nodes first."""
         cache = self._cache
         for last in range(cache.nodes, 0, -(wave := cache.wave)):
             cache.make_room()
             found = cache.outbox.database.scan(schema.evidence, last - wave + 1, last)
-            kept = (found["source"] == Source.TABLEBASE) == (source == Source.TABLEBASE)
+            kept = np.isin(found["source"], sources)
             ids, *columns = (found[n][kept] for n in ("id", "low", "high", "best_key", "plies"))
             if len(ids):
-                yield cache.load(ids), Evidence(source, *columns)
+                yield cache.load(ids), Evidence(sources[0], *columns)
 
     def probed_distances(self) -> Iterator[Slots]:
         """The nodes whose distances do not follow from their children's."""

@@ -23,6 +23,7 @@ from tests.postgres import free_port
 from tests.rules import own_games
 from tests.rules.own_games import PILE
 from tests.search.shortest.test_shortest import Kernels, Plain, assert_shortest
+from tests.search.test_kept import CONNECT4, only_results, probed, stored
 from tests.search.uct.test_uct import Tree, statistics
 
 
@@ -215,3 +216,13 @@ def test_a_worker_that_has_older_rules_of_an_installed_game_is_refused(
         with pytest.raises(negastore.InputError, match=r"other code or data for pile.*: value\."):
             store.solve("40", **options)
         assert store.solve("40", strategy="tablebase").value == 1
+
+
+def test_workers_results_are_kept_and_told_to_the_next(cluster, new_sqlite):
+    cluster.scale(2)
+    remotely = {"scheduler": cluster.scheduler_address, "probe_nodes": 100_000}
+    first = probed(source := new_sqlite(), CONNECT4, **remotely)
+    assert 2 ** stored(source).facts["effort"].astype(int).max() > 10_000
+    other = only_results(source, new_sqlite(), CONNECT4)
+    # With other memory, each worker makes a new table.
+    assert probed(other, CONNECT4, memory="300MB", **remotely) < first / 5

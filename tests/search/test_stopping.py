@@ -149,9 +149,11 @@ def test_a_long_pass_commits_as_it_goes_and_another_root_finishes_it(db, tmp_pat
 
 
 def test_a_limit_cuts_a_probe_short(new_sqlite, monkeypatch):
-    """The first probe of this position would search for seconds."""
+    """A probe of this position would search for hours."""
     Clock(monkeypatch, 0.2)
     with negastore.open(new_sqlite(), "mnk:m=15,n=15,k=5") as store:
         reports = []
-        run = store.solve("h8 i9 i7 g9 j7", max_time=3, progress=reports.append).run
-    assert (run.stopped, run.expanded, reports[-1].probed) == ("limit", 0, 0)
+        run = store.solve(
+            "h8 i9 i7 g9 j7", probe_nodes=10**11, max_time=3, progress=reports.append
+        ).run
+    assert (run.stopped, run.expanded <= 1, reports[-1].probed < 10**6) == ("limit", True, True)

@@ -67,6 +67,6 @@ class FightProber(Prober):
         with self._lock:
             return np.array(list(map(self._solver.effort, states, thresholds.tolist())), np.int64)
 
-    def order(self, state: Array) -> Keys:
+    def order(self, state: Array, threshold: int = 1, nodes: int = 0) -> Keys:
         with self._lock:
             return self._rules.identify(self._solver.order(state))[0]

@@ -32,7 +32,7 @@ Digests = dict[str, list[str]]
 """Each part's strict and loose digest. Data that the rules write to has no strict one."""
 
 NOT_RULES = {
-    "start", "estimate", "tier", "board", "move_name", "format", "parse", "draw", "after",
+    "start", "estimate", "bounds", "tier", "board", "move_name", "format", "parse", "draw", "after",
     "playout_moves", "_negastore_compiled",
 }  # fmt: skip
 """The game's methods that count only if its rules call them."""

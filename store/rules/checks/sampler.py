@@ -13,12 +13,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from time import perf_counter, thread_time
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...errors import FalseRulesError, GameError, InputError
 from ...values import ONGOING, Array, states_from_bytes, states_to_bytes
 from ..interface import PLAYOUT_PLIES, Rules
 from ..seeded import SplitMix
+from .bounds import check_bounds
+from .derived import Derived
 
 SHARE = 0.01
 """Of the time, once the first positions have been checked."""
@@ -36,16 +38,6 @@ FIRST_REPEATED, REPEATED_SHARE = 64, 0.1
 """So many positions, and then this share of them, are derived a second time, a little later."""
 COMPARED = 300
 """Two positions whose children differ are compared to the depth that has about so many."""
-
-
-class Derived(NamedTuple):
-    """What the rules say of a position. Each position is the bytes of its state."""
-
-    value: int
-    children: list[tuple[bytes, bool]]
-    """Each with whether its mover moves again."""
-    images: list[bytes]
-    """Those that are said to play like it."""
 
 
 class Sampler:
@@ -183,6 +175,9 @@ class Sampler:
                 raise self._recurs(position, 1)
             if images := [image for image in derived.images if image != position]:
                 self._compare(position, derived, self._random.choice(images))
+            if derived.bounds:
+                floor = 0 if self._rules.identity.loops else -self._rules.identity.extreme
+                check_bounds(position, self._derive, self._text, floor)
             earlier, self._latest = self._latest, (position, derived)
             if earlier and (
                 len(self._seen) <= FIRST_REPEATED or self._random.random() < REPEATED_SHARE
@@ -243,11 +238,11 @@ class Sampler:
             layer = {child for one in layer for child, _ in known[one].children} - known.keys()
             depth += 1
         # Doubled, since -1 and -2 have one hash.
-        shapes = {one: hash((2 * value, len(below))) for one, (value, below, _) in known.items()}
+        shapes = {one: hash((2 * value, len(below))) for one, (value, below, *_) in known.items()}
         for _ in range(depth - bool(layer)):
             shapes = {
                 position: hash((shapes[position], *sorted((shapes.get(c, 0), t) for c, t in below)))
-                for position, (_, below, _) in known.items()
+                for position, (_, below, *_) in known.items()
             }
         return shapes[first] != shapes[second]
 

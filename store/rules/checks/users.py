@@ -12,7 +12,8 @@ from ..interface import Rules
 from ..listing import BUILT_IN, FROM_FILES
 from ..user_code import reduce_rules
 from . import digest, playouts
-from .sampler import Derived, Sampler
+from .derived import Derived
+from .sampler import Sampler
 
 FAULT = "a fault that a run found"
 """In a record of code, the part that no rules have. It holds that run's message."""
@@ -34,6 +35,10 @@ class UserRules(Rules):
         return self._digests()
 
     @cached_property
+    def bounds_digests(self) -> digest.Digests:
+        return digest.digests_of(self.game, ["bounds"]) if self.has_bounds else {}
+
+    @cached_property
     def sampler(self) -> Sampler:
         return Sampler(self, self.derive)
 
@@ -53,12 +58,19 @@ def wants_sample(rules: Rules) -> bool:
     return is_users(rules) and rules.sampler.due
 
 
-def recognise(rules: UserRules, code: str | None, games: str | None, *, same_rules: bool) -> str:
+def recognise(
+    rules: UserRules, code: str | None, games: str | None, bounds: str | None, *, same_rules: bool
+) -> str:
     """Refuse rules other than a store's. Returns the record of code that it is to have.
 
     `same_rules` is the user's word that an edit has not changed them.
     """
-    own = rules.digests  # before playing fills a cache
+    own, own_bounds = rules.digests, rules.bounds_digests  # before playing fills a cache
+    if bounds and (changed := digest.changes(digest.decode(bounds), own_bounds)):
+        raise InputError(
+            f"This store rests on the `bounds` of {rules.identity.name}, whose code or data has "
+            f"changed: {digest.listed(changed)}. Go back to the old code, or use a new store."
+        )
     stored = digest.decode(code) if code else own
     if FAULT in stored and not same_rules:
         raise InputError(

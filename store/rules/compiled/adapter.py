@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...errors import GameError
 from ...values import Array
-from ..checks.sampler import Derived
+from ..checks.derived import Derived
 from ..identity import Identity
 from ..interface import Expansion, Kernels, Objects
 from ..plain.adapter import PlainRules
@@ -159,6 +159,11 @@ class CompiledClassRules(PlainRules):
         if self._are_few(states):
             return super()._tiers_of(states)
         return self._run(lambda machine, rows: machine.tiers(rows), super()._tiers_of, states)
+
+    def bounds(self, states: Array) -> Array:
+        if not self.has_bounds or self._are_few(states):
+            return super().bounds(states)
+        return self._run(lambda machine, rows: machine.bounds(rows), super().bounds, states)
 
     def playouts(self, states: Array, seeds: Array) -> Array:
         plain = super().playouts

@@ -18,7 +18,7 @@ from ...native.pointers import POINTER, advance, pointer_to
 from ...values import Array
 from ..zobrist import GAMMA, scramble
 
-ENTRIES = "moves", "play", "value", "estimate", "canonical", "spell", "tier"
+ENTRIES = "moves", "play", "value", "estimate", "canonical", "spell", "tier", "bounds"
 FAULTED, FAULT, ROW = range(len(ENTRIES), len(ENTRIES) + 3)
 """The places in `params` after the addresses: the least result that is a fault, and the rest."""
 CLAIMED = 1
@@ -86,6 +86,17 @@ def canonical(params: Array, row: Array) -> None:
 def tiers(params: Array, rows: Array, out: Array) -> None:
     for row in range(len(rows)):
         out[row] = _enter(params, 6, rows[row], 0, rows[row])
+
+
+@lean_kernel
+def bounds(params: Array, row: Array, out: Array) -> None:
+    _enter(params, 7, row, 0, out)
+
+
+@lean_kernel
+def all_bounds(params: Array, rows: Array, out: Array) -> None:
+    for row in range(len(rows)):
+        bounds(params, rows[row], out[row])
 
 
 @lean_kernel

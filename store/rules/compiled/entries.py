@@ -41,6 +41,7 @@ class Plan:
     position: Any
     move: Any
     limit: int
+    extreme: int
 
     @cached_property
     def words(self) -> int:
@@ -147,6 +148,19 @@ def tier(plan: Plan, row: Any, _: int, out: Any) -> int:
     if not isinstance(found, int | np.integer) or not -MAX_TIER <= int(found) <= MAX_TIER:
         raise ValueError
     return int(found)
+
+
+def bounds(plan: Plan, row: Any, _: int, out: Any) -> None:
+    low, high = plan.game.bounds(_position(plan, row))
+    if isinstance(low, bool) or isinstance(high, bool):
+        raise TypeError
+    low, high = max(low, -plan.extreme), min(high, plan.extreme)
+    if not (low <= high and low <= plan.limit and high >= -plan.limit):
+        raise ValueError
+    if low != int(low) or high != int(high):
+        raise ValueError
+    poke(out, 0, int(low))
+    poke(out, 1, int(high))
 
 
 def _difference(plan: Plan, first: Any, second: Any) -> Any:

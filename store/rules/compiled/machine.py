@@ -55,6 +55,7 @@ class Machine:
             self.params, self.plan.words, self.max_moves, None, drivers.moves, drivers.play,
             drivers.value, None, self.rows, self.states, canonical, estimate,
             tiers=self.tiers if "tier" in self._codes else None,
+            bounds=drivers.bounds if "bounds" in self._codes else None,
         )  # fmt: skip
 
     def last_fault(self) -> tuple[Fault, Array] | None:
@@ -107,6 +108,11 @@ class Machine:
     def tiers(self, rows: Array) -> Array:
         drivers.tiers(self.params, rows, tiers := np.empty(len(rows), np.int64))
         return tiers
+
+    def bounds(self, rows: Array) -> Array:
+        found = np.empty((len(rows), 2), np.uint64)
+        drivers.all_bounds(self.params, rows, found)
+        return found.astype(np.int32)
 
     def children(self, rows: Array) -> Children:
         """In the order of the class's `moves`, and as its `play` gives them."""

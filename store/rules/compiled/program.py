@@ -32,9 +32,8 @@ def translated(plain: Interpreter, growth: Growth, sources: Sources) -> Program:
     """Raises `UncompilableError`, with what is in the way of any entry."""
     samples = Samples(plain, growth.witnesses)
     move = Fitter(None).layout(samples.moves or [None], 0)
-    plan = entries.Plan(
-        plain.game, Fitter(plain.packer).layout(samples.positions), move, plain.limit
-    )
+    position = Fitter(plain.packer).layout(samples.positions)
+    plan = entries.Plan(plain.game, position, move, plain.limit, plain.extreme)
     digits = (*plan.position.digits(), *plan.move.digits())
     wide = growth.wide or any(isinstance(one, Number) and bits >= 64 for bits, one in digits)
     kernel = Const(plan), Pointer(), _COUNT, Pointer()
@@ -44,6 +43,7 @@ def translated(plain: Interpreter, growth: Growth, sources: Sources) -> Program:
         "value": kernel,
         "estimate": kernel if plain.estimate else None,
         "canonical": kernel if plain.symmetric else None,
+        "bounds": kernel if plain.has_bounds else None,
         "spell": kernel if plan.listed else None,
         "tier": kernel if plain.has_tier else None,
         "pack": (*kernel[:3], Pointer(8), _COUNT),

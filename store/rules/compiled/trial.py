@@ -21,7 +21,8 @@ def compare(plain: Interpreter, machine: Machine, rows: Array) -> None:
     """Raise a `FalseRulesError` unless the two agree on a row. A kernel's stop passes through."""
     [position], [value] = plain.unpack(machine.states(rows)), machine.values(rows).tolist()
     [stored] = states_to_bytes(machine.identify(rows.copy(), 0)[1])
-    steps = []
+    steps, claims = [], plain.has_bounds and value == ONGOING
+    bounds = tuple(machine.bounds(rows)[0].tolist()) if claims else None
     if value == ONGOING:
         found = machine.children(rows)
         (moves, places), values = machine.moves(rows, found), machine.values(found.rows).tolist()
@@ -40,6 +41,7 @@ def compare(plain: Interpreter, machine: Machine, rows: Array) -> None:
         _agree(plain, position, "symmetries", stored, plain.stored(position))
         if plain.has_tier and steps:
             _agree(plain, position, "tier", machine.tiers(rows).item(), plain.tier(position))
+        _agree(plain, position, "bounds", bounds, bounds and plain.bounds(position))
         legal = plain.legal(position) if steps else []
         names = [sorted(map(_name, some)) for some in ([step[0] for step in steps], legal)]
         _agree(plain, position, "moves", *(f"[{', '.join(some)}]" for some in names))
@@ -69,6 +71,8 @@ def explain(plain: Interpreter, machine: Machine, fault: Fault, state: Array) ->
                 plain.pack(plain.play(position, move)[0])
             plain.guess(position)
             plain.tier(position)
+            if plain.has_bounds:
+                plain.bounds(position)
     except GameError as found:
         return found
     if fault.cause is Cause.DEPTH:

@@ -10,7 +10,7 @@ each with `capacity(max_moves)` words:
     SAME        1 if the state's mover is this position's, else 0
     MOVE        the move
     STATE       a position that it leads to and that decides its worth; not terminal
-    TAG         a word that only positions of the same value share
+    TAG         that position, or one of its mirror images
 
 The position must be worth the greatest of its children, so a move that is no better than another
 may be left out. Only children with `LOW < target <= HIGH` need a state and a tag. `late` says that

@@ -21,6 +21,7 @@ PLAY = types.FunctionType(types.boolean(WORDS, WORDS, types.int64, WORDS))
 VALUE = types.FunctionType(types.int64(WORDS, WORDS))
 KEY = types.FunctionType(types.uint64(WORDS, WORDS, WORDS))
 CANONICAL = types.FunctionType(types.void(WORDS, WORDS))
+BOUNDS = types.FunctionType(types.void(WORDS, WORDS, WORDS))
 ESTIMATE = types.FunctionType(types.float64(WORDS, WORDS))
 
 inline(scramble)

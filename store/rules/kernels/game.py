@@ -29,7 +29,7 @@ class CompiledGame:
     max_value: int | None = None
     loops: bool = True
     max_plies: int | None = None
-    """No game lasts longer. With this and no loops, probes list all children before any."""
+    """No game lasts longer. With this and no loops, a search need not look out for loops."""
     version: int | str = 1
 
     moves: Kernel

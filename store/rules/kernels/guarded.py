@@ -9,8 +9,8 @@ from numba.extending import is_jitted
 
 from ...errors import Error, GameError, InputError
 from ...values import ONGOING, Array, states_to_bytes
+from ..checks.derived import Derived
 from ..checks.digest import Digests, digests_of
-from ..checks.sampler import Derived
 from ..checks.users import UserRules
 from ..drawing import as_text
 from ..identity import Identity

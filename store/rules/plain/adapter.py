@@ -15,8 +15,8 @@ import numpy as np
 from ...errors import GameError, InputError
 from ...values import ONGOING, Array, states_from_bytes
 from .. import boards
+from ..checks.derived import Derived
 from ..checks.digest import Digests, digests_of
-from ..checks.sampler import Derived
 from ..checks.users import UserRules
 from ..drawing import as_text
 from ..identity import Identity
@@ -39,6 +39,7 @@ class PlainRules(UserRules):
         self.interpreter = Interpreter(game, identity)
         self._expander = Expander(self.interpreter, identity.seed)
         self._notation = Notation(self.interpreter.packer, self.interpreter.start)
+        self.has_bounds = self.interpreter.has_bounds
         self._kinds = Kinds()
         self._objects: dict[bool, Objects] = {}
 
@@ -76,7 +77,8 @@ class PlainRules(UserRules):
             child, again = plain.play(position, move)
             plain.value(child)
             children.append((plain.pack(child), again))
-        return Derived(value, children, list(map(plain.pack, plain.images(position))))
+        bounds = plain.bounds(position) if children and self.has_bounds else None
+        return Derived(value, children, list(map(plain.pack, plain.images(position))), bounds)
 
     def random_playout(self, state: Array, rng: SplitMix) -> Iterator[Ply]:
         plain = self.interpreter
@@ -106,6 +108,12 @@ class PlainRules(UserRules):
             return super().estimates(states)
         positions = chain.from_iterable(self._expander.chunks(states))
         return np.fromiter(map(self.interpreter.guess, positions), np.float32, len(states))
+
+    def bounds(self, states: Array) -> Array:
+        if not self.has_bounds:
+            return super().bounds(states)
+        positions = chain.from_iterable(self._expander.chunks(states))
+        return np.fromiter(map(self.interpreter.bounds, positions), (np.int32, 2), len(states))
 
     def start(self) -> str:
         return self.format(self.interpreter.state(self.interpreter.start))

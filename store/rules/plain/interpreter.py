@@ -3,6 +3,7 @@
 import numbers
 import reprlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from ...errors import FalseRulesError, GameError, InputError
@@ -30,6 +31,8 @@ class Interpreter:
         self.same_player = getattr(game, "same_player", None)
         self.estimate = game.estimate if callable(getattr(game, "estimate", None)) else None
         self.has_tier = callable(getattr(game, "tier", None))
+        self.has_bounds = callable(getattr(game, "bounds", None))
+        self.extreme = identity.extreme
         self.move_name = getattr(game, "move_name", default_name)
         try:
             start = game.start()
@@ -63,6 +66,19 @@ class Interpreter:
         if not (isinstance(tier, numbers.Integral) and abs(int(tier)) <= MAX_TIER):
             raise self.breach(position, f"tier must return an int within ±10^18, not {tier!r}")
         return int(tier)
+
+    def bounds(self, position: Any) -> tuple[int, int]:
+        """An end beyond the game's values, such as an infinity, says nothing."""
+        found = self.call(self.game.bounds, position)
+        with suppress(TypeError, ValueError):
+            low, high = found
+            low, high = max(low, -self.extreme), min(high, self.extreme)
+            whole = type(low) is type(high) is int or (_is_whole(low) and _is_whole(high))
+            if whole and low <= high and low <= self.limit and high >= -self.limit:
+                return int(low), int(high)
+        raise self.breach(
+            position, f"bounds must return two ints, low and high, that a value fits, not {found!r}"
+        )
 
     def legal(self, position: Any) -> list[Any]:
         """In the game's own order."""

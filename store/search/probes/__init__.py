@@ -29,10 +29,11 @@ def prober_for(rules: Rules, memory: int) -> Prober:
         from .interpreted.prober import InterpretedProber
 
         return InterpretedProber(rules, memory)
-    if must_end(rules):
-        from .alpha_beta.prober import AlphaBetaProber
+    assert rules.kernels is not None
+    if rules.kernels.branch is not None:
+        from .branching.prober import BranchingProber
 
-        return AlphaBetaProber(rules, memory)
-    from .negamax.prober import NegamaxProber
+        return BranchingProber(rules, memory)
+    from .compiled.prober import ValueProber, WinProber
 
-    return NegamaxProber(rules, memory)
+    return (WinProber if rules.identity.loops else ValueProber)(rules, memory)

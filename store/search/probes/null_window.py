@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...evidence import NO_KEY, UNCOUNTED, Evidence, Source
+from ...rules.checks.users import sample
 from ...rules.interface import Rules
 from ...rules.prober import Probed, Prober, Question, most_nodes
 from ...steps import Steps
@@ -72,6 +73,9 @@ class NullWindowProber(Prober):
         positions, count = self._load(states), len(states)
         alpha, beta, within = (np.full(count, part, np.int64) for part in question)
         low, high = np.full(count, -self.extreme), np.full(count, self.extreme)
+        if trusting := self.rules.has_bounds and not self.loops:
+            sample(self.rules, states)
+            low, high = self.rules.bounds(states).astype(np.int64).T
         best, plies = np.full(count, NO_KEY, np.uint64), np.full(count, UNCOUNTED)
         spent, going = np.zeros(count, np.int64), np.ones(count, np.bool_)
         least = np.zeros(count, np.int64)
@@ -99,4 +103,5 @@ class NullWindowProber(Prober):
             low[rows[passed]], high[rows[failed]] = bounds[passed], bounds[failed]
             if passed.any():
                 best[rows[passed]] = self.rules.identify(children)[0]
-        return Probed(Evidence(Source.PROBE, low, high, best, plies), spent, least)
+        source = Source.BOUNDS if trusting else Source.PROBE
+        return Probed(Evidence(source, low, high, best, plies), spent, least)

@@ -4,20 +4,27 @@ One goal is pursued at a time, "is the root's value at least t?". It passes down
 in the order that a probe would take, to the leaves that `scheduler` has probed.
 """
 
+import json
+from collections import Counter
 from collections.abc import Collection
 from itertools import compress
+from time import monotonic
+from typing import NamedTuple
 
 import numpy as np
 
-from ...graph.graph import Fan
+from ...graph.graph import Fan, Nodes
 from ...rules.prober import Probed, Question
 from ...values import Array, Id, Slots, seen_by_parent
+from ..budget import Standing
 from ..job import Job
 from ..probes.endless import EndlessError
 from ..probes.thresholds import next_threshold
 from ..scheduler import Scheduler, Subgoals
 from . import writing
+from .forecast import Level, OtherTests
 from .goal import Goal
+from .progress import Gauge, Line
 
 ROOT_QUICK_PROBES = 50
 RETRY_SHARE = 16
@@ -25,9 +32,18 @@ RETRY_SHARE = 16
 HARD_EFFORT = 12
 TRUSTED_VISITS = 1000
 """UCT's means order moves only where each move has had so many visits."""
-REMEMBERED_ORDERS = 10_000
+FIRST_SURVEY_SECONDS, SURVEY_SECONDS = 0.3, 1.0
+SHRINKING = 3
+"""A guess at how many times smaller a child's proof is than its parent's."""
 
 Path = tuple[Goal, ...]
+
+
+class Order(NamedTuple):
+    rows: Array
+    """A node's edges, from best to worst."""
+    nodes: int
+    """A guess at what its test will take."""
 
 
 class AlphaBeta:
@@ -38,14 +54,29 @@ class AlphaBeta:
         self.job, self.graph, self.root = job, job.graph, root
         self._alone, self._older = alone, len(job.graph)
         self._scheduler = Scheduler[Goal](job, self, max_nodes)
-        self._hard = {root}
-        self._orders: dict[Id, Array] = {}
+        self._orders: dict[Goal, Order] = {}
+        self._guesses: dict[Goal, int] = {}
+        saved = json.loads(self.graph.metadata.costs(root) or "[]")
+        self._costs = Counter({Goal(node, threshold): cost for node, threshold, cost in saved})
+        self._scheduler.costs = self._costs
+        self._hard = {root} | {goal.node for goal in self._costs}
+        self._gauge, self._next_survey = Gauge(job), monotonic() + FIRST_SURVEY_SECONDS
+        self._saved = bool(saved)
         self._threshold: int | None = None
 
     def close(self) -> None:
         self._scheduler.close()
 
+    def conclude(self) -> None:
+        """Once the root is solved."""
+        self.job.budget.standing = Standing()
+        if self._saved:
+            self.graph.metadata.set_costs(self.root, None)
+
     def step(self) -> None:
+        if monotonic() >= self._next_survey:
+            self._survey()
+            self._next_survey = monotonic() + SURVEY_SECONDS
         if self._scheduler.absorb() or self._scheduler.feed([self._goal()]):
             return
         if self._alone:
@@ -101,31 +132,73 @@ class AlphaBeta:
     def subgoals(self, goal: Goal, expects_all: bool | None) -> Subgoals[Goal] | None:
         if self.graph.node(goal.node).leaf or not (self._alone or goal.node in self._hard):
             return None
-        fan = self.graph.edges(self.graph.load(goal.node))
-        children = self.graph.nodes(fan.children)
-        hopeful = seen_by_parent(children.low, children.high, fan.same_player)[1] >= goal.threshold
-        order = self._order(goal.node, fan)
-        rows = order[hopeful[order]]
-        goals = map(Goal, children.id[rows].tolist(), _thresholds(goal, fan)[rows].tolist())
+        goals, hopeful, _, children = self._children(goal)
         # As in "young brothers wait": once good moves have failed, all the rest are needed.
         failures = int(np.count_nonzero(~hopeful & (children.effort > HARD_EFFORT)))
-        return Subgoals(list(goals), expects_all or failures >= (1 if expects_all is None else 2))
+        needs_all = expects_all or failures >= (1 if expects_all is None else 2)
+        return Subgoals(list(compress(goals, hopeful)), needs_all)
 
-    def _order(self, node: Id, fan: Fan) -> Array:
-        """A node's edges from best to worst: by UCT's means, or else in a probe's order."""
-        graph, prober = self.graph, self.job.workers.prober
-        if node not in self._orders:
-            if len(self._orders) >= REMEMBERED_ORDERS:
-                self._orders.clear()
-            if graph.statistics.edge_visits(fan).min() >= TRUSTED_VISITS:
-                ranks = graph.statistics.visits(fan.children)[1] * np.where(fan.same_player, -1, 1)
-            else:
-                [state] = graph.states(graph.load(node))
-                ranks = prober.ranks(state, graph.nodes(fan.children).key)
-            if node == self.root and (claim := graph.evidence.of(np.array([node], "i8")).get(node)):
-                ranks = np.where(graph.nodes(fan.children).key == claim.best_key, -2, ranks)
-            self._orders[node] = np.argsort(ranks)
-        return self._orders[node]
+    def _children(self, goal: Goal) -> tuple[list[Goal], Array, Array, Nodes]:
+        """From best to worst: their goals, whether each may yet pass, and whether it keeps the
+        turn."""
+        fan = self.graph.edges(self.graph.load(goal.node))
+        if goal not in self._orders:
+            self._orders[goal] = self._order(goal, fan)
+        rows, nodes = self._orders[goal]
+        children, same = self.graph.nodes(fan.children[rows]), fan.same_player[rows]
+        goals = list(map(Goal, children.id.tolist(), _thresholds(goal, fan)[rows].tolist()))
+        self._guesses.update(dict.fromkeys(goals, nodes // SHRINKING))
+        hopeful = seen_by_parent(children.low, children.high, same)[1] >= goal.threshold
+        return goals, hopeful, same, children
+
+    def _order(self, goal: Goal, fan: Fan) -> Order:
+        """By UCT's means, or else as a probe would. But work that has begun goes on."""
+        graph, node, children = self.graph, goal.node, self.graph.nodes(fan.children)
+        spent = sum(cost for other, cost in self._costs.items() if other.node == node)
+        nodes = max(2 * self._scheduler.max_nodes, 2 * spent, self._guesses.get(goal, 0))
+        if graph.statistics.edge_visits(fan).min() >= TRUSTED_VISITS:
+            ranks = graph.statistics.visits(fan.children)[1] * np.where(fan.same_player, -1, 1)
+        else:
+            [state] = graph.states(graph.load(node))
+            ranks = self.job.workers.prober.ranks(state, children.key, goal.threshold, nodes)
+        if node == self.root and (claim := graph.evidence.of(np.array([node], "i8")).get(node)):
+            ranks = np.where(children.key == claim.best_key, -2, ranks)
+        goals = map(Goal, children.id.tolist(), _thresholds(goal, fan).tolist())
+        begun = np.array([self._costs[child] for child in goals])
+        return Order(np.lexsort((ranks, -begun)), nodes)
+
+    def _survey(self) -> None:
+        """Say how far the proof has got, and forget all that is far from the lines in hand."""
+        costs, top, levels, keys = self._costs, self._goal(), [], []
+        line, goal = set[Goal](), top
+        while goal not in line and self.subgoals(goal, None):
+            line.add(goal)
+            goals, hopeful, same, children = self._children(goal)
+            if not hopeful.any():
+                break
+            spent, first = np.array([costs[child] for child in goals]), int(hopeful.argmax())
+            levels.append(Level(spent[~hopeful].tolist(), spent[hopeful].tolist(), same[first]))
+            keys.append(children.key[first])
+            goal = goals[first]
+        ended = {other: cost for other, cost in costs.items() if other.node == self.root}
+        if levels and self.root == self.job.root:
+            root = self.graph.node(self.root)
+            more = int(root.high) - top.threshold, top.threshold - 1 - int(root.low)
+            tests = OtherTests([cost for other, cost in ended.items() if other != top], *more)
+            found = Line(top.threshold, levels, np.array(keys, np.uint64), tests)
+            self.job.budget.standing = self._gauge.standing(found, self._scheduler.max_nodes)
+        self._forget(line.union(*(path[:-1] for path in self._scheduler.paths)), set(ended))
+
+    def _forget(self, inner: set[Goal], kept: set[Goal]) -> None:
+        kept = kept.union(inner, *(self._children(goal)[0] for goal in inner))
+        for known in (self._costs, self._orders, self._guesses):
+            for goal in known.keys() - kept:
+                del known[goal]
+        self._hard &= {self.root} | {goal.node for goal in kept}
+        if self._costs and self.root == self.job.root:
+            saved = [(*goal, cost) for goal, cost in self._costs.items()]
+            self.graph.metadata.set_costs(self.root, json.dumps(saved))
+            self._saved = True
 
     def record(self, goal: Goal, probed: Probed) -> bool:
         self._record(self.graph.load(goal.node), probed)

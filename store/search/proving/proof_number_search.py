@@ -13,6 +13,7 @@ from ...values import Id, Ids, seen_by_parent
 from ..job import Job
 from . import numbers
 from .numbers import ATTACKER, DEFENDER, HOPELESS, Round
+from .trusting import unsettled
 
 LEAVES_SHARE = 0.02
 MIN_LEAVES = 4
@@ -159,7 +160,7 @@ class ProofNumberSearch:
         while len(ids):
             count = job.allow(graph.wave)
             slots, ids = graph.load(ids[:count]), ids[count:]
-            done = job.expand(slots)
+            done = job.expand(slots := unsettled(job, slots, self.root))
             self._since_pass += done
             quota -= done
             if quota > len(ids):

@@ -6,6 +6,7 @@ play. So each gets a share of the time, and each uses what the other has stored.
 """
 
 import logging
+import math
 from contextlib import closing, suppress
 from time import perf_counter
 
@@ -21,8 +22,9 @@ from .forced_wins import ForcedWins
 from .proof_number_search import ProofNumberSearch
 from .root_probes import solve_by_probes
 
-NUMBERS_SHARE = 0.05
-"""In a game without loops, proof numbers get this share of one worker's time."""
+NUMBERS_SHARE, NUMBERS_PATIENCE = 0.05, 4.0
+"""In a game without loops, proof numbers get this share of one worker's time for so many seconds.
+After that their share falls, since a narrow proof is found soon or not at all."""
 
 
 class Prover:
@@ -63,12 +65,13 @@ class Prover:
                 probes.open_root(self._proof_nodes)
             while _goes_on(job, root):
                 now = perf_counter()
-                if numbers and numbers.fits and spent < NUMBERS_SHARE * (now - began):
+                if numbers and numbers.fits and spent < _numbers_seconds(now - began):
                     numbers.step(only_if_it_fits=True)
                     spent += perf_counter() - now
                 else:
                     probes.step()
                 yield
+            probes.conclude()
 
     def _with_loops(self, job: Job, root: Id) -> Steps[None]:
         numbers = ProofNumberSearch(job, root)
@@ -87,6 +90,10 @@ class Prover:
                 "work out the rest, and a larger --proof-nodes stores it.",
                 f"{self._proof_nodes:,}",
             )  # fmt: skip
+
+
+def _numbers_seconds(elapsed: float) -> float:
+    return NUMBERS_SHARE * min(elapsed, math.sqrt(elapsed * NUMBERS_PATIENCE))
 
 
 def _goes_on(job: Job, root: Id) -> bool:

@@ -8,8 +8,8 @@ import pytest
 
 from negastore.native.lanes import LANES, read, write
 from negastore.native.pointers import pointer_to
-from negastore.search.probes.alpha_beta import recent
-from negastore.search.probes.alpha_beta.recent import look_up_recent, record_recent
+from negastore.search.probes.branching import recent
+from negastore.search.probes.branching.recent import look_up_recent, record_recent
 from negastore.search.probes.table import (
     copy_entries,
     hash_of,

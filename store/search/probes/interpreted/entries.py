@@ -3,20 +3,23 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from ....rules.interface import Objects
+from ....rules.results import FACT, VALUES, Results
 from ....steps import Steps
-from ....values import Array
+from ..null_window import NEVER
 
 Entry: TypeAlias = tuple[int, int, Any, Any]
 """Low, high, the child that gave the low or else None, and whether that keeps the turn."""
 
-VALUES = 2**31
-"""The number of the table whose scores are values. The others count plies, for a threshold each."""
+# What is known of a position that is not terminal, with loops: of a defender's, and an attacker's.
+UNKNOWN: tuple[Entry, Entry] = ((2, NEVER, None, None), (-NEVER, -2, None, None))
 
-HARD_NODES = 24
-"""A result that took so many is kept when the table is emptied, and passed to other processes."""
+HARD_NODES, NEWS_NODES = 24, 128
+"""A result that took so many is kept when the table is emptied; and is passed on as news."""
 ENTRY_BYTES = 320
 """Beside its positions: its tuple, its place in a `dict` that is growing, and its share of logs."""
 KEPT_SHARE = 4
@@ -24,29 +27,31 @@ MAX_NEWS = 5000
 DROPPED_A_STEP = 50_000
 
 
-class News(NamedTuple):
-    """Hard results, in a form that another process can read."""
-
-    states: Array
-    facts: list[tuple[int, int, int]]
-    """For each: its table's number, its low and its high."""
-
-
 class Entries:
-    def __init__(self, objects: Objects, memory: int) -> None:
+    """`tables` has one for `VALUES`, and one that counts plies for each threshold."""
+
+    def __init__(self, objects: Objects, memory: int, extreme: int) -> None:
         self._memory = memory
+        self.blank: Entry = (-extreme, extreme, None, None)
         self.restart(objects)
 
     def restart(self, objects: Objects) -> None:
         self.objects = objects
         self.tables: dict[int, dict[Hashable, Entry]] = defaultdict(dict)
         self._hard: deque[tuple[int, Hashable, Entry]] = deque()
-        self._news: deque[tuple[Any, int, Entry]] = deque(maxlen=MAX_NEWS)
+        self._news: deque[tuple[Any, tuple[int, int, bool, int]]] = deque(maxlen=MAX_NEWS)
         self._bytes = 0.0
 
-    def note_hard(self, number: int, key: Hashable, position: Any, entry: Entry) -> None:
+    def note_hard(
+        self, number: int, key: Hashable, position: Any, entry: Entry, passed: bool, nodes: int
+    ) -> None:
         self._hard.append((number, key, entry))
-        self._news.append((position, number, entry))
+        if nodes >= NEWS_NODES:
+            fact = number, entry[not passed], passed, nodes.bit_length() - 1
+            self._news.append((position, fact))
+
+    def room(self, sample: Any) -> int:
+        return int(self._memory / (ENTRY_BYTES + self.objects.size(sample)) / KEPT_SHARE)
 
     def keep_within_memory(self, sample: Any) -> Steps[None]:
         # With symmetries, an entry's child is seldom the object that is that child's key.
@@ -68,18 +73,21 @@ class Entries:
             for number, key, entry in self._hard.copy():
                 self.tables[number][key] = entry
 
-    def news(self) -> News:
+    def news(self) -> Results | None:
         """The latest hard results that have not been given out yet."""
+        if not self._news:
+            return None
         found, self._news = self._news, deque(maxlen=MAX_NEWS)
-        facts = [(number, entry[0], entry[1]) for _, number, entry in found]
-        return News(self.objects.stored([position for position, *_ in found]), facts)
+        positions, facts = zip(*found, strict=True)
+        return Results(self.objects.stored(list(positions)), np.array(list(facts), FACT))
 
-    def learn(self, news: News) -> None:
+    def learn(self, news: Results) -> None:
         key_of, positions = self.objects.key, self.objects.load(news.states)
-        for position, (number, low, high) in zip(positions, news.facts, strict=True):
-            key = key_of(position) if key_of else position
-            old = self.tables[number].get(key, (low, high, None, None))
-            child, same = old[2:] if old[0] >= low else (None, None)
-            entry = (max(low, old[0]), min(high, old[1]), child, same)
-            self.tables[number][key] = entry
-            self._hard.append((number, key, entry))
+        keys = map(key_of, positions) if key_of else positions
+        for key, (number, bound, at_least, _) in zip(keys, news.facts.tolist(), strict=True):
+            blank = self.blank if number == VALUES else UNKNOWN[number > 0]
+            low, high, child, same = self.tables[number].get(key, blank)
+            if low < bound if at_least else bound < high:
+                entry = (bound, high, None, None) if at_least else (low, bound, child, same)
+                self.tables[number][key] = entry
+                self._hard.append((number, key, entry))

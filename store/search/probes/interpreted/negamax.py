@@ -11,16 +11,14 @@ from collections.abc import Hashable, Iterator
 from typing import Any, TypeAlias
 
 from ....rules.interface import Rules
+from ....rules.results import VALUES
 from ....values import INFINITY
 from ..null_window import NEVER
-from .entries import HARD_NODES, VALUES, Entries, Entry
-from .ordering import CREDIT_A_NODE, HINT, SCANNED_PLIES, Ordering
+from .entries import HARD_NODES, UNKNOWN, Entries, Entry
+from .ordering import CREDIT_A_NODE, HINT, RANKED_SIZE, SCANNED_PLIES, Ordering
 
 Call: TypeAlias = tuple[Any, Hashable, Entry, int, int]
 """A position, its key, its entry, its goal and its ply."""
-
-# What is known of a position that is not terminal, with loops: of a defender's, and an attacker's.
-UNKNOWN: tuple[Entry, Entry] = ((2, NEVER, None, None), (-NEVER, -2, None, None))
 
 
 class Negamax(ABC):
@@ -51,8 +49,8 @@ class Negamax(ABC):
 class ForValue(Negamax):
     def __init__(self, rules: Rules, entries: Entries, ordering: Ordering) -> None:
         super().__init__(rules, entries, ordering)
-        self._table = entries.tables[VALUES]
-        self._blank = (-rules.identity.extreme, rules.identity.extreme, None, None)
+        self._table, self._blank = entries.tables[VALUES], entries.blank
+        self._bounds = entries.objects.bounds
 
     def entry(self, key: Hashable, goal: int) -> Entry:
         return self._table.get(key, self._blank)
@@ -62,16 +60,22 @@ class ForValue(Negamax):
     ) -> Iterator[Call]:
         play, value, same_player, key_of = self._methods
         table, ordering, first, best = self._table, self._ordering, self.nodes, -INFINITY
+        ranked, scanned = None, 0
         if entry[0] >= goal:
             moves = ordering.known_first(position, [table])
+        elif entry[2] is not None:
+            moves = ordering.hinted(position)
+        elif ply >= SCANNED_PLIES:
+            moves = ordering.moves(position)
+        elif ordering.sizes[ply] >= RANKED_SIZE:
+            ranked, scanned = ordering.ranked(position, goal, ply)
+            moves = (option.move for option in ranked)
+        elif ordering.credits[ply] > 0:
+            moves, scanned = ordering.scanned(position, goal, ply)
         else:
-            moves = ordering.moves(position) if entry[2] is None else ordering.hinted(position)
-        if ply < SCANNED_PLIES:
-            if ordering.credits[ply] > 0 and entry[2] is None:
-                moves, scanned = ordering.scanned(position, moves, goal, ply)
-                self.nodes += scanned
-            else:
-                ordering.credits[ply] += CREDIT_A_NODE
+            moves = ordering.moves(position)
+            ordering.credits[ply] += CREDIT_A_NODE
+        self.nodes += scanned
         for move in moves:
             self.nodes += 1
             if move is HINT:
@@ -81,24 +85,28 @@ class ForValue(Negamax):
                 same = same_player and same_player(position, move, child)
             child_key, wanted = key_of(child) if key_of else child, goal if same else 1 - goal
             if (known := table.get(child_key)) is None:
-                if (result := value(child)) is None:
+                if (result := value(child)) is not None:
+                    known = table[child_key] = ordering.ending(result, child)
+                elif self._bounds is None:
                     known = self._blank
                 else:
-                    known = table[child_key] = ordering.ending(result, child)
+                    known = table[child_key] = (*self._bounds(child), None, None)
             if known[0] < wanted <= known[1]:
                 yield child, child_key, known, wanted, ply + 1
                 known = self.found
             bound = known[0] if known[0] >= wanted else known[1]
             if (bound := bound if same else -bound) > best and (best := bound) >= goal:
                 entry = (best, entry[1], child, same)
+                if ranked:
+                    ordering.history.learn(ranked, move, goal > 0)
                 break
         else:
             entry = self._failed(position, entry, best)
         self.found = table[key] = entry
         if ply < SCANNED_PLIES:
-            ordering.sizes[ply] += (self.nodes - first - ordering.sizes[ply]) / 8
+            ordering.sizes[ply] += (self.nodes - first - scanned - ordering.sizes[ply]) / 16
         if self.nodes - first >= HARD_NODES:
-            self._entries.note_hard(VALUES, key, position, entry)
+            self._entries.note_hard(VALUES, key, position, entry, best >= goal, self.nodes - first)
 
 
 class ForWin(Negamax):
@@ -151,9 +159,9 @@ class ForWin(Negamax):
             else:
                 entry = self._failed(position, entry, best)
             self.found = tables[goal < 0][key] = entry
-            if self.nodes - first >= HARD_NODES:
+            if (nodes := self.nodes - first) >= HARD_NODES:
                 number = self._win if goal < 0 else 1 - self._win
-                self._entries.note_hard(number, key, position, entry)
+                self._entries.note_hard(number, key, position, entry, best >= target, nodes)
             if not goal <= best < target:  # or else the attacker tries again, with more plies
                 return
 

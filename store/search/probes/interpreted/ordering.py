@@ -1,5 +1,6 @@
 """The order in which a search in Python tries a position's moves."""
 
+import math
 from collections.abc import Iterator
 from types import GeneratorType
 from typing import Any
@@ -7,9 +8,14 @@ from typing import Any
 import numpy as np
 
 from ....rules.interface import Rules
-from .entries import VALUES, Entries, Entry
+from ....rules.results import VALUES
+from ..ranking import MOBILITY_WEIGHT, PASSED_BEFORE, plies_ahead
+from .entries import Entries, Entry
+from .history import History, Option
 
 SCANNED_PLIES = 64
+RANKED_SIZE = 30
+"""Positions that have lately taken so many nodes are worth ranking their moves for."""
 FIRST_CREDIT, MAX_CREDIT, CREDIT_A_NODE = 100.0, 2000.0, 0.05
 
 HINT = object()
@@ -20,6 +26,7 @@ class Ordering:
     def __init__(self, rules: Rules, entries: Entries) -> None:
         self._rules, self._entries = rules, entries
         self._endings: dict[tuple[Any, type], Entry] = {}
+        self.history = History()
         self.credits = [FIRST_CREDIT] * SCANNED_PLIES
         """For each ply: what scanning has saved, less its cost."""
         self.sizes = [0.0] * (SCANNED_PLIES + 1)
@@ -48,9 +55,65 @@ class Ordering:
 
         return iter(sorted(self.moves(position), key=is_new))
 
-    def scanned(
-        self, position: Any, moves: Iterator[Any], target: int, ply: int
-    ) -> tuple[Iterator[Any], int]:
+    def ranked(
+        self, position: Any, target: int, ply: int, size: float = 0
+    ) -> tuple[list[Option], int]:
+        """Best first; or else a move that passes with no search. Also counts the moves played."""
+        game, history, options = self._entries.objects, self.history, []
+        children, side = [], target > 0
+        for place, move in enumerate(list(game.moves(position))):
+            child = game.play(position, move)
+            same = game.same_player and game.same_player(position, move, child)
+            low, high, *_ = self._known(child)
+            low, high = (low, high) if same else (-high, -low)
+            if low >= target and not size:
+                return [Option(0, place, move)], place + 1
+            if low >= target or high < target:
+                options.append(Option(math.inf if low >= target else -math.inf, place, move))
+            else:
+                children.append((place, move, child, same, low > self._entries.blank[0]))
+        plies = plies_ahead(size or self.sizes[ply], len(children))
+        for place, move, child, same, passed_before in children:
+            if game.estimate is None:
+                rank = history.rank(place, move, side)
+            else:
+                rank = history.scaled((1 if same else -1) * self._look_ahead(child, plies, -2, 2))
+            if not same and len(children) > 1:
+                rank -= MOBILITY_WEIGHT * math.log(len(list(game.moves(child))) or 1)
+            options.append(Option(rank + PASSED_BEFORE * passed_before, place, move))
+        options.sort(key=lambda option: -option.rank)
+        return options, len(options) + len(children)
+
+    def _known(self, position: Any) -> Entry:
+        game, table = self._entries.objects, self._entries.tables[VALUES]
+        if (known := table.get(key := game.key(position) if game.key else position)) is None:
+            if (result := game.value(position)) is not None:
+                known = self.ending(result, position)
+            else:
+                known = (*game.bounds(position), None, None) if game.bounds else self._entries.blank
+            table[key] = known
+        return known
+
+    def _look_ahead(self, position: Any, plies: int, alpha: float, beta: float) -> float:
+        """Alpha-beta on `estimate`, from a position that is not terminal."""
+        game = self._entries.objects
+        assert game.estimate is not None
+        if plies == 0:
+            return game.estimate(position)
+        for move in list(game.moves(position)):
+            child = game.play(position, move)
+            same = game.same_player and game.same_player(position, move, child)
+            if (result := game.value(child)) is not None:
+                value = self.ending(result, child)[0]
+                guess = (value > 0) - (value < 0) + value / self._entries.blank[1]
+            else:
+                window = (alpha, beta) if same else (-beta, -alpha)
+                guess = self._look_ahead(child, plies - 1, *window)
+            if (alpha := max(alpha, guess if same else -guess)) >= beta:
+                break
+        return alpha
+
+    def scanned(self, position: Any, target: int, ply: int) -> tuple[Iterator[Any], int]:
         """Look for a move that passes a test with no search. Also says how many that played.
 
         In tactical games this saves nearly everything, and in others it is mostly waste. So each
@@ -58,7 +121,7 @@ class Ordering:
         """
         _, play, value, same_player, _, key_of, *_ = self._entries.objects
         table, seen, spared = self._entries.tables[VALUES], [], 0
-        for move in moves:
+        for move in self.moves(position):
             seen.append(move)
             child = play(position, move)
             same = same_player and same_player(position, move, child)

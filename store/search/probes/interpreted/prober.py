@@ -11,11 +11,12 @@ import numpy as np
 from ....errors import Error
 from ....rules.checks.users import is_users, sample
 from ....rules.interface import Objects, Rules
+from ....rules.results import Results
 from ....steps import Steps
 from ....values import ONGOING, Array, Keys
 from ..endless import EndlessError
 from ..null_window import NullWindowProber, Tested, Tests
-from .entries import Entries, Entry, News
+from .entries import Entries, Entry
 from .negamax import Call, ForValue, ForWin, Negamax
 from .ordering import Ordering
 
@@ -42,7 +43,7 @@ class InterpretedProber(NullWindowProber):
     def __init__(self, rules: Rules, memory: int, *, counting: bool = False) -> None:
         super().__init__(rules, counting=counting)
         assert rules.objects is not None
-        self.entries = Entries(rules.objects, memory)
+        self.entries = Entries(rules.objects, memory, self.extreme)
         self._met: list[Any] = []
         self._ordering = Ordering(rules, self.entries)
         self._speed = _Speed()
@@ -66,16 +67,27 @@ class InterpretedProber(NullWindowProber):
         twin.entries, twin._ordering, twin._speed = self.entries, self._ordering, self._speed
         return twin
 
-    def news(self) -> News | None:
-        return news if (news := self.entries.news()).facts else None
+    @property
+    def room(self) -> int:
+        return self.entries.room(self.game.load(self.rules.parse(self.rules.start())[None])[0])
 
-    def hear(self, news: News) -> None:
+    def news(self) -> Results | None:
+        return self.entries.news()
+
+    def hear(self, news: Results) -> None:
         self.entries.learn(news)
 
-    def order(self, state: Array) -> Keys:
+    def order(self, state: Array, threshold: int = 1, nodes: int = 0) -> Keys:
         [position] = self.game.load(state[None])
         try:
-            children = [self.game.play(position, move) for move in self._ordering.moves(position)]
+            if nodes and not self.loops:
+                options, _ = self._ordering.ranked(position, threshold, 0, nodes)
+                moves = [option.move for option in options]
+            else:
+                moves = list(self._ordering.moves(position))
+            children = [self.game.play(position, move) for move in moves]
+        except (Error, MemoryError):
+            raise
         except Exception as error:
             self._refuse(error, position)
         return self.rules.identify(self.game.stored(children))[0]

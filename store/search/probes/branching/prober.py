@@ -1,22 +1,21 @@
-"""Probes of compiled games without loops, by `kernel`."""
+"""Runs `kernel`."""
 
 import itertools
 import threading
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from ....errors import GameError
 from ....evidence import Evidence, Source
-from ....rules.checks.users import sample
 from ....rules.interface import Rules
 from ....rules.kernels import branching
 from ....rules.prober import Probed, Prober, Question, most_nodes
+from ....rules.results import VALUES, Results, joined
 from ....steps import Steps
 from ....values import INFINITY, Array, Keys
+from ..compiled.prober import WinProber
 from ..growing import GrowingTable
-from ..negamax.prober import NegamaxProber
+from ..hard import Logs
 from ..table import aligned
 from . import frames, kernel, recent
 from .kernel import ALPHA, BETA, PROVEN_HIGH, PROVEN_LOW, SPENT
@@ -25,7 +24,7 @@ MEMORY_PER_RECENT = 2**22
 MAX_RECENTS = 256
 
 
-class AlphaBetaProber(Prober):
+class BranchingProber(Prober):
     """Any number of threads may probe at once, and share the table."""
 
     def __init__(self, rules: Rules, memory: int) -> None:
@@ -34,10 +33,9 @@ class AlphaBetaProber(Prober):
         assert game.max_plies is not None
         self._rules, self._memory = rules, memory
         self._extreme = rules.identity.extreme
-        self._branch = game.branch
-        capacity = branching.capacity(game.max_moves)
-        self._sizes = frames.Sizes(game.words, capacity, game.max_plies)
-        entries = 0 if self._branch is None else recent.ENTRIES
+        self._capacity = branching.capacity(game.max_moves)
+        self._stack_words = (game.max_plies + 1) * frames.frame_words(self._capacity)
+        self._logs, entries = Logs(1, game.stored, memory), recent.ENTRIES
         tables = min(max(1, memory // MEMORY_PER_RECENT), MAX_RECENTS)
         self._recents = itertools.cycle(np.zeros(entries, np.int64) for _ in range(tables))
         self._thread = threading.local()
@@ -45,8 +43,23 @@ class AlphaBetaProber(Prober):
         self._lock = threading.Lock()
 
     @cached_property
-    def counting(self) -> NegamaxProber:
-        return NegamaxProber(self._rules, self._memory, counting=True)
+    def counting(self) -> WinProber:
+        return WinProber(self._rules, self._memory)
+
+    @property
+    def room(self) -> int:
+        return self._table.room
+
+    def news(self) -> Results | None:
+        twin = self.counting.news() if "counting" in vars(self) else None
+        return joined([self._logs.news(), twin])
+
+    def hear(self, news: Results) -> None:
+        if (counted := news.facts["threshold"] != VALUES).any():
+            self.counting.hear(news)
+        news = news.where(~counted)
+        tags = self._game.fit(news.states).view(np.int64)
+        self._table.enter(tags, *news.intervals(self._extreme), news.nodes)
 
     def steps(
         self, states: Array, question: Question, max_nodes: int | None, stop: Array
@@ -60,11 +73,10 @@ class AlphaBetaProber(Prober):
         while done < len(states) and not stop[0]:
             max_nodes = self._table.grow(int(tasks[done, SPENT]), stop)
             done += self._run(stack, states[done:], tasks[done:], each, max_nodes, stop)
-        sample(self._rules, states)
         evidence = Evidence(Source.PROBE, tasks[:, PROVEN_LOW], tasks[:, PROVEN_HIGH])
         return Probed(evidence, tasks[:, SPENT].copy())
 
-    def order(self, state: Array) -> Keys:
+    def order(self, state: Array, threshold: int = 1, nodes: int = 0) -> Keys:
         states = self._game.fit(state[None])
         children = self._rules.expand(states)
         # No move reaches this target, so a test of one node lists them all and searches none.
@@ -72,7 +84,7 @@ class AlphaBetaProber(Prober):
         tasks[:, PROVEN_HIGH] = self._extreme + 1
         stack = self._stack()
         self._run(stack, states, tasks, 1, 1, np.zeros(1, np.uint8))
-        listed = frames.listed(stack, self._sizes)
+        listed = frames.listed(stack, self._capacity)
         floor = max(low for low, *_ in listed)
         merits = {
             move: (low == floor == high or high > floor, high if low == high else INFINITY, rank)
@@ -92,7 +104,7 @@ class AlphaBetaProber(Prober):
         return tasks
 
     def _stack(self) -> Array:
-        return aligned((self._sizes.plies + 1) * frames.frame_words(self._sizes), np.empty)
+        return aligned(self._stack_words, np.empty)
 
     def _recent(self) -> Array:
         """This thread's table of recent results. Threads share them only if memory is short."""
@@ -106,26 +118,10 @@ class AlphaBetaProber(Prober):
         self, stack: Array, states: Array, tasks: Array, each: int, max_nodes: int, stop: Array
     ) -> int:
         """Search on, and return the number of tasks that are finished."""
-        game = self._game
-        narrow: Any = kernel.narrow_branching if self._branch else kernel.narrow_plain
-        kernels = (None, None, None) if self._branch else (game.moves, game.play, game.value)
-        try:
-            outcome, finished = narrow(
-                self._branch, *kernels, game.params, self._sizes, *self._table.table,
-                self._recent(), stack, states, tasks, each, max_nodes, stop,
-            )  # fmt: skip
-        except Exception as error:
-            raise self._rules.blame(error, states[0]) from error
-        if outcome < 0:
-            self._blame(outcome, stack[: game.words].view(np.uint64))
-        return int(finished)
-
-    def _blame(self, fault: int, state: Array) -> None:
-        """Raise the error for a game that broke its contract in this position."""
-        rules = self._rules
-        if fault == frames.TOO_LONG:
-            raise GameError(
-                f"Play goes on in position {rules.format(state)!r} after {self._sizes.plies} "
-                "moves. Raise the game's max_plies or, if it has loops, declare them."
-            )
-        rules.refuse(state)
+        game, log = self._game, self._logs.new()
+        finished = kernel.narrow(
+            game.branch, game.params, self._capacity, *self._table.table, self._recent(), log,
+            stack, states[:, 0].astype(np.int64), tasks, each, max_nodes, stop,
+        )  # fmt: skip
+        self._logs.take(log)
+        return finished

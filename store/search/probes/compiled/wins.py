@@ -1,4 +1,4 @@
-"""Tests, compiled. `null_window` says what a test and a score are, and `interpreted` does the same.
+"""Iterative deepening for forced wins. `null_window` says what a test and a score are.
 
 A frame is opened only while what is known of its score has `low < GOAL <= high`. When it closes:
 
@@ -12,11 +12,11 @@ The last two are its tag in the table. Frames' moves lie one after another in `c
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import carray, types
+from numba import types
 
 from ....native.atomics import load
-from ....native.jit import driver, inline
-from ....native.pointers import address_of, advance, pointer_to, recast
+from ....native.jit import driver, inline, inline_view
+from ....native.pointers import advance, pointer_to, recast
 from ....rules.interface import FINISH_PLIES
 from ....rules.kernels.drivers import (
     CANONICAL,
@@ -25,38 +25,52 @@ from ....rules.kernels.drivers import (
     INTEGERS,
     MOVES,
     PLAY,
-    STATES,
     VALUE,
     WORDS,
 )
-from ....values import INFINITY, MAX_VALUE, ONGOING, Array
+from ....values import INFINITY, ONGOING, Array
+from .. import hard
 from ..null_window import NEVER
-from ..table import SHAPE, TranspositionTable, hash_of, look_up, record, work_of
+from ..table import TranspositionTable, hash_of, look_up, record, work_of
+from .calls import (
+    ASKED,
+    BOUND,
+    DONE,
+    ENDED,
+    INTERRUPTED,
+    MATRIX,
+    MAX_NODES,
+    NEEDS_CODES,
+    NEEDS_FRAMES,
+    NONSENSE,
+    SPENT,
+    TABLE,
+    THRESHOLD,
+    WORK,
+    Work,
+    codes_at,
+    copy_words,
+    is_value,
+    note_met,
+    row_at,
+)
 
 # A frame's header. It has COUNT moves from FIRST on, and tries the one at the place HINT first.
 # KILLER outlasts the frame: it is the move that last passed a test at this depth.
 GOAL, TARGET, BEST, FIRST, COUNT, HINT, TRIED, SAME, NODES, HASH, KILLER = range(11)
 HEADER = 11
 
-# The columns of a task.
-THRESHOLD, ASKED, MAX_NODES, ENDED, BOUND, SPENT = range(6)
-
-DONE, INTERRUPTED, NEEDS_FRAMES, NEEDS_CODES, NONSENSE = range(5)
-"""After NONSENSE, the first frame holds the position in or after which the game gave it."""
-
 # What trying a move finds of its child.
 KNOWN, OPEN, BAD_VALUE = range(3)
 
 HINT_BITS = 10
-"""Where scores leave room, a table's `low` ends in the place of the move that gave it."""
+"""A table's `low` ends in the place of the move that gave it."""
 
 
 class Setup(NamedTuple):
     words: int
     max_moves: int
     extreme: int
-    loops: int
-    hint_bits: int
     symmetric: int
     estimated: int
     forcing: int
@@ -80,46 +94,28 @@ class Room(NamedTuple):
     frames: Array
     codes: Array
     promises: Array
-    met: Array
-    """Gets positions at ever wider intervals, unless it has only its first row."""
 
 
-class Work(NamedTuple):
-    """A row for each test, and what ends them all."""
-
-    rows: Array
-    tasks: Array
-    children: Array
-    """Gets the child that passes a test."""
-    max_nodes: int
-    stop: Array
-
-
-_MATRIX = types.int64[:, ::1]
 SETUP = types.NamedUniTuple(types.int64, len(Setup._fields), Setup)
-TABLE = types.NamedTuple((types.int64[::1], SHAPE), TranspositionTable)
-ROOM = types.NamedTuple((_MATRIX, INTEGERS, types.float64[::1], STATES), Room)
-WORK = types.NamedTuple((STATES, _MATRIX, STATES, types.int64, types.uint8[::1]), Work)
+ROOM = types.NamedTuple((MATRIX, INTEGERS, types.float64[::1]), Room)
 
 
-@inline
+@inline_view
 def _row(frame: Any, setup: Setup) -> Any:
-    return carray(recast(advance(frame, HEADER), np.uint64), setup.words)
+    return row_at(advance(frame, HEADER), setup.words)
 
 
 @inline
-def _seen(bound: int, same: int, setup: Setup) -> int:
+def _seen(bound: int, same: int) -> int:
     """A child's score as its parent's mover sees it."""
     bound = bound if same else -bound
-    if setup.loops and -NEVER < bound < NEVER:
+    if -NEVER < bound < NEVER:
         return bound + 1 if bound > 0 else bound - 1
     return bound
 
 
 @inline
-def _ending(result: int, threshold: int, setup: Setup) -> int:
-    if not setup.loops:
-        return result
+def _ending(result: int, threshold: int) -> int:
     if threshold > 0:
         return -1 if result >= threshold else -NEVER
     return 1 if result < threshold else NEVER
@@ -127,8 +123,6 @@ def _ending(result: int, threshold: int, setup: Setup) -> int:
 
 @inline
 def _blank(goal: int, setup: Setup) -> tuple[int, int]:
-    if not setup.loops:
-        return -setup.extreme, setup.extreme
     return (-NEVER, -2) if goal < 0 else (2 + setup.forcing, NEVER)  # no win in an odd ply
 
 
@@ -136,13 +130,13 @@ def _blank(goal: int, setup: Setup) -> tuple[int, int]:
 def _recall(table: TranspositionTable, frame: Any, goal: int, setup: Setup) -> tuple[int, int]:
     """What is known of a frame's score. Sets its goal, its first target and its hint."""
     tag = advance(frame, HEADER)
-    frame[HASH] = hash_of(tag, setup.words + setup.loops)
+    frame[HASH] = hash_of(tag, setup.words + 1)
     low, high = look_up(pointer_to(table.slots), table.shape, frame[HASH], tag)
-    frame[HINT] = 0 if low == -INFINITY else low & (1 << setup.hint_bits) - 1
+    frame[HINT] = 0 if low == -INFINITY else low & (1 << HINT_BITS) - 1
     least, most = _blank(goal, setup)
     high = min(high, most)
-    frame[GOAL], frame[TARGET] = goal, high if setup.loops and goal < 0 else goal
-    return max(low >> setup.hint_bits, least), high
+    frame[GOAL], frame[TARGET] = goal, high if goal < 0 else goal
+    return max(low >> HINT_BITS, least), high
 
 
 @inline
@@ -152,14 +146,15 @@ def _place(frame: Any, turn: int) -> Any:
 
 
 @inline
-def _remember(table: TranspositionTable, frame: Any, nodes: int, setup: Setup) -> None:
+def _remember(table: TranspositionTable, frame: Any, nodes: int, log: Array, setup: Setup) -> None:
     low, high = -INFINITY, frame[BEST]
     if frame[BEST] >= frame[TARGET]:
         place = _place(frame, frame[TRIED] - 1)
-        hint = place if place < 1 << setup.hint_bits else 0
-        low, high = (frame[BEST] << setup.hint_bits) + hint, INFINITY
+        hint = place if place < 1 << HINT_BITS else 0
+        low, high = (frame[BEST] << HINT_BITS) + hint, INFINITY
     tag, work = advance(frame, HEADER), work_of(nodes - frame[NODES])
     record(pointer_to(table.slots), table.shape, frame[HASH], tag, low, high, work)
+    hard.note(log, tag, tag[setup.words], frame[BEST], high == INFINITY, nodes - frame[NODES])
 
 
 @inline
@@ -195,21 +190,12 @@ def _sort_moves(game: Game, row: Array, child: Array, codes: Array, promises: Ar
 
 
 @inline
-def _note(met: Array, row: Array) -> None:
-    """Keep a row for the sample, in a ring whose first word counts them."""
-    place = 1 + np.int64(met[0, 0]) % (len(met) - 1)
-    met[0, 0] += np.uint64(1)
-    for word in range(len(row)):
-        met[place, word] = row[word]
-
-
-@inline
 def _list_moves(game: Game, room: Room, frame: Any, child: Any, setup: Setup) -> bool:
     """False if `codes` is too short for them."""
     space = len(room.codes) - frame[FIRST]
     if space < setup.max_moves:
         return False
-    codes = carray(_from(room.codes, frame[FIRST]), space)
+    codes = codes_at(advance(pointer_to(room.codes), frame[FIRST] // 2), space)  # an even place
     if setup.forcing:
         _list_forcing(game, frame, codes, setup)
     else:
@@ -232,15 +218,13 @@ def _try_move(
     frame[TRIED], frame[SAME] = frame[TRIED] + 1, same
     threshold = frame[HEADER + setup.words] if same else 1 - frame[HEADER + setup.words]
     wanted = frame[TARGET] if same else 1 - frame[TARGET]
-    if setup.loops:
-        wanted += 1 if wanted < 0 else -1
+    wanted += 1 if wanted < 0 else -1
     low, high = _blank(wanted, setup)
     result = game.value(game.params, _row(child, setup))
     if result != ONGOING:
-        limit = min(setup.extreme, MAX_VALUE)
-        if not -limit <= result <= limit:
+        if not is_value(result, setup.extreme):
             return BAD_VALUE
-        low = high = _ending(result, threshold, setup)
+        low = high = _ending(result, threshold)
     elif low < wanted <= high:
         if setup.symmetric:
             game.canonical(game.params, _row(child, setup))
@@ -248,17 +232,18 @@ def _try_move(
         low, high = _recall(table, child, wanted, setup)
     if low < wanted <= high:
         return OPEN
-    frame[BEST] = max(frame[BEST], _seen(low if low >= wanted else high, same, setup))
+    frame[BEST] = max(frame[BEST], _seen(low if low >= wanted else high, same))
     return KNOWN
 
 
 @inline
 def _test(
-    game: Game, table: TranspositionTable, room: Room, max_nodes: int, stop: Any, setup: Setup
+    game: Game, table: TranspositionTable, room: Room, work: Work, max_nodes: int, setup: Setup
 ) -> tuple[int, int]:
     """Test the first frame. Returns how that ended, and the number of positions that it met."""
     width, codes, root = room.frames.shape[1], room.codes, pointer_to(room.frames)
-    frame, ply, nodes, next_met = root, 0, 0, 0 if len(room.met) > 1 else max_nodes + 1
+    frame, ply, nodes, next_met = root, 0, 0, 0
+    stop = recast(pointer_to(work.stop), np.uint8)
     frame[FIRST], frame[COUNT] = 0, 0
     while nodes < max_nodes and not load(stop, 0):
         child = advance(frame, width)
@@ -275,8 +260,7 @@ def _test(
             code = codes[frame[FIRST] + _place(frame, frame[TRIED])]
             found, nodes = _try_move(game, table, frame, child, code, setup), nodes + 1
             if nodes >= next_met:
-                _note(room.met, _row(child, setup))
-                next_met = nodes + 1 + 2 * nodes // len(room.met)
+                next_met = note_met(work.met, advance(child, HEADER), nodes)
             if found == BAD_VALUE:
                 return _nonsense(root, frame, setup), nodes
             if found == OPEN:
@@ -284,7 +268,7 @@ def _test(
                 frame, ply = child, ply + 1
             continue
 
-        _remember(table, frame, nodes, setup)
+        _remember(table, frame, nodes, work.hard, setup)
         if frame[BEST] >= frame[TARGET]:
             frame[KILLER] = codes[frame[FIRST] + _place(frame, frame[TRIED] - 1)]
         if frame[GOAL] <= frame[BEST] < frame[TARGET]:  # the attacker tries more plies
@@ -295,54 +279,38 @@ def _test(
         else:
             bound = frame[BEST]
             frame, ply = advance(frame, -width), ply - 1
-            frame[BEST] = max(frame[BEST], _seen(bound, frame[SAME], setup))
+            frame[BEST] = max(frame[BEST], _seen(bound, frame[SAME]))
     return INTERRUPTED, nodes
 
 
 @inline
 def _nonsense(root: Any, frame: Any, setup: Setup) -> int:
-    for word in range(setup.words):
-        root[HEADER + word] = frame[HEADER + word]
+    """Leaves the position in the first frame."""
+    copy_words(advance(root, HEADER), advance(frame, HEADER), setup.words)
     return NONSENSE
-
-
-@inline
-def _from(codes: Array, first: int) -> Any:
-    """Frames' moves start at even places, so that this can count in words."""
-    return recast(advance(pointer_to(codes), first // 2), np.int32)
-
-
-@inline
-def _bare(array: Array) -> Any:
-    """A view that counts no references, which passing a record would do at every call."""
-    return carray(address_of(array, 0), array.shape)
 
 
 _KERNELS = MOVES, PLAY, VALUE, CANONICAL, ESTIMATE, FORCING, WORDS
 
 
-@driver(types.UniTuple(types.int64, 2)(*_KERNELS, SETUP, TABLE, ROOM, WORK))
+@driver(types.UniTuple(types.int64, 2)(*_KERNELS, SETUP, TABLE, ROOM, WORK), lean=True)
 def run_tests(
     moves: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
     setup: Setup, table: TranspositionTable, room: Room, work: Work,
 ) -> tuple[int, int]:  # fmt: skip
     """Returns how the last test ended, and the number of tasks that need no more work."""
-    game = Game(moves, play, value, canonical, estimate, forcing, _bare(params))
-    table = TranspositionTable(_bare(table.slots), table.shape)
-    room = Room(_bare(room.frames), _bare(room.codes), _bare(room.promises), _bare(room.met))
+    game = Game(moves, play, value, canonical, estimate, forcing, params)
     root, left = pointer_to(room.frames), work.max_nodes
-    stop = recast(pointer_to(work.stop), np.uint8)
     for place in range(len(work.tasks)):
         task = work.tasks[place]
-        for word in range(setup.words):
-            root[HEADER + word] = work.rows[place, word]
+        copy_words(advance(root, HEADER), pointer_to(work.rows[place]), setup.words)
         if setup.symmetric:
             canonical(params, _row(root, setup))
         root[HEADER + setup.words] = task[THRESHOLD]
         task[BOUND] = _recall(table, root, task[ASKED], setup)[1]
         if task[BOUND] >= task[ASKED]:
             max_nodes = min(task[MAX_NODES] - task[SPENT], left)
-            outcome, nodes = _test(game, table, room, max_nodes, stop, setup)
+            outcome, nodes = _test(game, table, room, work, max_nodes, setup)
             task[SPENT] += nodes
             left -= nodes
             if outcome == INTERRUPTED and task[SPENT] >= task[MAX_NODES]:

@@ -16,8 +16,7 @@ from negastore.rules.identity import Identity
 from negastore.rules.kernels.adapter import CompiledRules
 from negastore.rules.kernels.game import CompiledGame
 from negastore.rules.registry import load
-from negastore.search.probes import Question, must_end
-from negastore.search.probes.alpha_beta.prober import AlphaBetaProber as Prober
+from negastore.search.probes import Question, must_end, prober_for
 from negastore.search.probes.thresholds import next_threshold
 from negastore.values import INFINITY, MAX_VALUE, ONGOING
 from tests.games.naive_stones import Naive
@@ -44,7 +43,7 @@ def solve(prober, states, budget=None, stop=None, window=(-INFINITY, INFINITY)):
 def plain(rules):
     """The same rules, to be searched with nothing but `moves`, `play` and `value`."""
     game = CompiledGame()
-    for name in ("words", "max_moves", "max_plies", "features", "params", "moves", "play", "value"):
+    for name in ("words", "max_moves", "features", "params", "moves", "play", "value", "key"):
         setattr(game, name, getattr(rules.game, name))
     return CompiledRules(game, rules.identity)
 
@@ -76,11 +75,11 @@ def test_bounds_are_sound_at_every_budget_and_exact_without_one(every):
 def assert_sound_and_exact(naive):
     states, values = solved(naive)
     for memory, rules in ((0, naive.rules()), (8 * MEGABYTE, naive.rules("off"))):
-        for prober in (Prober(rules, memory), Prober(plain(rules), memory)):
+        for prober in (prober_for(rules, memory), prober_for(plain(rules), memory)):
             for budget in (0, 1, 3, 20):
                 probed = solve(prober, states, budget)
                 assert_sound(probed, values)
-                assert probed.nodes.max() <= budget
+                assert probed.nodes.max() <= budget + rules.game.max_moves
                 assert -probed.lows.min() <= rules.identity.extreme >= probed.highs.max()
             lows, highs, _ = solve(prober, states)
             assert lows.tolist() == values.tolist() == highs.tolist(), naive
@@ -91,7 +90,9 @@ def test_a_probe_ends_once_the_value_is_outside_its_window():
     states, values = solved(naive)
     alphas = random.integers(-5, 5, len(states))
     betas = alphas + random.integers(0, 4, len(states))
-    lows, highs, _ = probed = solve(Prober(naive.rules(), MEGABYTE), states, window=(alphas, betas))
+    lows, highs, _ = probed = solve(
+        prober_for(naive.rules(), MEGABYTE), states, window=(alphas, betas)
+    )
     assert_sound(probed, values)
     assert ((lows >= betas) | (highs <= alphas) | (lows == highs)).all()
     assert (lows < highs).any()
@@ -115,8 +116,8 @@ def test_a_games_own_knowledge_changes_no_value(naive):
     empties = range(14, 24) if naive.gravity else range(9, 14)
     texts = [naive.text(naive.ending(random, empty)) for empty in empties for _ in range(6)]
     states = np.array([rules.parse(text) for text in texts])
-    expected = solve(Prober(plain(rules), 8 * MEGABYTE), states).lows
-    assert solve(Prober(rules, 8 * MEGABYTE), states).lows.tolist() == expected.tolist()
+    expected = solve(prober_for(plain(rules), 8 * MEGABYTE), states).lows
+    assert solve(prober_for(rules, 8 * MEGABYTE), states).lows.tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize(
@@ -135,7 +136,7 @@ def test_a_games_own_knowledge_changes_no_value(naive):
 )
 def test_published_values(game, text, value):
     rules = load(game)
-    lows, highs, _ = solve(Prober(rules, 64 * MEGABYTE), rules.parse(text)[None])
+    lows, highs, _ = solve(prober_for(rules, 64 * MEGABYTE), rules.parse(text)[None])
     assert lows[0] == value == highs[0]
 
 
@@ -145,7 +146,7 @@ def test_pascal_ponss_positions(name):
     rules = load("connect4:score=exact")
     rows = [line.split() for line in (DATA / "connect4" / f"Test_{name}").read_text().splitlines()]
     states = np.array([rules.parse(text) for text, _ in rows[::20]])
-    lows, highs, _ = solve(Prober(rules, 16 * MEGABYTE), states)
+    lows, highs, _ = solve(prober_for(rules, 16 * MEGABYTE), states)
     assert lows.tolist() == [int(score) for _, score in rows[::20]] == highs.tolist()
 
 
@@ -153,8 +154,11 @@ def test_pascal_ponss_positions(name):
 def test_threads_share_a_table(memory):
     rules = load("connect4:width=6,height=5,score=exact")
     states = rules.expand(rules.expand(rules.parse("3344")[None]).states).states[::3]
-    values = solve(Prober(rules, 16 * MEGABYTE), states).lows
-    for prober, budget in ((Prober(rules, memory), None), (Prober(plain(rules), memory), 40_000)):
+    values = solve(prober_for(rules, 16 * MEGABYTE), states).lows
+    for prober, budget in (
+        (prober_for(rules, memory), None),
+        (prober_for(plain(rules), memory), 40_000),
+    ):
         with ThreadPoolExecutor(4) as pool:
             for probed in pool.map(solve, [prober] * 4, [states] * 4, [budget] * 4):
                 assert_sound(probed, values)
@@ -164,8 +168,8 @@ def test_threads_share_a_table(memory):
 def test_a_failed_probe_is_not_wasted():
     rules = load("connect4:width=6,height=5")
     start = rules.parse("")[None]
-    whole = solve(Prober(rules, 16 * MEGABYTE), start).nodes[0]
-    prober = Prober(rules, 16 * MEGABYTE)
+    whole = solve(prober_for(rules, 16 * MEGABYTE), start).nodes[0]
+    prober = prober_for(rules, 16 * MEGABYTE)
     failed = solve(prober, start, whole * 3 // 4)
     assert failed.lows[0] < failed.highs[0]
     assert solve(prober, start).nodes[0] < whole // 2
@@ -173,7 +177,7 @@ def test_a_failed_probe_is_not_wasted():
 
 def test_stop_ends_a_probe_that_would_never_finish():
     rules, stop = load("connect4:width=9,height=6"), np.zeros(1, np.uint8)
-    prober, start = Prober(rules, MEGABYTE), rules.parse("")[None]
+    prober, start = prober_for(rules, MEGABYTE), rules.parse("")[None]
     solve(prober, start, 1)
     threading.Timer(0.05, stop.fill, [1]).start()
     lows, highs, _ = solve(prober, start, stop=stop)
@@ -183,10 +187,10 @@ def test_stop_ends_a_probe_that_would_never_finish():
 def test_the_table_starts_small_and_grows_within_its_memory(trusting):
     rules, memory = plain(load("connect4")), 12 * MEGABYTE
     start = load("connect4").parse("")[None]
-    solve(Prober(rules, memory), start, 1_500_000)  # Compiling takes memory too.
+    solve(prober_for(rules, memory), start, 1_500_000)  # Compiling takes memory too.
     tracemalloc.start()
     try:
-        prober = Prober(rules, memory)
+        prober = prober_for(rules, memory)
         solve(prober, start, 1_000)
         assert tracemalloc.get_traced_memory()[1] < memory // 4
         solve(prober, start, 1_500_000)
@@ -209,7 +213,7 @@ def test_the_table_starts_small_and_grows_within_its_memory(trusting):
 def test_order_lists_every_child_and_the_best_first(game, text, first):
     rules = load(game)
     state = rules.parse(text)
-    keys = Prober(rules, MEGABYTE).order(state)
+    keys = prober_for(rules, MEGABYTE).order(state)
     assert sorted(keys) == sorted(rules.expand(state[None]).keys)
     assert keys[0] == rules.identify(rules.parse(f"{text} {first}")[None])[0][0]
 
@@ -297,7 +301,7 @@ def test_a_users_game_with_extra_turns(max_value, words):
     states = np.zeros((len(inner), words + 1), np.uint64)
     states[:, words - 1] = inner
     expected = np.array(values)[inner]
-    prober = Prober(graph_rules(nodes, max_value, words), MEGABYTE)
+    prober = prober_for(graph_rules(nodes, max_value, words), MEGABYTE)
     assert_sound(solve(prober, states, 5), expected)
     lows, highs, _ = solve(prober, states)
     assert lows.tolist() == expected.tolist() == highs.tolist()
@@ -308,16 +312,16 @@ def test_a_users_game_with_extra_turns(max_value, words):
     [
         ([[1], []], "Position '1' has neither moves nor a value"),
         ([[1], [2], 5], "value 5 of position '2'"),
-        ([[1], [0]], "after 3 moves. Raise the game's max_plies"),
+        ([[1], [0]], "Play goes on for ever"),
     ],
 )
 def test_a_broken_game_gives_an_error_and_no_bound(nodes, message):
-    prober = Prober(graph_rules(nodes, 1, max_plies=3), MEGABYTE)
+    prober = prober_for(graph_rules(nodes, 1, max_plies=3), MEGABYTE)
     with pytest.raises(GameError, match=message):
         solve(prober, np.zeros((1, 1), np.uint64))
 
 
-def test_only_compiled_games_that_must_end_are_probed_by_alpha_beta():
+def test_only_compiled_games_with_max_plies_must_end():
     assert must_end(load("connect4"))
     assert not must_end(load("number"))
     assert not must_end(load("go:width=3,height=3"))

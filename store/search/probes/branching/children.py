@@ -7,7 +7,9 @@ from ....native.bits import lowest_bit_index
 from ....native.jit import inline
 from ....native.lanes import LANES, greatest, lane_bits, lane_numbers, read, where, write
 from ....rules.kernels.branching import HIGH, LOW, RANK, SAME
-from ....values import INFINITY
+from ....rules.results import VALUES
+from ....values import INFINITY, Array
+from .. import hard
 from ..table import Shape, bucket_of, hash_of, look_up, record, work_of
 from .frames import Frame, field, hashes_of, is_late, keeps_turn, queue_of, tag_of
 from .recent import look_up_recent, record_recent
@@ -22,6 +24,7 @@ class Tables(NamedTuple):
     slots: Any
     shape: Shape
     recent: Any
+    log: Array
 
 
 @inline
@@ -30,7 +33,7 @@ def _recall(tables: Tables, frame: Frame, first: int, wanted: int) -> None:
     hashes, waiting = hashes_of(frame), wanted
     while waiting:
         child = first + lowest_bit_index(waiting)
-        hashes[child] = hash_of(tag_of(frame, child), frame.sizes.words)
+        hashes[child] = hash_of(tag_of(frame, child), 1)
         prefetch(bucket_of(tables.slots, tables.shape, hashes[child]))
         waiting &= waiting - 1
     lows, highs = field(frame, LOW), field(frame, HIGH)
@@ -50,11 +53,11 @@ def sift(tables: Tables, frame: Frame, target: int) -> int:
     Else queue the children that need a search, and return the greatest high of the others.
     """
     lows, highs = field(frame, LOW), field(frame, HIGH)
-    for first in range(0, frame.sizes.capacity, LANES):
+    for first in range(0, frame.capacity, LANES):
         if lane_bits(read(lows, first) >= target):
             return int(greatest(read(lows, first)))
     best = -INFINITY
-    for first in range(0, frame.sizes.capacity, LANES):
+    for first in range(0, frame.capacity, LANES):
         wanted = read(highs, first) >= target
         if is_late(frame):
             low, high = look_up_recent(tables.recent, read(tag_of(frame, 0), first), wanted)
@@ -79,7 +82,7 @@ def take_best(frame: Frame) -> int:
     """Take the child of the greatest rank from the queue, or `NOTHING`."""
     queue = queue_of(frame)
     items = read(queue, 0)
-    for first in range(LANES, frame.sizes.capacity, LANES):
+    for first in range(LANES, frame.capacity, LANES):
         items = max(items, read(queue, first))
     item = greatest(items)
     if item == NOTHING:
@@ -99,3 +102,4 @@ def remember(tables: Tables, frame: Frame, child: int, target: int, bound: int, 
         record_recent(tables.recent, tag[0], low, high)
     else:
         record(tables.slots, tables.shape, hashes_of(frame)[child], tag, low, high, work_of(nodes))
+        hard.note(tables.log, tag, VALUES, bound, bound >= target, nodes)

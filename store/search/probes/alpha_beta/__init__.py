@@ -1,1 +1,0 @@
-"""Compiled probes that list all of a position's children first, for games of bounded length."""

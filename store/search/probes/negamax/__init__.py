@@ -1,1 +1,0 @@
-"""Compiled probes that play a move only when they try it, with or without loops."""
