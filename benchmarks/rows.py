@@ -10,7 +10,16 @@ from pathlib import Path
 
 from tests import postgres
 
-from . import chess_rows, compiler, learning, life_and_death, long_proofs, own_games, tablebases
+from . import (
+    certificates,
+    chess_rows,
+    compiler,
+    learning,
+    life_and_death,
+    long_proofs,
+    own_games,
+    tablebases,
+)
 from .bench import Bench, Figure, Row, connect4, expect
 from .processes import Measured, median, peer
 
@@ -239,5 +248,6 @@ ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, m
 INNER_ROWS = _by_name(own_games.checks, compiler.compiled_proofs, compiler.compiled_tablebases,
                       compiler.compiling_classes, compiler.compiled_tree,
                       long_proofs.othello, long_proofs.domineering, long_proofs.kills,
-                      long_proofs.estimates)  # fmt: skip
+                      long_proofs.estimates,
+                      certificates.certificates, certificates.certifying)  # fmt: skip
 """These time parts of the checkout's own code, which a release may not have."""

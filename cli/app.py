@@ -8,7 +8,7 @@ import typer
 
 import negastore
 
-from . import asking, options, playing, searching, serving, signals, tsumego, upkeep
+from . import asking, certifying, options, playing, searching, serving, signals, tsumego, upkeep
 from .output import hide_passwords, warn
 
 FAILURE, BAD_INPUT = 1, 2
@@ -31,6 +31,8 @@ COMMANDS = (
     asking.status,
     asking.sql,
     upkeep.verify,
+    certifying.certify,
+    certifying.checker,
     upkeep.export,
     upkeep.copy,
     upkeep.merge,

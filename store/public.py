@@ -3,6 +3,7 @@
 from .api.batch import Batch
 from .api.results import (
     BadRow,
+    Certificate,
     Line,
     LoggedBatch,
     LoggedRun,
@@ -27,6 +28,7 @@ from .errors import (
     StorageError,
 )
 from .go_problems import FirstMove, Framing, Solution, tsumego
+from .proof.certificate.file import checker
 from .rules.compiled.decorator import compiled
 from .rules.kernels.game import CompiledGame
 from .rules.listing import catalog
@@ -41,6 +43,7 @@ __all__ = [
     "BadRow",
     "Batch",
     "BusyError",
+    "Certificate",
     "CollisionError",
     "CompiledGame",
     "ContradictionError",
@@ -66,6 +69,7 @@ __all__ = [
     "Tablebase",
     "Verification",
     "catalog",
+    "checker",
     "compiled",
     "copy",
     "merge",

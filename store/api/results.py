@@ -262,6 +262,21 @@ class Status(Result):
 
 
 @dataclass(frozen=True)
+class Certificate(Result):
+    """What `certify` wrote. If the run was stopped, `file`, `positions` and `bytes` are None."""
+
+    file: str | None
+    value: int | None
+    positions: int | None
+    """How many the checker visits."""
+    bytes: int | None
+    trusts: list[str]
+    game: str
+    """The plain class to check it with, as `FILE.py:Class`."""
+    run: Run
+
+
+@dataclass(frozen=True)
 class Verification(Result):
     ok: bool
     nodes: int

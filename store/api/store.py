@@ -1,7 +1,7 @@
 """An open store: all that a `Reader` does, and the calls that write."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self
@@ -18,7 +18,7 @@ from .keys import Key, checked_key
 from .notebook import drawable
 from .parsing import Answered, Given, Positions
 from .reader import Reader
-from .results import Position, ProgressCallback
+from .results import Certificate, Position, ProgressCallback
 from .writer import Writer
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ class Store(Reader):
     ) -> None:
         super().__init__(location, game, may_be_new=not readonly, same_rules=same_rules)
         self._readonly = readonly
+        self._game_file = game if isinstance(game, str | os.PathLike) else None
         self._failed: Statements | None = None
         """The latest of a caller's batches, unless it is known to have landed."""
         self._writer = Writer(location, self._identity, self._record, same_rules=same_rules)
@@ -165,6 +166,33 @@ class Store(Reader):
         asked = [self._ask(position)]
         chosen = strategies.uct(playouts, seed, exploration, evaluator, restart=restart)
         return self._run(chosen, asked, limits, progress)[0]
+
+    def certify(
+        self,
+        file: str | os.PathLike[str],
+        position: Given = None,
+        *,
+        trust: Iterable[str] = (),
+        max_time: float | str | None = None,
+        max_batches: int | None = None,
+        batch_size: int | None = None,
+        memory: int | str | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Certificate:
+        """Solve a position, and write a proof of its value for `checker` to check.
+
+        `trust` may name `symmetries` and `bounds`. A run that is stopped writes no file.
+        """
+        from .certifying import certify
+
+        limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
+        asked, inputs = self._ask(position), (self._location.path, self._game_file)
+        return certify(
+            self._rules, asked, file, inputs, trust,
+            lambda strategy: self._run(strategy, [asked], limits, progress)[0],
+        )  # fmt: skip
 
     def _run(
         self, strategy: "Strategy", asked: list[Asked], limits: Limits,

@@ -40,7 +40,7 @@ class Probes(NamedTuple):
         if not true.all():
             if self.max_nodes is not None:
                 raise TooHardError
-            raise self._contradiction(states[true.argmin()], f"a new probe refutes {what}")
+            raise self.contradiction(states[true.argmin()], f"a new probe refutes {what}")
 
     def choose(
         self, claims: Array, moves: Moves, below: Array, *, endings_first: bool = True
@@ -62,7 +62,7 @@ class Probes(NamedTuple):
                 self.take_first(moves.states, below, moves.rows, rows, chosen)
         if (lacking := holds & (chosen < 0)).any():
             state = moves.parents[lacking.argmax()]
-            raise self._contradiction(state, "a probe's move is none of its node's")
+            raise self.contradiction(state, "a probe's move is none of its node's")
         needed: Array = ~holds[moves.rows]
         needed[chosen[holds]] = True
         return needed
@@ -79,7 +79,7 @@ class Probes(NamedTuple):
             rows = rows[(chosen[parents[rows]] < 0) & (nodes >= max_nodes)]
             max_nodes *= GROWTH
 
-    def _contradiction(self, state: Array, what: str) -> Error:
+    def contradiction(self, state: Array, what: str) -> Error:
         cure = "negastore verify --deep"
         if not is_users(self.rules):
             return self.damage(f"{what}. Run `{cure}`")

@@ -66,32 +66,59 @@ It may lower the plies of the children's claims, in place.
 """
 
 
-def walk(
-    claims: Array, guide: Guide, choose: Choose, follow: Callable[[Array], Array] = lambda c: c
-) -> Iterator[Step]:
-    """Depth first, a wave at a time. `follow` is given each wave's claims, and keeps some of them.
+class Agenda(ABC):
+    """The claims that a walk has yet to take.
 
     A claim is met once, and again only with fewer plies, so that plies always count down along the
-    moves that were chosen last. Claims on terminal children end there.
+    moves that were chosen last.
     """
-    todo, fewest = claims, dict[tuple[int, int], int]()
-    while len(todo):
-        count = guide.wave()
-        claims, todo = _fresh(todo[-count:], fewest), todo[:-count]
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def put(self, claims: Array, states: Array) -> None: ...
+
+    @abstractmethod
+    def take(self, count: int) -> Array:
+        """At most so many, and perhaps none."""
+
+
+class _DepthFirst(Agenda):
+    def __init__(self, claims: Array) -> None:
+        self._todo, self._fewest = claims, dict[tuple[int, int], int]()
+
+    def __len__(self) -> int:
+        return len(self._todo)
+
+    def put(self, claims: Array, states: Array) -> None:
+        self._todo = np.concatenate([self._todo, claims])
+
+    def take(self, count: int) -> Array:
+        claims, self._todo = self._todo[-count:], self._todo[:-count]
+        claims, kept = claims[np.argsort(claims["within"], kind="stable")], []
+        within = claims["within"].tolist()
+        for row, (name, plies) in enumerate(zip(names(claims), within, strict=True)):
+            if plies < self._fewest.get(name, plies + 1):
+                self._fewest[name] = plies
+                kept.append(row)
+        return claims[kept]
+
+
+def walk(
+    start: Array | Agenda, guide: Guide, choose: Choose,
+    follow: Callable[[Array], Array] = lambda c: c,
+) -> Iterator[Step]:  # fmt: skip
+    """A wave at a time, and depth first if it starts from claims. Those on terminal children end
+    there. `follow` is given each wave's claims, and keeps some of them."""
+    agenda = start if isinstance(start, Agenda) else _DepthFirst(start)
+    while len(agenda):
+        claims = agenda.take(guide.wave())
         if len(claims) and len(claims := follow(claims)):
             moves = guide.moves(claims["node"])
             below = handed_down(claims[moves.rows], moves.nodes, moves.same_player)
             needed = np.flatnonzero(choose(claims, moves, below))
             going = needed[moves.values(needed) == ONGOING]
             guide.keep(moves, going)
-            todo = np.concatenate([todo, below[going]])
+            agenda.put(below[going], moves.states[going])
             yield Step(claims, moves, needed, below[needed])
-
-
-def _fresh(claims: Array, fewest: dict[tuple[int, int], int]) -> Array:
-    claims, kept = claims[np.argsort(claims["within"], kind="stable")], []
-    for row, (name, plies) in enumerate(zip(names(claims), claims["within"].tolist(), strict=True)):
-        if plies < fewest.get(name, plies + 1):
-            fewest[name] = plies
-            kept.append(row)
-    return claims[kept]

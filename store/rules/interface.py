@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import GameError
 from ..values import ONGOING, Array, states_to_bytes, widen
+from .example import Example
 from .identity import Identity
 from .seeded import SplitMix
 from .user_code import failure
@@ -295,6 +296,10 @@ class Rules(ABC):
     def as_objects(self, states: Array) -> Sequence[Any] | Array:
         """The positions as users' code works with them, each a new object; by default as text."""
         return [self.format(state) for state in states]
+
+    def example(self) -> Example | None:
+        """For a built-in game that has a plain class to check certificates on."""
+        return None
 
     def text_of(self, position: object) -> str | None:
         """The text of one of the game's own objects, or None for anything else.

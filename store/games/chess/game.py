@@ -11,6 +11,7 @@ import numpy as np
 from ...errors import InputError, require
 from ...rules import options
 from ...rules.clock import Clock
+from ...rules.example import Example
 from ...rules.identity import Identity
 from ...rules.interface import Kernels, Outcome, Rules, Successor, Tiers
 from ...rules.kernels.adapter import CompiledRules
@@ -98,6 +99,12 @@ class Chess(TunedGame):
 
     def _objects(self, states: Array) -> list["chess.Board"]:
         return [board_of(state) for state in states]
+
+    def _example(self) -> Example:
+        def positions(states: Array) -> list[str]:
+            return [fen_of(state).removesuffix(" 0 1") for state in states]
+
+        return Example("plain_chess.py:Chess", {}, positions)
 
     def _interpret_value(self, state: Array) -> int:
         board = board_of(state)

@@ -3,9 +3,11 @@
 import numpy as np
 
 from ...errors import InputError
+from ...rules.example import Example
 from ...rules.interface import Kernel
 from ...rules.kernels.game import lazy_kernels
 from ...values import Array
+from ..grids import grid_example
 from ..mnk.stones import Stones, StonesGame, checked_size
 from . import layout
 from .lists import ScoredLists
@@ -34,7 +36,7 @@ class Connect4(StonesGame):
         if score not in SCORES:
             raise InputError(f"The option score must be wdl or exact, not {score!r}.")
         super().__init__(width, height, LINE, symmetry)
-        exact = score == "exact"
+        self._score, exact = score, score == "exact"
         per_word = layout.columns_per_word(width, height)
         self._word_bits = per_word * (height + 1)
         self._bottom = layout.rows_mask(width, height, [0])
@@ -113,6 +115,10 @@ class Connect4(StonesGame):
         boards: Array = taken * (2 * (above & 1) - 1).astype(np.int8)
         boards[taken.sum(axis=(1, 2)) % 2 == 1] *= -1
         return boards
+
+    def _example(self) -> Example:
+        options = {"width": self._width, "height": self._height, "score": self._score}
+        return grid_example("plain_connect4.py:Connect4", options, self._grids, gravity=True)
 
     def _column_mask(self, column: int) -> int:
         return self._point(column + 1, 0) - self._point(column, 0)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ...rules.example import Example
 from ...rules.kernels.images import image_counts
 from ...values import ONGOING, Array, widen
+from ..grids import grid_example, letters
 from ..mnk.layout import symmetries
 from . import kernels, notation
 from .kernels import BLACK, FINAL_PASSES, FLAGS, STATE_WORDS, WHITE, pack_flags, unpack_flags
@@ -38,7 +40,7 @@ class Go(OnGoBoard):
                 f"The komi must be a whole or half number between -{MAX_POINTS} and {MAX_POINTS}, "
                 f"such as 7.5, not {komi}."
             )
-        self.width, self.height = width, height
+        self.width, self.height, self._komi = width, height, komi
         self.columns, self.rows, area = range(width), range(height), width * height
         self.names = {
             at: notation.point_name(at % width, at // width, height) for at in range(area)
@@ -149,6 +151,19 @@ class Go(OnGoBoard):
         boards: Array = stones(BLACK).view("i1") - stones(WHITE).view("i1")
         boards[[bool(unpack_flags(state)[0]) for state in states]] *= -1
         return boards.reshape(len(states), self.height, self.width)
+
+    def _example(self) -> Example:
+        options = {"width": self.width, "height": self.height, "komi": self._komi}
+        return grid_example("plain_go.py:Go", options, self._grids, gravity=False)
+
+    def _grids(self, states: Array) -> tuple[Array, Array]:
+        """See `grids`. A ko ban is a star, and the tail has the mover and the passes."""
+        white, passes, ko = np.array(list(map(unpack_flags, states))).T
+        boards = self._objects(states).reshape(len(states), -1)
+        boards[white == 1] *= -1
+        boards[ko != NO_KO, ko[ko != NO_KO]] = 2
+        tails = np.column_stack([letters(COLOURS, white), letters("012", passes)])
+        return letters(".x*o", boards).reshape(-1, self.height, self.width), tails
 
     def board(self, state: Array) -> dict[str, Any]:
         return self._board(self._rows(state), COLOURS[unpack_flags(state)[0]])

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...native.jit import kernel
+from ...rules.example import Example
 from ...rules.identity import Identity
 from ...rules.interface import PLAYOUT_PLIES, Expansion, Objects, Rules
 from ...rules.kernels.drivers import roll
@@ -113,6 +114,11 @@ class GraphRules(Rules):
 
     def format(self, state: Array) -> str:
         return self._names[int(state[0]) - 1]
+
+    def example(self) -> Example:
+        return Example(
+            "plain_graph.py:Graph", vars(self.game), lambda states: list(map(self.format, states))
+        )
 
     def move_name(self, move: int) -> str:
         return self._names[move]

@@ -6,9 +6,11 @@ from string import ascii_lowercase
 import numpy as np
 
 from ...errors import InputError
+from ...rules.example import Example
 from ...rules.interface import Kernel
 from ...rules.kernels.game import lazy_kernels
 from ...values import Array
+from ..grids import grid_example
 from . import layout
 from .stones import Stones, StonesGame, checked_size
 
@@ -77,6 +79,10 @@ class Mnk(StonesGame):
         boards: Array = stones[:, 0] - stones[:, 1]
         boards[bits.sum(axis=1) % 2 == 1] *= -1
         return boards
+
+    def _example(self) -> Example:
+        options = {"m": self._width, "n": self._height, "k": self._line}
+        return grid_example("plain_mnk.py:Mnk", options, self._grids, gravity=False)
 
     def _split(self, text: str) -> list[str]:
         return super()._split(re.sub(r"(?<=[0-9])(?=[A-Za-z])", " ", text))

@@ -6,10 +6,13 @@ This is their text and, for queries, their rules in plain Python. None of it nee
 from abc import abstractmethod
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...errors import InputError
 from ...rules.interface import Tiers
 from ...rules.kernels.game import TunedGame
 from ...values import ONGOING, Array
+from ..grids import letters
 
 PLAYERS = "xo"
 EMPTY = "."
@@ -238,6 +241,13 @@ class StonesGame(TunedGame):
     def format(self, state: Array) -> str:
         stones = self._unpack(state)
         return f"{'/'.join(self._rows(stones))} {PLAYERS[stones.mover]}"
+
+    def _grids(self, states: Array) -> tuple[Array, Array]:
+        """See `grids`. The text is that of `format`."""
+        boards = np.asarray(self._objects(states))
+        movers = np.count_nonzero(boards, axis=(1, 2))[:, None] % 2
+        boards[movers[:, 0] == 1] *= -1
+        return letters(EMPTY + PLAYERS, boards), letters(PLAYERS, movers)
 
     def after(self, text: str, move: int, child: Array) -> str:
         if _is_board(text):

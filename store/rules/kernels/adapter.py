@@ -10,6 +10,7 @@ from ...errors import FalseRulesError, GameError
 from ...values import ONGOING, Array, widen
 from .. import boards
 from ..checks.users import is_users
+from ..example import Example
 from ..identity import Identity
 from ..interface import Expansion, Kernels, Rules, Successor, Tiers
 from ..zobrist import zobrist_table
@@ -146,6 +147,9 @@ class CompiledRules(Rules):
 
     def as_objects(self, states: Array) -> Sequence[Any] | Array:
         return self.game._objects(self.fit(states))
+
+    def example(self) -> Example | None:
+        return self.game._example()
 
     def successors(self, state: Array, text: str) -> list[Successor]:
         if game := self._interpreter(self.game.max_moves):

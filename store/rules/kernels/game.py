@@ -9,6 +9,7 @@ import numpy as np
 
 from ...values import Array
 from ..boards import KINDS
+from ..example import Example
 from ..interface import Kernel, Tiers
 
 
@@ -75,6 +76,9 @@ class CompiledGame:
 
     def board(self, state: Array) -> dict[str, Any] | None:
         """The position as data for the explorer to draw, if it is of a kind that it knows."""
+        return None
+
+    def _example(self) -> Example | None:
         return None
 
     def _objects(self, states: Array) -> Sequence[Any] | Array:
