@@ -62,6 +62,7 @@ class ScratchStore:
     def solve(
         self, goal: Goal, asked: list[Asked], limits: Limits, progress: ProgressCallback
     ) -> list[Position]:
+        self._writer.compile(self._rules, asked, limits, progress)
         return self.search(strategies.solving(self._rules, goal), asked, limits, progress)
 
     def search(

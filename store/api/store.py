@@ -135,6 +135,7 @@ class Store(Reader):
     ) -> list[Position]:
         from ..search import strategies
 
+        self._writer.compile(self._rules, asked, limits, progress)
         return self._run(strategies.solving(self._rules, goal), asked, limits, progress)
 
     def uct(

@@ -91,6 +91,20 @@ class Writer:
         done = budget.expanded, budget.batches, round(budget.seconds, 3)
         return Run(stopped, *done, budget.seconds_left, budget.standing.note)
 
+    def compile(
+        self, rules: Rules, asked: list[Asked], limits: Limits, progress: ProgressCallback | None
+    ) -> None:
+        """A strategy hangs on whether a class compiles. This finds out, and tells the watcher."""
+        from ..search.compiling import reporting_compilation
+
+        check_callback(progress)
+        budget = Budget(
+            limits, self._identity.extreme, lambda b: goes_on(progress, _seen(b, asked))
+        )
+        budget.roots = len(asked)
+        with reporting_compilation(budget):
+            _ = rules.compiled
+
     def _new_engine(self, rules: Rules) -> "Engine":
         from ..search.engine import Engine
         from ..verify.against_rules import check_sample

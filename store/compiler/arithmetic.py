@@ -29,6 +29,8 @@ from .types import (
 )  # fmt: skip
 
 EXACT = 2**53
+MOST_BITS = 192
+"""With the sign, so that there is room to work on 128."""
 COMPARISONS = {op.eq: "eq", op.ne: "ne", op.lt: "slt", op.le: "sle", op.gt: "sgt", op.ge: "sge"}
 _OF_FLOATS = {op.eq: "oeq", op.ne: "une", op.lt: "olt", op.le: "ole", op.gt: "ogt", op.ge: "oge"}
 _NAMES = {op.add: "add", op.sub: "sub", op.mul: "mul", op.and_: "and", op.or_: "or", op.xor: "xor"}
@@ -140,9 +142,9 @@ def _compare_floats(e: Emitter, operation: Any, a: Value, b: Value) -> str:
         return rounded
 
     def as_ints() -> Value:
-        same = e.op(f"call i192 @to_int(double {x})")
-        pair = [in_slot(e, one, "i192") if one is exact else same for one in (a, b)]
-        return boolean(e, e.op(f"icmp {COMPARISONS[operation]} i192 {pair[0]}, {pair[1]}"))
+        same = e.op(f"call i256 @to_int(double {x})")
+        pair = [in_slot(e, one, "i256") if one is exact else same for one in (a, b)]
+        return boolean(e, e.op(f"icmp {COMPARISONS[operation]} i256 {pair[0]}, {pair[1]}"))
 
     large = e.op(f"fcmp oge double {e.op(f'call double @llvm.fabs.f64(double {x})')}, {EXACT}.0")
     tied = e.both(large, e.op(f"fcmp oeq double {x}, {y}"))
@@ -159,18 +161,18 @@ def to_float(e: Emitter, a: Value) -> str:
     _check_size(a)
     if a.type.size == 8:
         return e.op(f"sitofp i64 {a.slots[0]} to double")
-    return e.op(f"call double @to_float(i128 {a.slots[0]})")
+    return e.op(f"call double @to_float{_bits(a)}({a.type.slots[0]} {a.slots[0]})")
 
 
 def to_int(e: Emitter, a: Value) -> Value:
     if isinstance(a.type, Int):
         return integer(int, a.type.low, a.type.high, a.slots[0])
-    [x], bits = a.slots, 128 if e.wide else 64
+    [x], bits = a.slots, e.bits
     size = e.op(f"call double @llvm.fabs.f64(double {x})")
     e.require(e.op(f"fcmp one double {size}, 0x7FF0000000000000"))
     e.require(e.op(f"fcmp olt double {size}, {2 ** (bits - 1)}.0"), _overflow(bits))
-    if e.wide:
-        found = e.op(f"trunc i192 {e.op(f'call i192 @to_int(double {x})')} to i128")
+    if bits > 64:
+        found = e.op(f"trunc i256 {e.op(f'call i256 @to_int(double {x})')} to i{bits}")
     else:
         found = e.op(f"fptosi double {x} to i64")
     return Value(Int(int, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1), found)
@@ -195,12 +197,12 @@ def _wrap(e: Emitter, cls: Any, found: str, slot: str) -> Value:
 
 
 def _overflow(bits: int) -> Cause:
-    return Cause.NARROW if bits == 64 else Cause.OVERFLOW
+    return Cause.NARROW if bits < MOST_BITS else Cause.OVERFLOW
 
 
 def _check_size(*values: Value) -> None:
-    if _bits(*values) > 128:
-        raise Refusal("An int has more than 128 bits. Split it into two, or use a tuple.")
+    if _bits(*values) > MOST_BITS:
+        raise Refusal("An int has more than 191 bits. Split it into two, or use a tuple.")
 
 
 def binary(e: Emitter, operation: Any, left: Value, right: Value) -> Value | None:
@@ -255,7 +257,7 @@ def _of_numpy(e: Emitter, operation: Any, cls: Any, a: Value, b: Value) -> Value
     if operation in (op.floordiv, op.mod):
 
         def divided() -> Value:
-            with e.within(wide=True):
+            with e.within(bits=128):
                 return wrapped(e, cls, number(e, _divided(e, operation, a, b)) or a)
 
         return flow.branch(e, nonzero(e, b), divided, lambda: const(cls(0)))
@@ -290,17 +292,17 @@ def _range(operation: Any, a: Int, b: Int) -> tuple[int, int]:
 def _of_ints(e: Emitter, operation: Any, cls: Any, a: Value, b: Value) -> Value | None:
     if operation not in _BITWISE:
         _check_size(a, b)
-    allowed = max(_bits(a, b), 128 if e.wide else 64)
+    allowed = max(_bits(a, b), e.bits)
     if operation in (op.floordiv, op.mod):
         return _divided(e, operation, a, b)
     if operation in (op.lshift, op.rshift):
         e.require(compare(e, op.ge, b, whole(0)))
         amount = extreme(
-            e, min, Value(Int(int, max(b.type.low, 0), b.type.high), *b.slots), whole(128)
+            e, min, Value(Int(int, max(b.type.low, 0), b.type.high), *b.slots), whole(MOST_BITS)
         )
         if operation is op.rshift:
             return _shifted_right(e, int, a, amount)
-        return _shifted_left(e, a, amount, max(_bits(a), 128 if e.wide else 64))
+        return _shifted_left(e, a, amount, max(_bits(a), e.bits))
     if operation is op.pow:
         return None
     low, high = _range(operation, a.type, b.type)
@@ -310,10 +312,11 @@ def _of_ints(e: Emitter, operation: Any, cls: Any, a: Value, b: Value) -> Value 
     if needed <= allowed:
         exact = "" if operation in _BITWISE else " nsw"
         return _made(e, cls, low, high, e.op(f"{name}{exact} {slot} {x}, {y}"), slot)
-    if operation is op.mul and allowed == 128:
-        product = e.op(f"mul i256 {in_slot(e, a, 'i256')}, {in_slot(e, b, 'i256')}")
-        found = resized(e, product, "i256", slot)
-        fits = e.op(f"icmp eq i256 {product}, {resized(e, found, slot, 'i256')}")
+    if operation is op.mul and allowed > 64:
+        double = f"i{2 * allowed}"
+        product = e.op(f"mul {double} {in_slot(e, a, double)}, {in_slot(e, b, double)}")
+        found = resized(e, product, double, slot)
+        fits = e.op(f"icmp eq {double} {product}, {resized(e, found, slot, double)}")
     else:
         pair = f"{{{slot},i1}}"
         both = e.op(f"call {pair} @llvm.s{name}.with.overflow.{slot}({slot} {x}, {slot} {y})")
@@ -362,11 +365,12 @@ def _divided(e: Emitter, operation: Any, a: Value, b: Value) -> Value:
         return _of_ints(e, op.and_, int, a, whole(q.low - 1)) or a
     divisors = [d for d in (q.low, -1, 1, q.high) if d and q.low <= d <= q.high]
     quotients = [n // d for n in (p.low, p.high) for d in divisors]
-    bits = min(max(_bits(a, b), width(min(quotients), max(quotients))), 128)
+    allowed = max(_bits(a, b), e.bits)
+    bits = min(max(_bits(a, b), width(min(quotients), max(quotients))), max(allowed, 128))
     slot, plain = f"i{bits}", p.low >= 0 and q.low >= 0
     x, y = in_slot(e, a, slot), in_slot(e, b, slot)
-    if bits == 128:
-        quotient = e.op(f"call i128 @divide(i128 {x}, i128 {y})")
+    if bits > 64:
+        quotient = e.op(f"call {slot} @divide{bits}({slot} {x}, {slot} {y})")
     elif plain and max(p.high, q.high) < 2**32:
         narrow = e.op(f"udiv i32 {resized(e, x, slot, 'i32')}, {resized(e, y, slot, 'i32')}")
         quotient = e.op(f"zext i32 {narrow} to i64")
@@ -381,7 +385,6 @@ def _divided(e: Emitter, operation: Any, a: Value, b: Value) -> Value:
     if operation is op.mod:
         high = max(q.high - 1, 0)
         return _made(e, int, min(q.low + 1, 0), min(high, p.high) if plain else high, rest, slot)
-    allowed = max(_bits(a, b), 128 if e.wide else 64)
     least = whole(-(2 ** (allowed - 1)))
     beyond = e.both(compare(e, op.eq, a, least), compare(e, op.eq, b, whole(-1)))
     found = resized(e, quotient, slot, f"i{allowed}")
@@ -416,7 +419,7 @@ def unary(e: Emitter, operation: Any, value: Value) -> Value | None:
         e.stop()
     if cls is np.bool_:
         return a if operation is abs else boolean(e, e.negated(nonzero(e, a)), cls)
-    with e.within(wide=e.wide or cls is not int):
+    with e.within(bits=e.bits if cls is int else 128):
         found = _unary_int(e, operation, a)
     return found if cls is int else wrapped(e, cls, number(e, found) or a)
 

@@ -74,6 +74,11 @@ class Calls(Emitter):
             return operations.apply(self, callee, arguments, named)
         if isinstance(callee, _CACHED):
             return self.invoke(const(callee.__wrapped__), arguments, named)
+        if type(callee).__module__.startswith("numba."):
+            raise Refusal(
+                f"{getattr(callee, '__name__', 'This')}() has Numba's meaning, in which ints wrap. "
+                "Take Numba's decorator off it, and it is compiled with the class."
+            )
         if not is_foreign(callee):
             node = self.sources.find(callee)[1]
             more = [callee.__kwdefaults__[one.arg] for one in _defaulted(node.args)]
@@ -127,6 +132,7 @@ class Calls(Emitter):
     ) -> dict[str, Value]:
         takes = code.node.args
         names = [one.arg for one in takes.posonlyargs + takes.args]
+        by_place = {one.arg for one in takes.posonlyargs}
         given = dict(zip(names, arguments, strict=False))
         if takes.vararg:
             given[takes.vararg.arg] = record(tuple, arguments[len(names) :])
@@ -134,20 +140,23 @@ class Calls(Emitter):
         fallback = dict(zip(optional, defaults, strict=False))
         missing = False
         for name in names[len(arguments) :] + [one.arg for one in takes.kwonlyargs]:
-            value = named.pop(name, None) or fallback.get(name)
+            value = (None if name in by_place else named.pop(name, None)) or fallback.get(name)
             given[name], missing = value or NONE, missing or value is None
         library = LIBRARY_MARK in code.function.__globals__
-        if takes.kwarg:
-            if not library:
-                raise Refusal(f"A function that takes **{takes.kwarg.arg} does not compile.")
-            pairs = [record(tuple, [const(name), named.pop(name)]) for name in list(named)]
-            given[takes.kwarg.arg] = record(tuple, pairs)  # the library takes them as pairs
+        if takes.kwarg and not named.keys() & set(names) - by_place:
+            given[takes.kwarg.arg], named = self._keywords(named, library), {}
         if missing or named or (len(arguments) > len(names) and not takes.vararg):
             if library:
                 name = code.function.__name__.strip("_")
                 raise Refusal(f"{name}() does not compile with these arguments.")
             self.stop()
         return given
+
+    def _keywords(self, named: dict[str, Value], library: bool) -> Value:
+        """The library takes them as pairs."""
+        if library:
+            return record(tuple, [record(tuple, [const(n), value]) for n, value in named.items()])
+        return self.call(LIBRARY["**"], const(tuple(named)), record(tuple, list(named.values())))
 
     def inline(
         self, code: Code, given: dict[str, Value], consumer: Callable[[Value], None] | None = None
@@ -164,7 +173,7 @@ class Calls(Emitter):
         try:
             for name, value in given.items():
                 self.variables[scope, name] = value
-            with self.within(blind=self.blind and library):
+            with self.within(manner=self.manner if library else None):
                 flow.run(self, returned, lambda: self.run_body(code.node))
         except Refusal as refusal:
             refusal.line = refusal.line or self.line

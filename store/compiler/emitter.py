@@ -38,6 +38,8 @@ class Function:
     """The faults that it can stop with."""
     recursive: bool = False
     allocates: bool = False
+    changed: list[Any] = field(default_factory=list)
+    """The types of the lists that it changes."""
 
 
 @dataclass(eq=False)
@@ -67,8 +69,8 @@ Variables = dict[Variable, Value]
 
 
 class Emitter(ABC):
-    def __init__(self, facts: Facts, sources: Sources, faults: list[Fault], *, wide: bool) -> None:
-        self.facts, self.sources, self.faults, self.wide = facts, sources, faults, wide
+    def __init__(self, facts: Facts, sources: Sources, faults: list[Fault], *, bits: int) -> None:
+        self.facts, self.sources, self.faults, self.bits = facts, sources, faults, bits
         self.globals: dict[str, str] = {}
         self.constants: dict[Hashable, Any] = {}
         self.definitions: list[str] = []
@@ -85,8 +87,10 @@ class Emitter(ABC):
         """Those that are not unrolled, from the outermost."""
         self.once = 0
         """How many of them keep nothing that is allocated from here on."""
-        self.blind = False
-        """Whether lists are looked into only for a change whose order does not matter."""
+        self.manner: Hashable = None
+        """That of the change in hand, if the order of such changes does not matter: see `order`."""
+        self.rough = False
+        """Whether the last digits of floats may differ from Python's."""
         self.outlined: dict[Any, Any] = {}
         self.path = 0
         """Stands for the calls, and the turns of unrolled loops, that lead here."""

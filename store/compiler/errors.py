@@ -42,14 +42,15 @@ class Refusal(Exception):
 class Cause(Enum):
     ERROR = "Python raises an exception here."
     """Compiled code makes no exceptions. To learn which, make the same call in Python."""
-    NARROW = "An int needs more than 64 bits."
-    """A `wide` program goes further."""
-    OVERFLOW = "An int overflows the 128 bits that compiled code has."
+    NARROW = "An int needs more bits."
+    """A program with more `bits` goes further."""
+    OVERFLOW = "An int overflows the 192 bits that compiled code has."
     PRECISION = "Compiled code divides only ints of up to 53 bits with /. Use //, or float()."
     COMPLEX = "A power is a complex number, which compiled code lacks."
     SHAPELESS = "An array is made of an empty list, which hides its dtype or shape. Test for that."
     MEMORY = "One call has allocated more than 256 MB. Does a loop never end?"
     DEPTH = "Calls are nested more than 1,000 deep. Does the recursion never end?"
+    ORDER = "Two items of a set write to one cell, in an order that is an accident. Sort the set."
     MISFIT = "A value does not fit its layout."
 
 

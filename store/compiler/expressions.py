@@ -1,20 +1,33 @@
 """Expressions, each of which gives a `Value`."""
 
 import ast
-import builtins
 import operator as op
 from abc import abstractmethod
+from collections.abc import Callable, Hashable
 from typing import Any
 
-from . import flow, iteration, sequences, source
+from . import flow, iteration, order, sequences, source
 from .arithmetic import boolean
 from .calls import Calls
 from .emitter import Dead, Scope
 from .errors import Refusal
 from .objects import attribute, bound
 from .operations import apply, truth
+from .reads import name_in
 from .registry import LIBRARY
-from .types import BOOL, NONE, Code, Generator, Union, Unknown, Value, const, record
+from .types import (
+    BOOL,
+    NONE,
+    Choice,
+    Code,
+    Generator,
+    Union,
+    Unknown,
+    Value,
+    const,
+    parts_of,
+    record,
+)
 
 OPERATORS: dict[type, Any] = {
     ast.Add: op.add, ast.Sub: op.sub, ast.Mult: op.mul, ast.Div: op.truediv,
@@ -24,8 +37,11 @@ OPERATORS: dict[type, Any] = {
     ast.Not: op.not_, ast.Eq: op.eq, ast.NotEq: op.ne, ast.Lt: op.lt, ast.LtE: op.le,
     ast.Gt: op.gt, ast.GtE: op.ge, ast.Is: op.is_, ast.IsNot: op.is_,
 }  # fmt: skip
-_UNORDERED = "add", "discard", "remove", "update", "append", "extend", "setdefault"
+_MANNERS = dict.fromkeys(("add", "update", "append", "extend"), order.ADD) | dict.fromkeys(
+    ("discard", "remove"), order.REMOVE
+)
 _FIRST = "first iterable"
+_UNNAMED = "The names after ** are not known here. Write out the dict in the call, or name each."
 
 
 class Expressions(Calls):
@@ -110,20 +126,12 @@ class Expressions(Calls):
         return const(node.value)
 
     def _Name(self, node: ast.Name) -> Value:
-        name, function = node.id, self.scope.function
-        if scope := self.scope_of(name):
-            return flow.read(self, (scope, name))
-        if name in function.__code__.co_freevars:
-            try:
-                return const(
-                    function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
-                )
-            except ValueError:
-                self.stop()
-        for names in (function.__globals__, vars(builtins)):
-            if name in names:
-                return const(names[name])
-        return self.stop()
+        if scope := self.scope_of(node.id):
+            return flow.read(self, (scope, node.id))
+        try:
+            return const(self.sources.reads.read(name_in, self.scope.function, node.id))
+        except LookupError:
+            self.stop()
 
     def _NamedExpr(self, node: ast.NamedExpr) -> Value:
         self.assign(node.target, value := self.evaluate(node.value))
@@ -200,7 +208,7 @@ class Expressions(Calls):
                     right = (
                         self._Tuple(other) if listed else self.operand(other, const(frozenset()))
                     )
-                    with self.within(blind=self.blind or self._is_first_visit(node)):
+                    with self.within(manner=self.manner or self._visit(node, right)):
                         found = self.along(at, apply, self, op.contains, [right, left], {})
                     found = boolean(self, truth(self, found))
                 else:
@@ -216,8 +224,20 @@ class Expressions(Calls):
         flow.run(self, after, last)
         return flow.land(self, after)
 
-    def _is_first_visit(self, node: ast.Compare) -> bool:
-        return not self.scope.library and source.is_first_visit(self.scope.node, node)
+    def _visit(self, node: ast.expr, seen: Value | None = None) -> source.Visit | None:
+        """The one whose test or `add` this is."""
+        if self.scope.library or not (loops := order.shuffles(self)):
+            return None
+        if (visit := source.visits(self.scope.node).get(node)) and seen:
+            names = [(scope, name) for name in visit.names if (scope := self.scope_of(name))]
+            held = {name: self.variables[name] for name in names if name in self.variables}
+            unsteady = [
+                loop
+                for loop in loops
+                if any(v is not loop.head.get(name) or v.type.codes for name, v in held.items())
+            ]
+            order.reading(self, [seen], unsteady)
+        return visit
 
     def _IfExp(self, node: ast.IfExp) -> Value:
         then, otherwise = node.body, node.orelse
@@ -337,10 +357,47 @@ class Expressions(Calls):
             if starred and not node.keywords and not iteration.is_counted(self, items):
                 return self.call(starred, items)
             arguments += iteration.spread(self, items)
-        if not all(keyword.arg for keyword in node.keywords):
-            raise Refusal("Arguments after ** do not compile. Name each one.")
-        named = {keyword.arg or "": self.evaluate(keyword.value) for keyword in node.keywords}
+        keywords = [(one, *pair) for one in node.keywords for pair in self._pairs(one)]
         if not self.scope.library:
             self.place = self.place[0], node.lineno
-        with self.within(blind=self.blind or getattr(node.func, "attr", "") in _UNORDERED):
-            return self.invoke(function, arguments, named)
+        manner: Hashable = _MANNERS.get(name := getattr(node.func, "attr", ""))
+        if manner and name != "append":
+            order.reading(self, arguments)
+        with self.within(manner=self.manner or (manner and (self._visit(node) or manner))):
+            return self._named(keywords, {}, lambda named: self.invoke(function, arguments, named))
+
+    def _pairs(self, keyword: ast.keyword) -> list[tuple[Value, Value]]:
+        """The names and the values that `name=value` or `**values` stands for."""
+        given = keyword.value
+        if keyword.arg:
+            return [(const(keyword.arg), self.evaluate(given))]
+        if isinstance(given, ast.Dict) and None not in given.keys:
+            pairs = zip(given.keys, given.values, strict=True)
+            return [(self.evaluate(key), self.evaluate(value)) for key, value in pairs if key]
+        whole = self.evaluate(given)
+        if whole.known and whole.type.cls is dict:
+            return [(const(key), const(value)) for key, value in whole.constant.items()]
+        if not hasattr(whole.type.cls, "of_keywords"):
+            raise Refusal(_UNNAMED)
+        _, values, names = parts_of(whole)
+        return list(
+            zip(map(const, names.constant), sequences.static_items(values) or [], strict=True)
+        )
+
+    def _named(
+        self, keywords: list[tuple[ast.keyword, Value, Value]], met: dict[str, Any],
+        call: Callable[[dict[str, Value]], Value],
+    ) -> Value:  # fmt: skip
+        """Emit a call for each choice of the keywords' names."""
+        if not keywords:
+            return call({name: value for name, (_, value) in met.items()})
+        (node, name, value), *rest = keywords
+        if isinstance(name.type, Choice):
+            return flow.each_option(
+                self, name, lambda one: self._named([(node, one, value), *rest], met, call)
+            )
+        if not name.known:
+            raise Refusal(_UNNAMED)
+        if not isinstance(name.constant, str) or met.get(name.constant, [node])[0] is not node:
+            self.stop()
+        return self._named(rest, met | {name.constant: (node, value)}, call)

@@ -2,8 +2,8 @@
 
 A set's order is an accident, which compiled code does not copy. So in a *shuffled* loop, a
 variable that lasts from turn to turn may only be folded into, as by `+=`; and all ways out of the
-loop must give the same constant. Anything else becomes `Unknown`, and to use it is refused. Nor may
-it look into a list that it changes.
+loop must give the same constant. Anything else becomes `Unknown`, and to use it is refused. `order`
+has the rules for lists.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -13,15 +13,15 @@ from functools import partial
 from typing import Any
 
 from .conversion import convert
-from .emitter import Block, Dead, Emitter, Scope, Variable, Variables
+from .emitter import Block, Dead, Emitter, Function, Scope, Variable, Variables
 from .errors import Refusal
 from .facts import lasting
-from .memory import column
+from .memory import address, column
 from .types import NONE, UNBOUND, Choice, Type, Union, Unknown, Value, const, parts_of
 
 ORDER = "This depends on the order of a set, which is an accident. Loop over sorted(the set)."
 _ORDERED = Value(Unknown(ORDER))
-_ASSIGNED = "assigned"
+_ASSIGNED, _LOGGED = "assigned", "logged"
 MOST_ROUNDS = 30
 
 Emit = Callable[[], Value | None]
@@ -42,11 +42,27 @@ class Loop:
     shuffled: bool
     uses: dict[Hashable, Hashable]
     """How a shuffled loop changes each variable."""
+    function: Function
+    log: str
+    """The address of its last write to a cell, and then of the last before this turn."""
+    head: Variables = field(default_factory=dict)
     settled: bool = True
     exits: set[Hashable] = field(default_factory=set)
-    changed: list[Type] = field(default_factory=list)
-    """The lists from before it that it changes, and those that it looks into."""
+    changed: list[tuple[Type, Hashable]] = field(default_factory=list)
+    """The lists from before it that it changes, each with a manner, and those it looks into."""
     seen: list[Type] = field(default_factory=list)
+
+    @property
+    def shows_order(self) -> bool:
+        manners = dict(self.changed)
+        mixed = any(manners[kind] != manner for kind, manner in self.changed)
+        return mixed or len(self.exits) + bool(manners) > 1 or any(s in manners for s in self.seen)
+
+
+def log_of(loop: Loop) -> str:
+    """If it has none yet, it is emitted again with one."""
+    loop.uses[_LOGGED], loop.settled = True, loop.settled and bool(loop.log)
+    return loop.log
 
 
 def _name(variable: Variable) -> Hashable:
@@ -262,12 +278,17 @@ def loop(e: Emitter, turn: Callable[[], None], *, shuffled: bool = False) -> Non
     undo, outer, rounds = e.checkpoint(), e.loops, 0
     unset: dict[Variable, Value] = {}
     while True:
-        state = Loop(e.fresh(), shuffled, uses)
+        if log := e.local(16) if _LOGGED in uses else "":
+            e.do(f"store ptr null, ptr {log}")
+        state = Loop(e.fresh(), shuffled, uses, e.function, log)
         e.variables |= unset
         entering, head = _enter(e, state, carried), e.new_block()
         source, variables = e.block.name, dict(e.variables)
         e.go(head)
         e.go(e.new_block())
+        state.head = variables
+        if log:
+            e.do(f"store ptr {e.op(f'load ptr, ptr {log}')}, ptr {address(e, log, 1, 8)}")
         with e.within(loops=(*outer, state)):
             try:
                 turn()
@@ -287,7 +308,7 @@ def loop(e: Emitter, turn: Callable[[], None], *, shuffled: bool = False) -> Non
             raise Refusal("The types of this loop's variables do not settle.")
         e.facts.rounds += 1
         undo()
-    if len(state.exits) + bool(state.changed) > 1 or any(s in state.changed for s in state.seen):
+    if state.shows_order:
         raise Refusal(ORDER)
 
 

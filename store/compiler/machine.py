@@ -2,64 +2,42 @@
 
 import functools
 import hashlib
-import os
 import threading
-import uuid
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
 
-_DIGEST_BYTES = 32
+from .disk import read, write
+
 _lock = threading.Lock()
 
 
 class Code:
-    """A module's `entry`, which can be called for as long as this lives."""
+    """The `entry` of some object code, which can be called for as long as this lives."""
 
-    def __init__(self, text: str, folder: Path | None = None, *, optimise: bool = True) -> None:
+    def __init__(self, code: bytes) -> None:
         with _lock:
-            name = _digest(f"{_host()} {optimise}\n{text}".encode()).hex()[:32]
-            path = folder and folder / f"{name}.o"
-            if (code := path and read(path)) is None:
-                code = _object_code(text, optimise)
-                if path:
-                    write(path, code)
             self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(False))
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
             self._engine.finalize_object()
             self.address: int = self._engine.get_function_address("entry")
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()
-
-
-def read(path: Path) -> bytes | None:
-    """What `write` wrote, unless it is missing or damaged."""
-    with suppress(OSError):
-        data = path.read_bytes()
-        if _digest(data[_DIGEST_BYTES:]) == data[:_DIGEST_BYTES]:
-            return data[_DIGEST_BYTES:]
-    return None
-
-
-def write(path: Path, data: bytes) -> None:
-    """A cache that cannot be written only costs time."""
-    partial = path.with_suffix(f".{uuid.uuid4().hex}.tmp")
-    with suppress(OSError):
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(_digest(data) + data)
-            os.replace(partial, path)
-        finally:
-            partial.unlink(missing_ok=True)
+def object_code(text: str, folder: Path | None = None, *, optimise: bool = True) -> bytes:
+    with _lock:
+        name = hashlib.sha256(f"{host()} {optimise}\n{text}".encode()).hexdigest()[:32]
+        path = folder and folder / f"{name}.o"
+        if (code := read(path) if path else None) is None:
+            code = _object_code(text, optimise)
+            if path:
+                write(path, code)
+        return code
 
 
 @functools.cache
-def _host() -> tuple[str, str, str, str]:
+def host() -> tuple[str, str, str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     features = llvm.get_host_cpu_features().flatten()
@@ -67,7 +45,7 @@ def _host() -> tuple[str, str, str, str]:
 
 
 def _machine(optimise: bool) -> Any:
-    triple, cpu, features, _ = _host()
+    triple, cpu, features, _ = host()
     target = llvm.Target.from_triple(triple)
     return target.create_target_machine(
         cpu, features, opt=2 * optimise, codemodel="jitdefault", jit=True

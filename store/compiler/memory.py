@@ -156,7 +156,8 @@ def _sequence(e: Emitter, items: Any, kind: Seq | List) -> list[str]:
         start = e.data(f"<{{{', '.join(kinds)}}}> <{{{listed}}}>")
     if isinstance(kind, Seq):
         return [start, str(len(items))]
-    return [e.data(f"{{ptr, i64, i64}} {{ptr {start}, i64 {len(items)}, i64 0}}")]
+    room = -len(e.globals)  # none, and unlike that of an equal list, which `is` tells apart
+    return [e.data(f"{{ptr, i64, i64}} {{ptr {start}, i64 {len(items)}, i64 {room}}}")]
 
 
 def rank(value: Any, kind: Type) -> int:

@@ -95,7 +95,7 @@ def attribute(e: Emitter, value: Value, name: str) -> Value:
     if isinstance(own, staticmethod | classmethod) or not (
         own is _MISSING or hasattr(own, "__get__")
     ):
-        return const(getattr(value.type.cls, name))
+        return const(e.sources.reads.attribute(value.type.cls, name))
     if name == "__class__":
         return const(python_class(kind))
     if found is _MISSING and isinstance(kind.cls, type) and not dataclasses.is_dataclass(kind.cls):

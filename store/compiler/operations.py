@@ -312,6 +312,8 @@ def _isinstance(e: Emitter, value: Value, classes: Value) -> Value | None:
         return None
     if isinstance(value.type, Choice):
         return tabulate(e, isinstance, [value, classes], {})
+    if not e.scope.library:
+        e.sources.reads.running(isinstance, (None, classes.constant))
     cls = python_class(value.type)
     if isinstance(cls, Code):
         cls = GeneratorType if isinstance(cls, Generator) else FunctionType

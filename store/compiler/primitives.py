@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, flow, iteration, memory, sequences
+from . import arithmetic, flow, iteration, memory, order, sequences
 from .conversion import opened
 from .domains import mask_in
 from .emitter import Emitter
@@ -111,6 +111,21 @@ def is_shuffled(e: Emitter, items: Value) -> Value:
 def any_order(e: Emitter) -> None:
     """Let the caller's results follow the order of a set."""
     e.scope.any_order = e.scope.returned.any_order = True
+
+
+@whole_primitive
+def unless_shuffled(e: Emitter, value: Value, classes: Value) -> None:
+    """Refuse a value that holds one of some classes, if the caller's own loop is over a set."""
+    own = any(loop.born > e.scope.number for loop in order.shuffles(e))
+    matters = own and not (e.rough and classes.constant is float)
+    if matters and order.holds(e, value.type, classes.constant):
+        raise Refusal(flow.ORDER)
+
+
+@Primitive
+def roughly(e: Emitter) -> None:
+    """Let floats be summed in the order of a set from here on."""
+    e.rough = True
 
 
 @whole_primitive

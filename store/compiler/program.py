@@ -30,15 +30,15 @@ class Entry(NamedTuple):
     parameters: tuple[Type, ...]
 
 
-def translate(entry: Entry, sources: Sources, faults: list[Fault], *, wide: bool = False) -> str:
+def translate(entry: Entry, sources: Sources, faults: list[Fault], *, bits: int = 64) -> str:
     """A module that defines `entry`, whose faults are added to a list. Raises `UncompilableError`.
 
-    Unless it is `wide`, only what is made of larger ints may exceed 64 bits.
+    Only what is made of larger ints may exceed `bits`, which is 64, 128 or 192.
     """
     facts = Facts()
     for facts.passes in range(MOST_PASSES):
         facts.rounds, facts.spoiled = facts.rounds + 1, False
-        emitter = Statements(facts, sources, faults, wide=wide)
+        emitter = Statements(facts, sources, faults, bits=bits)
         with _lock, _interpreter_tuned():
             _emit(emitter, entry)
         if not facts.spoiled:

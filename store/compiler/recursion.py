@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from . import flow, memory
+from . import flow, memory, order
 from .conversion import convert
 from .emitter import Dead, Emitter, Function, Variable
 from .errors import Cause, Refusal
@@ -28,7 +28,10 @@ class _Outline:
     types: dict[Hashable, Type]
     """For each argument, seen variable and the result."""
     changed: list[Variable]
+    born: int
     rounds: int = 0
+    shuffled: bool = False
+    """Whether it calls itself in a loop over a set, which then cannot see what the call changes."""
     settled: bool = True
 
     def takes(self, e: Emitter, name: Hashable, value: Value) -> Value:
@@ -65,7 +68,7 @@ def call(e: Emitter, code: Code, given: dict[str, Value], inline: Callable[..., 
         if (outline.code.scope, outline.code.function) != (code.scope, code.function):
             raise Refusal(_UNSETTLED)
         return _call(e, outline, given)
-    outline = _Outline(code, f"recursive{e.fresh()}", _seen(e, code, given), {}, [])
+    outline = _Outline(code, f"recursive{e.fresh()}", _seen(e, code, given), {}, [], e.fresh())
     undo = e.checkpoint()
     for outline.rounds in range(flow.MOST_ROUNDS):
         _arguments(e, outline, given)
@@ -105,6 +108,7 @@ def _listed(values: list[Value]) -> str:
 
 
 def _call(e: Emitter, outline: _Outline, given: dict[str, Value]) -> Value:
+    outline.shuffled |= any(loop.born > outline.born for loop in order.shuffles(e))
     arguments, out = _listed(_arguments(e, outline, given)), e.local(outline.gives.size)
     depth = e.op("add i64 %depth, 1") if e.function.recursive else "0"
     e.require(e.op(f"icmp slt i64 {depth}, {MOST_DEPTH}"), Cause.DEPTH)
@@ -125,7 +129,7 @@ def _define(e: Emitter, outline: _Outline, names: list[str], inline: Callable[..
     kinds = {name: outline.types[name] for name in (*names, *outline.seen)}
     values = {n: Value(kind, *(f"%v{e.fresh()}" for _ in kind.slots)) for n, kind in kinds.items()}
     with e.within(
-        function=Function(recursive=True), block=e.block,
+        function=(function := Function(recursive=True)), block=e.block,
         variables={name: values[name] for name in outline.seen},
         outlined=e.outlined | {outline.code.node: outline},
     ):  # fmt: skip
@@ -150,3 +154,8 @@ def _define(e: Emitter, outline: _Outline, names: list[str], inline: Callable[..
             e.give("0")
         parameters = _listed(list(values.values()))
         e.define(f"internal i64 @{outline.name}(ptr %arena, i64 %depth, ptr %out{parameters})")
+    e.function.changed += function.changed
+    if outline.shuffled and outline.settled:
+        lists = (kind for kind in order.kinds_in(e, kinds.values()) if kind in function.changed)
+        if outline.changed or any(lists):
+            raise Refusal(flow.ORDER)

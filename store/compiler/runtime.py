@@ -124,69 +124,30 @@ counted:
 end:
   ret void
 }""",
-    # LLVM leaves these operations on 128 bits to a library that a process may lack.
-    "divide": """
-define internal i128 @divide(i128 %a, i128 %b) noinline nounwind {
+    # An entry of a log is the one before it, a list and an index.
+    "is_logged": """
+define internal i1 @is_logged(ptr %last, ptr %list, i64 %index) nounwind {
 start:
-  %p = call i128 @llvm.abs.i128(i128 %a, i1 false)
-  %q = call i128 @llvm.abs.i128(i128 %b, i1 false)
-  %both = or i128 %p, %q
-  %small = icmp ult i128 %both, 18446744073709551616
-  br i1 %small, label %quick, label %slow
-quick:
-  %x = trunc i128 %p to i64
-  %y = trunc i128 %q to i64
-  %z = udiv i64 %x, %y
-  %near = zext i64 %z to i128
-  br label %sign
-slow:
-  %place = phi i128 [127, %start], [%lower, %slow]
-  %left = phi i128 [%p, %start], [%rest, %slow]
-  %digits = phi i128 [0, %start], [%far, %slow]
-  %top = lshr i128 %left, %place
-  %goes = icmp uge i128 %top, %q
-  %part = shl i128 %q, %place
-  %less = sub i128 %left, %part
-  %rest = select i1 %goes, i128 %less, i128 %left
-  %digit = zext i1 %goes to i128
-  %doubled = shl i128 %digits, 1
-  %far = or i128 %doubled, %digit
-  %lower = sub i128 %place, 1
-  %done = icmp eq i128 %place, 0
-  br i1 %done, label %sign, label %slow
-sign:
-  %size = phi i128 [%near, %quick], [%far, %slow]
-  %signs = xor i128 %a, %b
-  %negative = icmp slt i128 %signs, 0
-  %opposite = sub i128 0, %size
-  %found = select i1 %negative, i128 %opposite, i128 %size
-  ret i128 %found
-}""",
-    # The top 63 bits round as the whole does, if the last of them says whether any more are set.
-    "to_float": """
-define internal double @to_float(i128 %a) noinline nounwind {
-  %size = call i128 @llvm.abs.i128(i128 %a, i1 false)
-  %zeros = call i128 @llvm.ctlz.i128(i128 %size, i1 false)
-  %shift = call i128 @llvm.usub.sat.i128(i128 65, i128 %zeros)
-  %top = lshr i128 %size, %shift
-  %back = shl i128 %top, %shift
-  %lost = icmp ne i128 %back, %size
-  %sticky = zext i1 %lost to i64
-  %word = trunc i128 %top to i64
-  %marked = or i64 %word, %sticky
-  %digits = sitofp i64 %marked to double
-  %places = trunc i128 %shift to i64
-  %biased = add i64 %places, 1023
-  %bits = shl i64 %biased, 52
-  %scale = bitcast i64 %bits to double
-  %found = fmul double %digits, %scale
-  %opposite = fneg double %found
-  %negative = icmp slt i128 %a, 0
-  %signed = select i1 %negative, double %opposite, double %found
-  ret double %signed
+  br label %test
+test:
+  %entry = phi ptr [%last, %start], [%before, %look]
+  %done = icmp eq ptr %entry, null
+  br i1 %done, label %end, label %look
+look:
+  %whole = load {ptr, ptr, i64}, ptr %entry
+  %before = extractvalue {ptr, ptr, i64} %whole, 0
+  %owner = extractvalue {ptr, ptr, i64} %whole, 1
+  %place = extractvalue {ptr, ptr, i64} %whole, 2
+  %there = icmp eq ptr %owner, %list
+  %here = icmp eq i64 %place, %index
+  %both = and i1 %there, %here
+  br i1 %both, label %end, label %test
+end:
+  %found = xor i1 %done, true
+  ret i1 %found
 }""",
     "to_int": """
-define internal i192 @to_int(double %x) noinline nounwind {
+define internal i256 @to_int(double %x) noinline nounwind {
   %bits = bitcast double %x to i64
   %high = lshr i64 %bits, 52
   %biased = and i64 %high, 2047
@@ -195,13 +156,79 @@ define internal i192 @to_int(double %x) noinline nounwind {
   %reduced = sub i64 %bits, %exponent
   %within = bitcast i64 %reduced to double
   %word = fptosi double %within to i64
-  %digits = sext i64 %word to i192
-  %places = zext i64 %shift to i192
-  %found = shl i192 %digits, %places
-  ret i192 %found
+  %digits = sext i64 %word to i256
+  %places = zext i64 %shift to i256
+  %found = shl i256 %digits, %places
+  ret i256 %found
 }""",
     "malloc": "declare noalias ptr @malloc(i64)",
     "free": "declare void @free(ptr)",
+}
+# LLVM leaves these operations on N bits to a library that a process may lack.
+_DIVIDE = """
+define internal iN @divideN(iN %a, iN %b) noinline nounwind {
+start:
+  %p = call iN @llvm.abs.iN(iN %a, i1 false)
+  %q = call iN @llvm.abs.iN(iN %b, i1 false)
+  %both = or iN %p, %q
+  %small = icmp ult iN %both, 18446744073709551616
+  br i1 %small, label %quick, label %slow
+quick:
+  %x = trunc iN %p to i64
+  %y = trunc iN %q to i64
+  %z = udiv i64 %x, %y
+  %near = zext i64 %z to iN
+  br label %sign
+slow:
+  %place = phi iN [TOP, %start], [%lower, %slow]
+  %left = phi iN [%p, %start], [%rest, %slow]
+  %digits = phi iN [0, %start], [%far, %slow]
+  %top = lshr iN %left, %place
+  %goes = icmp uge iN %top, %q
+  %part = shl iN %q, %place
+  %less = sub iN %left, %part
+  %rest = select i1 %goes, iN %less, iN %left
+  %digit = zext i1 %goes to iN
+  %doubled = shl iN %digits, 1
+  %far = or iN %doubled, %digit
+  %lower = sub iN %place, 1
+  %done = icmp eq iN %place, 0
+  br i1 %done, label %sign, label %slow
+sign:
+  %size = phi iN [%near, %quick], [%far, %slow]
+  %signs = xor iN %a, %b
+  %negative = icmp slt iN %signs, 0
+  %opposite = sub iN 0, %size
+  %found = select i1 %negative, iN %opposite, iN %size
+  ret iN %found
+}"""
+# The top 63 bits round as the whole does, if the last of them says whether any more are set.
+_TO_FLOAT = """
+define internal double @to_floatN(iN %a) noinline nounwind {
+  %size = call iN @llvm.abs.iN(iN %a, i1 false)
+  %zeros = call iN @llvm.ctlz.iN(iN %size, i1 false)
+  %shift = call iN @llvm.usub.sat.iN(iN CUT, iN %zeros)
+  %top = lshr iN %size, %shift
+  %back = shl iN %top, %shift
+  %lost = icmp ne iN %back, %size
+  %sticky = zext i1 %lost to i64
+  %word = trunc iN %top to i64
+  %marked = or i64 %word, %sticky
+  %digits = sitofp i64 %marked to double
+  %places = trunc iN %shift to i64
+  %biased = add i64 %places, 1023
+  %bits = shl i64 %biased, 52
+  %scale = bitcast i64 %bits to double
+  %found = fmul double %digits, %scale
+  %opposite = fneg double %found
+  %negative = icmp slt iN %a, 0
+  %signed = select i1 %negative, double %opposite, double %found
+  ret double %signed
+}"""
+_FUNCTIONS |= {
+    f"{name}{n}": text.replace("N", f"{n}").replace("TOP", f"{n - 1}").replace("CUT", f"{n - 63}")
+    for name, text in (("divide", _DIVIDE), ("to_float", _TO_FLOAT))
+    for n in (128, 192)
 }
 _CALL = re.compile(r"call (?:noalias )?(\S+) @([a-z_][\w.]*)\((.*)\)")
 

@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from . import arithmetic, flow, memory
+from . import arithmetic, flow, memory, order
 from .conversion import convert, copied, opened, stored
 from .domains import values_of
 from .emitter import Emitter
@@ -74,7 +74,7 @@ def as_seq(e: Emitter, value: Value) -> Value:
         return convert(e, value, e.facts.spread(items))
     value = opened(e, value)
     kind = value.type
-    _looking(e, kind)
+    order.looking(e, kind)
     seq = Seq(tuple, kind.item, kind.length, kind.shuffled)
     return Value(seq, e.op(f"load ptr, ptr {value.slots[0]}"), _count(e, value))
 
@@ -100,7 +100,7 @@ def length(e: Emitter, value: Value) -> Value:
         return arithmetic.count_bits(e, int.bit_count, Value(kind.mask, *value.slots))
     if kind.length is not None:
         return const(kind.length)
-    _looking(e, kind)
+    order.looking(e, kind)
     count = _count(e, value) if isinstance(kind, List) else value.slots[1]
     return integer(int, 0, LONGEST, count)
 
@@ -199,12 +199,9 @@ def concatenated(e: Emitter, cls: Any, parts: list[Value]) -> Value:
     )
 
 
-def shuffles(e: Emitter) -> int:
-    return sum(loop.shuffled for loop in e.loops)
-
-
 def _kind_here(e: Emitter, count: int | None) -> List:
-    kind: List = e.facts.at.setdefault(("list", e.here()), List(e.facts, count, shuffles(e)))
+    new = List(e.facts, count, len(order.shuffles(e)))
+    kind: List = e.facts.at.setdefault(("list", e.here()), new)
     kind.may_have(count)
     return kind
 
@@ -255,30 +252,22 @@ def _changing(e: Emitter, a_list: Value) -> List:
     kind = a_list.type
     if not isinstance(kind, List) or kind.constant:
         raise Refusal(CONSTANT)
-    for loop in _shuffles_since(e, kind):
-        loop.changed.append(kind)
+    order.changing(e, kind)
     return kind
-
-
-def _shuffles_since(e: Emitter, kind: List) -> list[flow.Loop]:
-    return [loop for loop in e.loops if loop.shuffled][kind.root.shuffles :]
-
-
-def _looking(e: Emitter, kind: Type) -> None:
-    for loop in _shuffles_since(e, kind) if isinstance(kind, List) and not e.blind else ():
-        loop.seen.append(kind)
 
 
 def put(e: Emitter, a_list: Value, index: Value, value: Value) -> None:
     """At an index from 0 that is known to be there."""
     kind = _changing(e, a_list)
     kind.may_hold(value.type)
-    value = convert(e, value, kind.item)
-    memory.store(e, value, e.op(f"load ptr, ptr {a_list.slots[0]}"), _word(e, index))
+    value, at = convert(e, value, kind.item), _word(e, index)
+    order.writing(e, a_list, at, value)
+    memory.store(e, value, e.op(f"load ptr, ptr {a_list.slots[0]}"), at)
 
 
 def truncate(e: Emitter, a_list: Value, count: Value) -> None:
     _changing(e, a_list).may_have(None)
+    order.looking(e, a_list.type, always=e.manner == order.WRITE)  # which moves its cells
     e.do(f"store i64 {_word(e, count)}, ptr {_field(e, a_list, 1)}")
 
 
@@ -286,9 +275,10 @@ def append(e: Emitter, a_list: Value, value: Value) -> Value:
     kind = _changing(e, a_list)
     kind.may_have(None)
     kind.may_hold(value.type)
-    if shuffles(e) > kind.root.shuffles:
+    if len(order.shuffles(e)) > kind.root.shuffles:
         kind.learn("shuffled", True)
     value, count = convert(e, value, kind.item), _count(e, a_list)
+    order.writing(e, a_list, count, value, fresh=True)
     size, [header] = max(kind.item.size, 8), a_list.slots
     more = e.op(f"add nuw nsw i64 {count}, 1")
     needed, room = e.op(f"mul nuw nsw i64 {more}, {size}"), _field(e, a_list, 2)

@@ -4,10 +4,12 @@ import ast
 import functools
 import linecache
 import warnings
+from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import Refusal
+from .reads import Reads, code_of
 
 COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 
@@ -17,18 +19,23 @@ class Sources:
 
     def __init__(self, texts: dict[str, str] | None = None) -> None:
         self.texts = dict(texts or {})
+        self.reads = Reads()
         self._trees: dict[tuple[str, CodeType], tuple[str, Any] | None] = {}
 
     def line(self, file: str, number: int) -> str:
         return "".join(self.texts.get(file, "").split("\n")[number - 1 : number]).strip()
 
+    def load(self, function: FunctionType) -> None:
+        if (file := function.__code__.co_filename) not in self.texts:
+            linecache.checkcache(file)
+            self.texts[file] = "".join(linecache.getlines(file, function.__globals__))
+
     def find(self, function: FunctionType) -> tuple[str, Any]:
         """Its file and its tree. Only text that compiles to its own bytecode is believed."""
         code, file = function.__code__, function.__code__.co_filename
+        self.reads.read(code_of, function)
         if (file, code) not in self._trees:
-            if file not in self.texts:
-                linecache.checkcache(file)
-                self.texts[file] = "".join(linecache.getlines(file, function.__globals__))
+            self.load(function)
             # A function that has been pickled by value has lost the name of its file.
             trees = ((name, _find(self.texts[name], code)) for name in (file, *self.texts))
             self._trees[file, code] = next((found for found in trees if found[1]), None)
@@ -143,9 +150,49 @@ def is_generator(node: Any) -> bool:
     return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in _own_nodes(node))
 
 
+class Visit(NamedTuple):
+    """`if x not in seen: seen.add(x); ...`, or its like with `continue`.
+
+    It does the same whichever turn of a loop meets `x` first, if its `names` stay as they are.
+    """
+
+    test: ast.Compare
+    names: frozenset[str]
+    """Those that its statements read, other than in `x`."""
+
+
 @functools.lru_cache(maxsize=4096)
-def is_first_visit(function: Any, test: ast.Compare) -> bool:
-    """Whether a test is `x in seen`, in a function that also has `seen.add(x)`."""
-    wanted = f"{ast.unparse(test.comparators[0])}.add({ast.unparse(test.left)})"
-    calls = (part for part in _own_nodes(function) if isinstance(part, ast.Call))
-    return any(ast.unparse(call) == wanted for call in calls)
+def visits(function: Any) -> dict[ast.AST, Visit]:
+    """For the test and for the `add` of each."""
+    found: dict[ast.AST, Visit] = {}
+    for test, body, leaving in _guarded(function):
+        item, seen = ast.unparse(test.left), ast.unparse(test.comparators[0])
+        parts = list(body)
+        for part in parts:
+            if not (isinstance(part, ast.expr) and ast.unparse(part) == item):
+                parts += ast.iter_child_nodes(part)
+        adds = [p for p in parts if type(p) is ast.Call and ast.unparse(p) == f"{seen}.add({item})"]
+        names = {p.id for p in parts if isinstance(p, ast.Name) and isinstance(p.ctx, ast.Load)}
+        own = {p.id for p in getattr(test.left, "elts", [test.left]) if isinstance(p, ast.Name)}
+        changed = assigned(ast.Module(body, [])) & {getattr(p, "id", "") for p in ast.walk(test)}
+        if adds and not changed and not any(isinstance(part, leaving) for part in parts):
+            found |= dict.fromkeys([test, *adds], Visit(test, frozenset(names - own)))
+    return found
+
+
+def _guarded(function: Any) -> Iterator[tuple[ast.Compare, list[Any], Any]]:
+    """Tests of membership, what runs only for a stranger, and the ways out that it may not take."""
+    leaving = ast.Break, ast.Return, ast.Yield, ast.YieldFrom
+    for node in _own_nodes(function):
+        if isinstance(node, ast.If) and not node.orelse:
+            for test in _memberships(node.test, ast.And, ast.NotIn):
+                yield test, node.body, (*leaving, ast.Continue)
+        for at, first in enumerate(node.body) if isinstance(node, ast.For | ast.While) else ():
+            if isinstance(first, ast.If) and list(map(type, first.body)) == [ast.Continue]:
+                for test in _memberships(first.test, ast.Or, ast.In):
+                    yield test, first.orelse + node.body[at + 1 :], leaving
+
+
+def _memberships(test: Any, joint: type, kind: type) -> list[ast.Compare]:
+    parts = test.values if isinstance(test, ast.BoolOp) and type(test.op) is joint else [test]
+    return [p for p in parts if isinstance(p, ast.Compare) and list(map(type, p.ops)) == [kind]]

@@ -4,24 +4,24 @@ import ast
 import operator as op
 from collections import deque
 from collections.abc import Hashable
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from . import flow, iteration, sequences, source
+from . import flow, iteration, order, sequences, source
 from .emitter import Dead
 from .errors import Obstacle, Refusal
 from .expressions import OPERATORS, Expressions
 from .objects import attribute, method_of
 from .operations import apply, truth
 from .registry import LIBRARY
-from .types import NONE, UNBOUND, Unknown, Value, const, is_class
+from .types import NONE, UNBOUND, Unknown, Value, const, is_class, python_class
 
 _REFUSED = Value(Unknown())
-_FOLDS: dict[type, Hashable] = {
-    ast.Add: "+", ast.Sub: "+", ast.Mult: "*", ast.BitOr: "|", ast.BitAnd: "&", ast.BitXor: "^",
-}  # fmt: skip
+_FOLDS = {op.add: "+", op.sub: "+", op.mul: "*", op.or_: "|", op.and_: "&", op.xor: "^"}
+_OF_SETS = _FOLDS | {op.or_: order.ADD, op.sub: order.REMOVE}
 _ADVICE = {
     ast.Try: "`try` does not compile. Test for the case with `if`.",
     ast.With: "`with` does not compile.",
@@ -86,7 +86,8 @@ class Statements(Expressions):
             self._bind_name(target.id, value)
         elif isinstance(target, ast.Subscript):
             place = [self.evaluate(target.value), self.evaluate(target.slice)]
-            with self.within(blind=True):
+            order.reading(self, [place[1], value])
+            with self._changing_cell(order.WRITE):
                 apply(self, op.setitem, [*place, value], {})
         elif isinstance(target, ast.Tuple | ast.List):
             targets = [
@@ -96,6 +97,17 @@ class Statements(Expressions):
                 self.assign(one, item)
         else:
             raise Refusal(sequences.CONSTANT)
+
+    def _changing_cell(self, manner: Hashable) -> AbstractContextManager[None]:
+        """A dict's `update` adds nothing itself, but goes by its cells."""
+        return self.within(manner=manner if self.manner in (None, order.ADD) else self.manner)
+
+    def _commutes(self, kind: Any) -> bool:
+        classes = int | float | np.number | np.bool_ | frozenset
+        members = getattr(kind, "members", [kind])
+        return all(is_class(one.cls, classes) for one in members) and not order.is_rounded(
+            self, kind
+        )
 
     def _bind_name(self, name: str, value: Value, fold: Hashable = None) -> None:
         if (scope := self.scope_of(name)) is None:
@@ -133,7 +145,9 @@ class Statements(Expressions):
                 if own and name in ("min", "max") and not isinstance(value.args[1], ast.Starred):
                     function, old = self.evaluate(value.func), self._folding(first)
                     found = self.invoke(function, [old, self.evaluate(value.args[1])], {})
-                    return self._bind_name(first.id, found, name)
+                    folds = function.known and function.constant in (min, max)
+                    folds = folds and not order.holds(self, found.type, set | frozenset)
+                    return self._bind_name(first.id, found, function.type if folds else None)
         found = self.evaluate(value)
         for target in node.targets:
             self.assign(target, found)
@@ -158,8 +172,9 @@ class Statements(Expressions):
             if in_place
             else apply(self, operation, [old, right], {})
         )
-        fold = _FOLDS.get(type(kind)) if _commutes(new.type) or new is old else None
-        self._bind_name(target.id, new, fold)
+        if new is not old:
+            fold = _FOLDS.get(operation) if self._commutes(new.type) else None
+            self._bind_name(target.id, new, fold)
 
     def _AugAssign(self, node: ast.AugAssign) -> None:
         target = node.target
@@ -168,10 +183,12 @@ class Statements(Expressions):
         if not isinstance(target, ast.Subscript):
             raise Refusal(sequences.CONSTANT)
         place = [self.evaluate(target.value), self.evaluate(target.slice)]
-        with self.within(blind=self.blind or type(node.op) in _FOLDS):
+        fold = _FOLDS.get(operation := OPERATORS[type(node.op)])
+        with self._changing_cell(fold):
             old = self.along("get", apply, self, op.getitem, place, {})
-        new = self._in_place(OPERATORS[type(node.op)], old, self.operand(node.value, old))
-        with self.within(blind=True):
+        new = self._in_place(operation, old, self.operand(node.value, old))
+        order.reading(self, place[1:] if self._commutes(new.type) else place)
+        with self._changing_cell(fold):
             self.along("set", apply, self, op.setitem, [*place, new], {})
         return None
 
@@ -183,7 +200,10 @@ class Statements(Expressions):
             self.call(getattr(list, name), old, right)
             return old
         if method := method_of(self, old, name):
-            with self.within(blind=True):
+            manners = _FOLDS if python_class(old.type) is np.ndarray else _OF_SETS
+            rounded = manners is _FOLDS and order.is_rounded(self, old.type)
+            order.reading(self, [right, old] if rounded else [right])
+            with self.within(manner=self.manner or manners.get(operation)):
                 found = flow.split(self, right, lambda member: self.invoke(method, [member], {}))
             return old if (found.type, found.slots) == (old.type, old.slots) else found
         return apply(self, operation, [old, right], {})
@@ -330,9 +350,3 @@ class Statements(Expressions):
                 self._match(part, attribute(self, value, name) if name else value, failed)
         else:
             raise Refusal("A pattern for a dict does not compile.")
-
-
-def _commutes(kind: Any) -> bool:
-    """Floats are let through, though the last digit of their sum depends on its order."""
-    members = getattr(kind, "members", [kind])
-    return all(is_class(one.cls, int | float | np.number | np.bool_ | frozenset) for one in members)

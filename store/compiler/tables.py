@@ -35,7 +35,10 @@ def tabulate(
 ) -> Value | None:  # fmt: skip
     """None if there are too many values, or if a result is not one that it `keeps`."""
     operands = [*arguments, *named.values()]
-    if operation in _QUIET and all(type(one.type) is Const for one in arguments) and not named:
+    reads, quiet = e.sources.reads, operation in _QUIET
+    if looks_up := operation in (getattr, hasattr):
+        operation = reads.attribute if operation is getattr else reads.has_attribute
+    if quiet and all(type(one.type) is Const for one in arguments) and not named:
         try:
             result = operation(*[one.type.value for one in arguments])
         except Exception:
@@ -49,6 +52,8 @@ def tabulate(
         for row in itertools.product(*(values_of(operand.type) for operand in operands)):
             if _is_huge(operation, row):
                 return None
+            if not (looks_up or (operation is isinstance and e.scope.library)):
+                reads.running(operation, row)
             try:
                 keywords = dict(zip(named, row[len(arguments) :], strict=True))
                 results.append(operation(*row[: len(arguments)], **keywords))

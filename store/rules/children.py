@@ -29,9 +29,9 @@ class ChildRows(NamedTuple):
 
 
 def row_form(rules: Rules) -> int:
-    """Differs if rows mean something else. It is 0 if they are states."""
-    kernels = rules.kernels
-    return 0 if kernels is None else getattr(rules, "row_form", kernels.words)
+    """For rows that are to be stored. It differs if they mean something else; for states, 0."""
+    rules.keep_rows()
+    return 0 if (kernels := rules.kernels) is None else kernels.form or kernels.words
 
 
 def rows_of(rules: Rules, states: Array) -> Array:

@@ -134,6 +134,8 @@ class Kernels(NamedTuple):
     """A quicker way from rows to the fields of their `ChildRows`."""
     bounds: Kernel | None = None
     """`(params, row, out) -> None`: write the two `Rules.bounds` of a row, as words."""
+    form: int = 0
+    """If rows of as many `words` may mean something else in another run, this then differs."""
 
 
 class Objects(NamedTuple):
@@ -227,6 +229,9 @@ class Rules(ABC):
     def kernels(self) -> Kernels | None:
         """What compiled probes need. Asking for it loads Numba."""
         return None
+
+    def keep_rows(self) -> None:  # noqa: B027
+        """Rows of `kernels` are to be stored, so try to have the same `form` in later runs."""
 
     def blame(self, error: Exception, state: Array) -> GameError:
         """The error to report when one of `kernels` has raised in a search from `state`."""

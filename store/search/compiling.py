@@ -7,6 +7,7 @@ from typing import Any
 
 from numba.core import event
 
+from ..rules.compiled.widening import COMPILING
 from .budget import Budget
 
 
@@ -31,6 +32,11 @@ class _Listener(event.Listener):  # type: ignore[misc]
 
 @contextmanager
 def reporting_compilation(budget: Budget) -> Iterator[None]:
-    with event.install_listener("numba:compile", _Listener(budget)):
+    listener = _Listener(budget)
+    budget.log_activity = lambda: None  # until the run has a job
+    with (
+        event.install_listener("numba:compile", listener),
+        event.install_listener(COMPILING, listener),
+    ):
         yield
     budget.raise_deferred()

@@ -66,14 +66,14 @@ class Engine:
             budget.doing("reconnecting", "reconnecting to the database")
             return budget.report()
 
-        workers = Workers(self._pool(budget, memory.table, tables))
-        with closing(workers), budget.deferring_interrupts():
-            counts_plies = self._rules.counts_plies or tables == 2
-            keeper = Keeper(self._session, workers, budget, counts_plies=counts_plies)
-            parts = self._session, self._graph, self._rules, budget, workers, keeper
-            job = Job(strategy.kind, *parts)
-            attempt = partial(self._attempt, job, strategy, asked, memory)
-            with reporting_compilation(budget):
+        with reporting_compilation(budget):
+            workers = Workers(self._pool(budget, memory.table, tables))
+            with closing(workers), budget.deferring_interrupts():
+                counts_plies = self._rules.counts_plies or tables == 2
+                keeper = Keeper(self._session, workers, budget, counts_plies=counts_plies)
+                parts = self._session, self._graph, self._rules, budget, workers, keeper
+                job = Job(strategy.kind, *parts)
+                attempt = partial(self._attempt, job, strategy, asked, memory)
                 return self._session.persist(attempt, give_up)
 
     def _pool(self, budget: Budget, table: int, tables: int) -> Pool:

@@ -493,6 +493,14 @@ def:
 def:
     items = evens(s) if n > 4 else reversed(s) if n else s
     return [x for x in items]
+def:
+    def scaled(x, /, by=1, **more):
+        return x * by + more.get("plus", 0), list(more.items()), "x" in more, len(more)
+    def forwarded(*given, **named):
+        return scaled(*given, **named), {**named}, named["plus"] if named else None
+    return forwarded(n), forwarded(n, by=3, plus=len(s), x=None), dict({1: 2}, a=n)
+Point(1)._replace(**{"x" if n else "y": len(s)}), Point(**{"y": 1, "x": n})
+Point(x=1, **{"xyz"[n % 3]: 2})
 """,
     ),
     "arrays": (

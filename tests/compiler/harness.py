@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from negastore.compiler.emitter import FAULTED
 from negastore.compiler.errors import Cause
 from negastore.compiler.library.arrays import make
-from negastore.compiler.machine import Code
+from negastore.compiler.machine import Code, object_code
 from negastore.compiler.primitives import (
     any_order,
     assembled,
@@ -267,11 +267,11 @@ class Stopped(Exception):
 
 
 class Compiled:
-    def __init__(self, function, kinds, *, wide=False, optimise=False):
+    def __init__(self, function, kinds, *, bits=64, optimise=False):
         self.function, self.kinds = function, tuple(kinds)
         entry = Entry(_entry, (Const(function), Const(self.kinds), Pointer(), Pointer()))
-        self.text = translate(entry, SOURCES, faults := [], wide=wide)
-        self._faults, self._code = faults, Code(self.text, optimise=optimise)
+        self.text = translate(entry, SOURCES, faults := [], bits=bits)
+        self._faults, self._code = faults, Code(object_code(self.text, optimise=optimise))
         self._call = _SIGNATURE(self._code.address)
         self._found = np.zeros(ROOM, np.int64)
 

@@ -7,18 +7,19 @@ import random
 import textwrap
 import threading
 
+import numba
 import numpy as np
 import pytest
 
 from negastore.compiler import machine
 from negastore.compiler.errors import Cause, UncompilableError
-from negastore.compiler.flow import ORDER
 from negastore.compiler.program import Entry, translate
 from negastore.compiler.source import Sources
 from negastore.compiler.types import Int
-from tests.compiler.harness import Compiled, Ints, Many, Stopped, defined
+from tests.compiler.harness import Compiled, Ints, Stopped, defined
 
 NAMES = {"np": np, "random": random, "copy": copy, "collections": collections}
+NAMES["DOUBLE"] = numba.njit(lambda n: 2 * n)
 
 
 def function(body, arguments="n"):
@@ -65,7 +66,9 @@ def test_all_the_lines_in_the_way_are_listed_once():
         ("g = (x for x in range(n)); return sum(g), sum(g)", "more than once"),
         ("g = iter(range(n)); return [next(g) for _ in range(n)]", "more than once"),
         ("return [f() for f in [lambda: i for i in range(n)]]", "kept in a list"),
-        ("return n + 2**200", "more than 128 bits"),
+        ("return n + 2**200", "more than 191 bits"),
+        ("d = {'base': n}; return int('1', **d)", "after **"),
+        ("return DOUBLE(n)", "Take Numba's decorator off"),
         ("return (n, 1) is (n, 1)", "Write =="),
         ("return max(*range(n))", "after *"),
         ("return sorted([frozenset([n]), frozenset()])", "no order"),
@@ -81,34 +84,6 @@ def test_a_refusal_says_why(body, reason):
     assert reason in found
 
 
-@pytest.mark.parametrize("cls", [set, frozenset])
-@pytest.mark.parametrize(
-    "body",
-    [
-        "return list(s)[0]",
-        "return next(iter(s))",
-        "return max(s, key=abs)",
-        "return sorted(s, key=abs)[0]",
-        "return [i * x for i, x in enumerate(s)]",
-        "return tuple(s) == (1, 2)",
-        "a, b = s",
-        "return ''.join('ab'[x % 2] for x in s)",
-        "return list({x: 1 for x in s})[0]",
-        "for x in s: pass\nreturn x",
-        "for x in s:\n  if x > 0: return 1\n  if x < 0: return -1",
-        "t = 0\nfor x in s: t = 2 * t + x\nreturn t",
-        "t = 0\nfor x in s:\n  t += x\n  t *= 2\nreturn t",
-        "t = 0\nfor x in s:\n  t += x\n  if t > 3: return 1",
-        "t = 0\nfor x in s:\n  t += 1\n  if x == 3: break\nreturn t",
-        "t = []\nfor x in s:\n  t.append(1)\n  if x == 3: break\nreturn len(t)",
-        "t = [0]\nfor x in s: t[0] = 2 * t[0] + x\nreturn t",
-        "t = set()\nfor x in s:\n  if x + 1 not in t: t.add(x)\nreturn len(t)",
-    ],
-)
-def test_nothing_may_depend_on_the_order_of_a_set(body, cls):
-    assert obstacles(body, Many(cls, Ints(-5, 5)), arguments="s")[0][1] == ORDER
-
-
 def stop(compiled, *arguments):
     with pytest.raises(Stopped) as caught:
         compiled(*arguments)
@@ -120,7 +95,7 @@ def stop(compiled, *arguments):
 def test_ints_overflow_exactly_at_their_limit(sign, bits):
     most = 2 ** (bits - 1)
     kind, python = Ints(-most, most - 1), function(f"return a {sign} b", "a, b")
-    compiled = Compiled(python, [kind, kind], wide=bits == 128, optimise=True)
+    compiled = Compiled(python, [kind, kind], bits=bits, optimise=True)
     edges = [0, 1, 2, 3, bits - 2, bits - 1, bits, 200, 2 ** (bits // 2), most // 2, most - 1]
     edges += [*map(op.neg, edges), -most]
     for a in edges:
@@ -131,8 +106,25 @@ def test_ints_overflow_exactly_at_their_limit(sign, bits):
                 assert compiled(a, b) == wanted
             else:
                 fault = stop(compiled, a, b)
-                assert fault.cause is (Cause.NARROW if bits == 64 else Cause.OVERFLOW)
+                assert fault.cause is Cause.NARROW
                 assert (fault.line.number, fault.line.text) == (2, f"return a {sign} b")
+
+
+@pytest.mark.parametrize(
+    "work", ["a + b", "a * b", "a // b", "a % b", "a << b % 200", "int(a * 1.0)"]
+)
+def test_there_is_room_to_work_on_128_bits(work):
+    body = f"a, b = p << 64 | q, r << 64 | s\nc = {work}\nreturn c >> 64, c & 2**64 - 1, c < 1e40"
+    python, rng = function(body, "p, q, r, s"), random.Random(0)
+    kinds = [Ints(-(2**127), 2**127 - 1), Ints(0, 2**64 - 1)] * 2
+    compiled = Compiled(python, kinds, bits=192, optimise=True)
+    for _ in range(300):
+        a, b = (rng.randrange(-(2**191), 2**191) >> rng.randrange(190) or 1 for _ in "ab")
+        given = *divmod(a, 2**64), *divmod(b, 2**64)
+        if -(2**127) <= (wanted := python(*given))[0] < 2**127:
+            assert compiled(*given) == wanted
+        else:
+            assert stop(compiled, *given).cause is Cause.OVERFLOW
 
 
 @pytest.mark.parametrize(
@@ -168,10 +160,10 @@ def test_object_code_is_kept_and_a_damaged_file_is_made_again(tmp_path, monkeypa
     made, real = [], machine._object_code
     monkeypatch.setattr(machine, "_object_code", lambda *given: made.append(1) or real(*given))
     for _ in range(2):
-        assert machine.Code(text, tmp_path).address
+        assert machine.Code(machine.object_code(text, tmp_path)).address
     [path] = tmp_path.iterdir()
     assert made == [1]
     path.write_bytes(path.read_bytes()[:-1])
-    assert machine.Code(text, tmp_path).address
-    assert machine.Code(text, path / "no folder").address
+    assert machine.Code(machine.object_code(text, tmp_path)).address
+    assert machine.Code(machine.object_code(text, path / "no folder")).address
     assert made == [1, 1, 1]

@@ -19,8 +19,7 @@ def check(name, examples, **options):
         for body in cases.bodies(text)
     ]
     compiled = [Compiled(one, kinds.values(), **options) for one in functions]
-    overflow = Cause.OVERFLOW if options["wide"] else Cause.NARROW
-    limits = (overflow, Cause.PRECISION) if name in NUMBERS else ()
+    limits = (Cause.NARROW, Cause.PRECISION) if name in NUMBERS else ()
     answered = set()
 
     @settings(max_examples=examples, derandomize=True, database=None, deadline=None,
@@ -37,11 +36,13 @@ def check(name, examples, **options):
 
 @pytest.mark.parametrize("name", cases.CASES)
 def test_operations_are_cpythons(name):
-    check(name, 50, wide=name == "long ints", optimise=name in ("words", "long ints"))
+    check(
+        name, 50, bits=128 if name == "long ints" else 64, optimise=name in ("words", "long ints")
+    )
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("wide", [False, True])
+@pytest.mark.parametrize("bits", [64, 128])
 @pytest.mark.parametrize("name", cases.CASES)
-def test_so_they_are_when_optimised(name, wide):
-    check(name, 500, wide=wide or name == "long ints", optimise=True)
+def test_so_they_are_when_optimised(name, bits):
+    check(name, 500, bits=128 if name == "long ints" else bits, optimise=True)

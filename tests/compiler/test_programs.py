@@ -21,7 +21,7 @@ def agreements(seed, *, optimise):
     with warnings.catch_warnings(action="ignore"):
         main = defined(text := program(seed), {})["main"]
     try:
-        compiled = Compiled(main, KINDS, wide=seed % 4 == 0, optimise=optimise)
+        compiled = Compiled(main, KINDS, bits=(128, 64, 64, 192, 64)[seed % 5], optimise=optimise)
     except UncompilableError as error:
         reasons = {obstacle.reason for obstacle in error.obstacles}
     else:
@@ -30,7 +30,7 @@ def agreements(seed, *, optimise):
             number = rng.randint(-50, 50) >> rng.randrange(6)
             items = [rng.randint(-9, 50) >> rng.randrange(5) for _ in range(rng.randrange(6))]
             word = "".join(rng.choices("xo.", k=rng.randrange(5)))
-            limits = Cause.NARROW, Cause.OVERFLOW
+            limits = Cause.NARROW, Cause.OVERFLOW, Cause.ORDER
             count += compiled.check(number, items, word, limits=limits, name=f"{seed}\n{text}")
         return count
     assert reasons == {ORDER}, text
@@ -55,6 +55,6 @@ def test_functions_that_mean_something_else_to_numba(name):
         with pytest.raises(UncompilableError):
             Compiled(function, [Ints(0, 9)])
     else:
-        compiled = Compiled(function, [Ints(0, 9)], wide=True)
+        compiled = Compiled(function, [Ints(0, 9)], bits=128)
         for number in (3, 0, 1, 2, 4, 7):
             compiled.check(number, name=name)

@@ -3,6 +3,7 @@
 import collections
 import collections.abc
 import enum
+import functools
 import math
 import operator as op
 from dataclasses import dataclass
@@ -81,6 +82,7 @@ class Index:
         return at
 
     def add(self, key: Any) -> None:
+        any_order()
         self.keys.append(key)
         self.links.append(-1)
         first = len(self.keys) - 1
@@ -91,11 +93,13 @@ class Index:
         self._link(first)
 
     def _unlink(self) -> int:
+        any_order()
         for at in range(len(self.heads)):
             poke(self.heads, at, -1)
         return 0
 
     def _link(self, first: Any) -> None:
+        any_order()
         for at in range(first, len(self.keys)):
             head = self._head(peek(self.keys, at))
             poke(self.links, at, peek(self.heads, head))
@@ -438,10 +442,27 @@ class Dict:
 
 
 @implements(dict)
-def _dict(items: Any = ()) -> Any:
+def _dict(items: Any = (), /, **more: Any) -> Any:
     found = Dict(_new_index(), [])
     found.update(items)
+    found.update(more)
     return found
+
+
+@dataclass(frozen=True, eq=False)
+class Keywords(Dict):
+    """What `**kwargs` is given. It cannot be changed, so that its names stay known."""
+
+    of_keywords = True
+    names: Any
+
+
+_index_of_names: Any = static(functools.lru_cache(maxsize=256)(lambda n: _index_of(list(n))))
+
+
+@implements("**")
+def _keywords(names: Any, values: Any) -> Any:
+    return Keywords(_index_of_names(names), values, names)
 
 
 @implements(dict.fromkeys)

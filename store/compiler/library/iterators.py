@@ -22,6 +22,7 @@ from ..primitives import (
     need_order,
     peek,
     refuse,
+    unless_shuffled,
     unrolled,
 )  # fmt: skip
 from ..registry import implements, static
@@ -32,6 +33,7 @@ LIBRARY_CODE = True
 SEQUENCES = tuple, list, str, bytes
 INDEXED = *SEQUENCES, range, np.ndarray
 NOTHING = object()
+_PARTLY_ORDERED = set, frozenset
 _COMPENSATES = sys.version_info >= (3, 12)
 _COMPENSATES_INTS = sys.version_info >= (3, 14)
 
@@ -242,6 +244,7 @@ def _sum(items: Any, start: Any = 0) -> Any:
             elif not isinstance(item, int):
                 total, lost = _compensated(total, lost), 0.0
         total = total + item
+        unless_shuffled(total, float)
     return _compensated(total, lost)
 
 
@@ -257,6 +260,7 @@ def _best(given: Any, key: Any, default: Any, which: Any, better: Any) -> Any:
     best: Any = None
     for item in given[0] if len(given) == 1 else given:
         if key is None:
+            unless_shuffled(item, _PARTLY_ORDERED)
             best = (item,) if best is None else (which(best[0], item),)
         else:
             score = key(item)
@@ -284,6 +288,7 @@ def _reduce(function: Any, items: Any, initial: Any = NOTHING) -> Any:
     if known(function) and function in (op.or_, op.and_, op.xor):
         any_order()
     for item in items:
+        unless_shuffled(item, dict)
         initial = item if initial is NOTHING else function(initial, item)
     if initial is NOTHING:
         raise TypeError

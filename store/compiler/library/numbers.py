@@ -103,7 +103,7 @@ def power(base: Any, exponent: Any) -> Any:
         return _math_pow(base, exponent)
     if exponent < 0:
         raise ValueError
-    left = assume(exponent, 0, 2**127)
+    left = assume(exponent, 0, 2**191)
     if cls is not int:
         base, left = converted(cls, base), int(converted(cls, left))
     elif known(base) and base in (2, -1):

@@ -100,14 +100,11 @@ class CompiledClassRules(PlainRules):
         machine = self._machine(self._pinned)
         return machine.form if machine else 0
 
-    @property
-    def row_form(self) -> int:
-        """For rows that are to be stored. The next run will then have the same."""
+    def keep_rows(self) -> None:
         from .program import remember
 
         if self._form and self._pinned != Growth():
             remember(self._growth_file, self._pinned)
-        return self._form
 
     def widen(self, growth: Growth) -> None:
         self._grow(growth)
@@ -210,12 +207,12 @@ class CompiledClassRules(PlainRules):
     def _build(self, growth: Growth) -> "Machine | None":
         from ...compiler.errors import UncompilableError
         from ...compiler.source import Sources
+        from .kept import obtained
         from .machine import Machine
-        from .program import translated
 
         sources = Sources(self._texts)
         try:
-            return Machine(translated(self.interpreter, growth, sources))
+            return Machine(*obtained(self.interpreter, self.identity.options, growth, sources))
         except UncompilableError as error:
             reason = f"this does not compile:\n{error}"
         except Exception:  # Python gives the same results, so this need not stop a run

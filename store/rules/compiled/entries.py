@@ -20,6 +20,7 @@ from ...compiler.primitives import (
     lowest_bit,
     peek,
     poke,
+    roughly,
     scoped,
     stop,
     unrolled,
@@ -137,6 +138,7 @@ def value(plan: Plan, row: Any, _: int, out: Any) -> int:
 
 
 def estimate(plan: Plan, row: Any, _: int, out: Any) -> Any:
+    roughly()
     guess = plan.game.estimate(_position(plan, row))
     if not isinstance(guess, int | float | np.integer) or not -1 <= guess <= 1:
         raise ValueError

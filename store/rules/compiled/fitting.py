@@ -27,6 +27,7 @@ from .layouts import (
     Product,
     Run,
     Shifted,
+    Text,
 )  # fmt: skip
 
 FEW_WORDS = 12
@@ -165,13 +166,13 @@ class Fitter:
         letters = sorted({letter for value in values for letter in value})
         if isinstance(values[0], bytes):
             letters = list(range(min(2 ** max(letters).bit_length(), 256)))
-        elif not (widest := letters[-1]).isascii():
-            raise _unfit(
-                next(v for v in values if widest in v), "Write it in ASCII, or as a tuple."
-            )
-        packings = tuple(bytes([one]) if isinstance(one, int) else one.encode() for one in letters)
+        packings = tuple(
+            bytes([one]) if isinstance(one, int) else one.encode(errors="surrogatepass")
+            for one in letters
+        )
         item = Options(tuple(letters), packings, True)
-        return self._run(BYTES if isinstance(values[0], bytes) else STR, values, item)
+        run = self._run(BYTES if isinstance(values[0], bytes) else STR, values, item)
+        return run if item.longest == 1 else Text(str, run.least, run.heads, item)
 
     def _array(self, values: list[Any]) -> Grid:
         first, cells = values[0], np.array(values)
@@ -235,9 +236,9 @@ def _items(value: Any) -> Any:
 def _range(numbers: list[int], spare: int) -> tuple[int, int]:
     low, high = min(numbers), max(numbers)
     bits = max(max(high, ~low).bit_length() + (low < 0), 1)
-    limits = [limit for limit in (63, 64, 127) if limit >= bits]
+    limits = [limit for limit in (63, 64, 127, 128) if limit >= bits]
     if not limits:
-        raise _unfit(max(low, high, key=abs), "Split it into ints of up to 127 bits.")
+        raise _unfit(max(low, high, key=abs), "Split it into ints of up to 128 bits.")
     bits = min(bits + spare * (bits > 2), limits[0])
     return (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) if low < 0 else (0, 2**bits - 1)
 

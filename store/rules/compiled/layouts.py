@@ -41,7 +41,7 @@ from ...compiler.primitives import (
 )  # fmt: skip
 from ...compiler.registry import static
 from ...compiler.types import key_of
-from ..plain.packing import FIRST_SMALL, FROZENSET, INT, ZERO, head
+from ..plain.packing import FIRST_SMALL, FROZENSET, INT, STR, ZERO, head
 
 LIBRARY_CODE = True
 SHIFT_BITS = 7
@@ -244,11 +244,11 @@ class Options(Layout):
     def decode(self, row: int) -> Any:
         return self.options[_low(row, self.bits)]
 
-    def _place(self, row: Any, at: int) -> Any:
+    def place(self, row: Any, at: int) -> Any:
         return assume(bits_at(row, at, self.bits), 0, len(self.options) - 1)
 
     def read(self, row: Any, at: int) -> Any:
-        return peek(self.options, self._place(row, at))
+        return peek(self.options, self.place(row, at))
 
     def _place_of(self, value: Any) -> Any:
         if self.stored and isinstance(value, np.generic):
@@ -268,7 +268,7 @@ class Options(Layout):
         return place >= 0
 
     def pack(self, row: Any, at: int, out: Any, place: int) -> Any:
-        return _put(peek(self.packings, self._place(row, at)), out, place)
+        return _put(peek(self.packings, self.place(row, at)), out, place)
 
     def unpack(self, data: Any, place: int, row: Any, at: int) -> Any:
         found, end = _find(self.packings, data, place)
@@ -396,9 +396,12 @@ class Run(Layout):
                 return False
         return True
 
+    def _head(self, row: Any, at: int) -> Any:
+        return peek(self.heads, self._extra(row, at))
+
     def pack(self, row: Any, at: int, out: Any, place: int) -> Any:
         extra, one = self._extra(row, at), 0
-        place = _put(peek(self.heads, extra), out, place)
+        place = _put(self._head(row, at), out, place)
         while one < self.least + extra:
             place, one = self.item.pack(row, self._at(at, one), out, place), one + 1
         return place
@@ -409,6 +412,50 @@ class Run(Layout):
         while one < self.least + extra and place >= 0:
             place, one = self.item.unpack(data, place, row, self._at(at, one)), one + 1
         return place
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Text(Run):
+    """A str that is not ASCII. Its packing begins with the count of its bytes, not its letters."""
+
+    @cached_property
+    def byte_heads(self) -> tuple[bytes, ...]:
+        return tuple(head(STR, count) for count in range(self.most * self.item.longest + 1))
+
+    @cached_property
+    def longest(self) -> int:
+        return len(self.byte_heads[-1]) + len(self.byte_heads) - 1
+
+    def digits(self) -> Iterator[tuple[int, Any]]:
+        yield self.bits, self
+
+    def _head(self, row: Any, at: int) -> Any:
+        count, one = 0, 0
+        while one < self.least + self._extra(row, at):
+            letter = peek(self.item.packings, self.item.place(row, self._at(at, one)))
+            count, one = _after(count, len(letter)), one + 1
+        return peek(self.byte_heads, assume(count, 0, len(self.byte_heads) - 1))
+
+    def unpack(self, data: Any, place: int, row: Any, at: int) -> Any:
+        (count, place), one = _find(self.byte_heads, data, place), 0
+        end = _after(max(place, 0), count)
+        while one < self.most and 0 <= place < end:
+            place, one = self.item.unpack(data, place, row, self._at(at, one)), one + 1
+        if place != end or one < self.least:
+            return -1
+        set_bits(row, at, self.start, one - self.least)
+        return place
+
+    def precedes(self, first: Any, second: Any, at: int) -> Any:
+        if (a := self._head(first, at)) != (b := self._head(second, at)):
+            return a < b
+        one = 0
+        while one < self.most:
+            x, y = (self.item.place(row, self._at(at, one)) for row in (first, second))
+            if x != y:
+                return x < y
+            one += 1
+        return False
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -16,7 +16,7 @@ from ..interface import Kernels
 from ..kernels import drivers as shared
 from ..kernels.children import turn
 from . import drivers
-from .program import Program, cache_folder
+from .program import Program
 from .widening import Growth, OutgrownError
 
 FIRST_ROOM = 32
@@ -36,10 +36,10 @@ class Children(NamedTuple):
 
 
 class Machine:
-    def __init__(self, program: Program) -> None:
-        plan, self.growth, texts, self._faults = program
+    def __init__(self, program: Program, objects: dict[str, bytes]) -> None:
+        plan, self.growth, _, self._faults = program
         self.plan = plan
-        codes = self._codes = {name: Code(text, cache_folder()) for name, text in texts.items()}
+        codes = self._codes = {name: Code(code) for name, code in objects.items()}
         addresses = [codes[name].address if name in codes else 0 for name in drivers.ENTRIES]
         self.params = np.array([*addresses, FAULTED, 0, *[0] * plan.words], np.uint64)
         self._pack, self._unpack = (_ON_STATES(codes[name].address) for name in ("pack", "unpack"))
@@ -54,7 +54,7 @@ class Machine:
         return Kernels(
             self.params, self.plan.words, self.max_moves, None, drivers.moves, drivers.play,
             drivers.value, None, self.rows, self.states, canonical, estimate,
-            tiers=self.tiers if "tier" in self._codes else None,
+            tiers=self.tiers if "tier" in self._codes else None, form=self.form,
             bounds=drivers.bounds if "bounds" in self._codes else None,
         )  # fmt: skip
 

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from ...compiler.disk import read, write
 from ...compiler.errors import Fault, Obstacle, UncompilableError
-from ...compiler.machine import read, write
 from ...compiler.program import Entry, translate
 from ...compiler.source import Sources
 from ...compiler.types import Const, Int, Pointer
@@ -35,7 +35,7 @@ def translated(plain: Interpreter, growth: Growth, sources: Sources) -> Program:
     position = Fitter(plain.packer).layout(samples.positions)
     plan = entries.Plan(plain.game, position, move, plain.limit, plain.extreme)
     digits = (*plan.position.digits(), *plan.move.digits())
-    wide = growth.wide or any(isinstance(one, Number) and bits >= 64 for bits, one in digits)
+    bits = max([growth.bits, *(n // 64 * 64 + 64 for n, one in digits if isinstance(one, Number))])
     kernel = Const(plan), Pointer(), _COUNT, Pointer()
     wanted = {
         "moves": (*kernel[:3], Pointer(32)),
@@ -49,13 +49,13 @@ def translated(plain: Interpreter, growth: Growth, sources: Sources) -> Program:
         "pack": (*kernel[:3], Pointer(8), _COUNT),
         "unpack": (*kernel[:3], Pointer(8), _COUNT),
     }
-    program, obstacles = Program(plan, growth._replace(wide=wide), {}, []), set[Obstacle]()
+    program, obstacles = Program(plan, growth._replace(bits=bits), {}, []), set[Obstacle]()
     for name, parameters in wanted.items():
         if parameters:
             entry = Entry(getattr(entries, name), parameters)
             try:
                 program.texts[name] = translate(
-                    entry, sources, program.faults, wide=wide or "pack" in name
+                    entry, sources, program.faults, bits=max(bits, 128 * ("pack" in name))
                 )
             except UncompilableError as error:
                 obstacles.update(error.obstacles)
@@ -71,9 +71,9 @@ def cache_folder() -> Path:
 
 
 def remember(path: Path, growth: Growth) -> None:
-    write(path, json.dumps([[one.hex() for one in growth.witnesses], growth.wide]).encode())
+    write(path, json.dumps([[one.hex() for one in growth.witnesses], growth.bits]).encode())
 
 
 def remembered(path: Path) -> Growth:
-    witnesses, wide = json.loads(read(path) or "[[], false]")
-    return Growth(tuple(map(bytes.fromhex, witnesses)), wide)
+    witnesses, bits = json.loads(read(path) or "[[], 64]")
+    return Growth(tuple(map(bytes.fromhex, witnesses)), bits)

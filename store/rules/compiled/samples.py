@@ -7,6 +7,7 @@ from typing import Any
 from ...errors import GameError
 from ...values import ONGOING
 from ..plain.interpreter import Interpreter
+from ..plain.naming import any_name
 from ..seeded import SplitMix
 
 PLIES, MOVES, GAMES, LONGEST_GAME = 400, 8000, 40, 150
@@ -56,7 +57,7 @@ class Samples:
                         return
                     if plain.value(position) != ONGOING:
                         break
-                    self.moves += (moves := [move for _, move in plain.moves(position)])
+                    self.moves += (moves := sorted(plain.legal(position), key=any_name))
                     position, plies = (
                         plain.play(position, moves[rng.below(len(moves))])[0],
                         plies + 1,

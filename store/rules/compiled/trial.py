@@ -6,7 +6,7 @@ from ...compiler.errors import Cause, Fault
 from ...errors import Error, FalseRulesError, GameError
 from ...values import ONGOING, Array, states_to_bytes
 from ..plain.interpreter import Interpreter
-from ..plain.naming import default_name
+from ..plain.naming import any_name
 from ..plain.notation import literal
 from .machine import Machine
 from .widening import Growth, OutgrownError
@@ -43,7 +43,7 @@ def compare(plain: Interpreter, machine: Machine, rows: Array) -> None:
             _agree(plain, position, "tier", machine.tiers(rows).item(), plain.tier(position))
         _agree(plain, position, "bounds", bounds, bounds and plain.bounds(position))
         legal = plain.legal(position) if steps else []
-        names = [sorted(map(_name, some)) for some in ([step[0] for step in steps], legal)]
+        names = [sorted(map(any_name, some)) for some in ([step[0] for step in steps], legal)]
         _agree(plain, position, "moves", *(f"[{', '.join(some)}]" for some in names))
         for move, packing, again, value in steps:
             child, same_player = plain.play(position, move)
@@ -60,8 +60,8 @@ def explain(plain: Interpreter, machine: Machine, fault: Fault, state: Array) ->
     """Python tries the position again, unless it too would take all the memory."""
     [position] = plain.unpack(state[None])
     limit = GameError(f"The game's code failed at position {plain.describe(position)}:\n{fault}")
-    if fault.cause is Cause.NARROW and not machine.growth.wide:
-        return OutgrownError(Growth(wide=True))
+    if fault.cause is Cause.NARROW:
+        return OutgrownError(Growth(bits=machine.growth.bits + 64))
     if fault.cause not in (Cause.ERROR, Cause.MISFIT, Cause.DEPTH):
         return limit
     try:
@@ -86,13 +86,6 @@ def explain(plain: Interpreter, machine: Machine, fault: Fault, state: Array) ->
         f"At position {plain.describe(position)}, the class fails when compiled, though not in "
         f"Python. {_ADVICE}"
     )
-
-
-def _name(move: Any) -> str:
-    try:
-        return default_name(move)
-    except TypeError:
-        return repr(move)
 
 
 def _agree_on_value(plain: Interpreter, position: Any, compiled: int) -> None:

@@ -7,17 +7,21 @@ from ...errors import Error
 
 Result = TypeVar("Result")
 
+COMPILING = "negastore:compile"
+"""The kind of Numba event that lasts while a class is compiled."""
+
 
 class Growth(NamedTuple):
     """What a class has turned out to need, beyond what random games show."""
 
     witnesses: tuple[bytes, ...] = ()
     """Packed positions that did not fit, or whose moves, children or images did not."""
-    wide: bool = False
+    bits: int = 64
+    """Those of its ints."""
 
     def plus(self, other: "Growth") -> "Growth":
         return Growth(
-            tuple(dict.fromkeys(self.witnesses + other.witnesses)), self.wide or other.wide
+            tuple(dict.fromkeys(self.witnesses + other.witnesses)), max(self.bits, other.bits)
         )
 
 

@@ -23,6 +23,14 @@ def default_name(move: Any) -> str:
     return name
 
 
+def any_name(move: Any) -> str:
+    """One that does not hang on the game's `move_name`."""
+    try:
+        return default_name(move)
+    except TypeError:
+        return repr(move)
+
+
 def default_names(moves: list[Any], packer: Packer, memos: Memos) -> list[str]:
     try:
         packings = BulkPacker(packer, memos, for_names=True).pack(moves)

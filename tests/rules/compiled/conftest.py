@@ -1,6 +1,6 @@
 import pytest
 
-import negastore.rules.compiled.machine  # noqa: F401
+import negastore.rules.compiled.kept  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -12,6 +12,7 @@ import pytest
 import negastore
 from negastore.errors import GameError, InputError
 from negastore.rules import registry
+from negastore.rules.children import row_form
 from negastore.rules.compiled import suggestion
 from negastore.values import stack_states
 
@@ -98,7 +99,7 @@ def test_so_does_one_that_has_no_file(caplog):
 
 RARE = {
     "start": "200",
-    "helper": "return helper(pile) if pile == 1001 else pile << 120 if pile == 1002 else pile",
+    "helper": "return helper(pile) if pile == 1001 else pile << 190 if pile == 1002 else pile",
     "moves": "return [1, 1] if pile == 1007 else [t for t in TAKES if t <= pile != 1003]",
     "play": "return helper(pile) - TAKES[3 if pile == 1004 else take - 1] if pile != 1008 else "
     "len([1 for _ in range(1 << 40)])",
@@ -144,13 +145,13 @@ GROWING = {
 @pytest.mark.parametrize("strategy", ["proof", "full", "tablebase"])
 def test_a_run_goes_on_when_positions_outgrow_their_rows(tmp_path, monkeypatch, strategy):
     rules = pile(tmp_path, **GROWING)
-    first = rules.row_form
+    first = row_form(rules)
     with negastore.open(tmp_path / "a.db", rules) as store:
         assert store.solve(strategy=strategy, workers=2).value == 1
         assert store.verify().problems == []
     assert rules.compiled
     if strategy == "tablebase":
-        assert first != rules.row_form == pile(tmp_path, **GROWING).row_form
+        assert first != row_form(rules) == row_form(pile(tmp_path, **GROWING))
         monkeypatch.setattr("negastore.rules.compiled.program.cache_folder", lambda: tmp_path)
         with negastore.open(tmp_path / "a.db", pile(tmp_path, **GROWING)) as store:
             assert store.verify().problems == []
@@ -187,11 +188,11 @@ def test_another_process_makes_the_same_rows_without_the_file(tmp_path):
     assert solved(rules, strategy="tablebase") == 1
     data = pickle.dumps(rules)
     (tmp_path / "pile.py").unlink()
-    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).row_form)"
+    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).kernels.form)"
     said = subprocess.run(
         [sys.executable, "-c", script], input=data, capture_output=True, check=True
     )
-    assert int(said.stdout) == rules.row_form != 0
+    assert int(said.stdout) == row_form(rules) != 0
 
 
 def test_a_slow_plain_run_suggests_the_decorator_once_if_the_class_compiles(

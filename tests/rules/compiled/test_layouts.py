@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from negastore.compiler.errors import UncompilableError
-from negastore.compiler.machine import Code
+from negastore.compiler.machine import Code, object_code
 from negastore.compiler.program import Entry, translate
 from negastore.compiler.source import Sources
 from negastore.compiler.types import Const, Int, Pointer
@@ -29,8 +29,8 @@ def maker(rng, depth, *, hashable=False):
     def several(item, least, most):
         return [item() for _ in range(rng.randint(least, most))]
 
-    bits, least = rng.choice([1, 2, 4, 8, 9, 30, 63, 64, 100]), rng.randrange(7)
-    most, low = least + rng.choice([0, 0, 1, 3]), rng.choice([0, 0, -1]) * 2**bits
+    bits, least = rng.choice([1, 2, 4, 8, 9, 30, 63, 64, 100, 128]), rng.randrange(7)
+    most, low = least + rng.choice([0, 0, 1, 3]), rng.choice([0, 0, -1]) * 2**bits * (bits < 128)
     atoms = rng.sample([None, True, False, "", "x", "é", "ab", b"a", 0.5, *Side, *Tile], 3)
     match rng.randrange(10 if depth else 4):
         case 0 | 1:
@@ -38,8 +38,8 @@ def maker(rng, depth, *, hashable=False):
         case 2:
             return lambda: rng.choice(atoms)
         case 3:
-            letters = rng.choice(["xo.", b"\0\1\7"])
-            join = "".join if letters == "xo." else bytes
+            letters = rng.choice(["xo.", "●○·.😀", b"\0\1\7"])
+            join = "".join if isinstance(letters, str) else bytes
             return lambda: join(several(lambda: rng.choice(letters), least, most))
         case 4:
             item = inner()
@@ -77,16 +77,17 @@ def precedes(plan, first, _, second):
 
 def compiled(plan, function, *more):
     parameters = Const(plan), Pointer(), Int(int, 0, 2**31), *(more or [Pointer()])
-    code = Code(translate(Entry(function, parameters), Sources(), [], wide=True), optimise=False)
+    text = translate(Entry(function, parameters), Sources(), [], bits=192)
+    code = Code(object_code(text, optimise=False))
     call = ctypes.CFUNCTYPE(*[ctypes.c_int64] * len(parameters))(code.address)
     return lambda *given, keep=code: call(
         *(getattr(getattr(a, "ctypes", a), "data", a) for a in given)
     )
 
 
-def check(seed):
+def check(seed, make=None):
     rng = random.Random(seed)
-    make, packer = maker(rng, 1 + seed % 3), Packer(Tile.MINE, (Point(1), Piece(1), Side.X))
+    make, packer = make or maker(rng, 1 + seed % 3), Packer(Tile.MINE, (Point(1), Piece(1), Side.X))
     packings = [packer.pack(make()) for _ in range(60)]
     values = list(map(packer.unpack, packings))
     plan = entries.Plan(None, Fitter(packer).layout(values), None, 1)
@@ -110,6 +111,12 @@ def check(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_rows_agree_with_packings(seed):
     check(seed)
+
+
+def test_so_do_long_strs_that_are_not_ascii_and_ints_of_128_bits():
+    rng = random.Random(0)
+    starts = ["".join(rng.choices("●○·.😀", k=rng.randint(44, 52))) for _ in range(20)]
+    check(0, lambda: (rng.choice(starts) + rng.choice("●○"), rng.getrandbits(128)))
 
 
 def test_a_move_of_a_few_cells_out_of_many_is_its_own_code():
