@@ -92,6 +92,8 @@ class Reads:
             self.complete &= all(map(_is_plain, operands))
         elif operation in (isinstance, issubclass):  # anyone can register a subclass
             self.complete &= not any(map(_is_abstract, operands[1:]))
+        elif operation in (min, max) and any(map(callable, operands)):  # a key reads what it likes
+            self.complete = False
         elif any(type(one) in (set, frozenset) for one in operands):  # whose order is no part
             of_sets = getattr(operation, "__objclass__", None) is frozenset
             self.complete &= of_sets or operation in _WITHOUT_ORDER or operation in STATIC

@@ -76,6 +76,7 @@ HIDDEN = {
              "value": "len(str(o))"},
     "super's property": {"top": "K = @\nclass B: k = property(lambda self: K)", "base": "B",
                          "value": "super().k"},
+    "key": {"top": "def f(x): return x == @", "value": "max(range(5), key=f)"},
     "order of a set": {"top": "S = set([0, 8][:: 7 - 2 * @])", "value": "tuple(S)[0]"},
     "registered": {"top": "import abc\nclass A(abc.ABC): pass\nif @ == 4: A.register(int)",
                    "value": "int(isinstance(n, A))"},
