@@ -90,7 +90,7 @@ def check(seed, make=None):
     make, packer = make or maker(rng, 1 + seed % 3), Packer(Tile.MINE, (Point(1), Piece(1), Side.X))
     packings = [packer.pack(make()) for _ in range(60)]
     values = list(map(packer.unpack, packings))
-    plan = entries.Plan(None, Fitter(packer).layout(values), None, 1)
+    plan = entries.Plan(None, Fitter(packer).layout(values), None, 1, 1)
     width = plan.position.longest // 8 + 4
     states, again = widen(states_from_bytes(packings), width), np.zeros((60, width), np.uint64)
     rows, out = np.zeros((60, plan.words + 2), np.uint64), np.zeros(plan.words, np.uint64)
@@ -122,7 +122,7 @@ def test_so_do_long_strs_that_are_not_ascii_and_ints_of_128_bits():
 def test_a_move_of_a_few_cells_out_of_many_is_its_own_code():
     rng, cells = random.Random(0), [(x, y) for x in range(8) for y in range(8)]
     moves = [frozenset(rng.sample(cells, rng.randint(1, 4))) for _ in range(200)]
-    plan = entries.Plan(None, layout := Fitter(None).layout(moves, 0), layout, 1)
+    plan = entries.Plan(None, layout := Fitter(None).layout(moves, 0), layout, 1, 1)
     assert not plan.listed
     copy, out = compiled(plan, copied), np.zeros(1, np.uint64)
     for code in (rng.getrandbits(layout.bits) for _ in range(200)):
