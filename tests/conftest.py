@@ -8,12 +8,23 @@ import uuid
 
 import pytest
 
-from tests import bounds, postgres
+from tests import bounds, postgres, shortcuts
 
 
 def pytest_configure():
     # A script's background jobs inherit an ignored SIGINT, and would pass that on to commands.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    shortcuts.keep_bytecode()
+    shortcuts.collect_rarely()
+
+
+@pytest.fixture(autouse=True)
+def quickly_made(request):
+    """Alembic itself makes the stores in the folders whose tests are about that."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent.name not in ("db", "frozen", "migrations"):
+            patch.setattr("negastore.db.lifecycle._migrate", shortcuts.migrate)
+        yield
 
 
 @pytest.fixture(autouse=True)

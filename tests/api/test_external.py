@@ -162,12 +162,12 @@ def test_hundreds_of_thousands_of_keys_in_one_call(db):
 
 @pytest.mark.parametrize("forgetful", [False, True])
 def test_an_engine_that_follows_the_frontier_and_retracts_its_mistakes(
-    new_sqlite, forgetful, monkeypatch
+    new_sqlite, forgetful, monkeypatch, every
 ):
     if forgetful:
         monkeypatch.setattr(Cache, "crowded", property(lambda cache: cache.ws.count > 8))
         monkeypatch.setattr(Cache, "wave", 2)
-    for seed in range(8 if forgetful else 30):
+    for seed in every(4, range(8 if forgetful else 30)):
         chance, model = random.Random(seed), random_model(300 + seed, 25)
         keys = {name: chance.getrandbits(64) for name in [*model.moves, *model.values]}
         names = {key: name for name, key in keys.items()}

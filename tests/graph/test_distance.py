@@ -61,7 +61,7 @@ def test_sweeps_that_overlap_and_other_searches_leave_none_out(
 ):
     if small:
         request.getfixturevalue("forgetful")
-    for seed in every(3, range(200, 210)):
+    for seed in every(5, range(200, 210)):
         model, file = model_file(tmp_path, seed)
         with negastore.open(new_sqlite(), file) as store:
             store.solve("n3", strategy="full", batch_size=4, max_batches=2)

@@ -1,0 +1,40 @@
+"""Work that every test would repeat, done once."""
+
+import compileall
+import gc
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from negastore.cli import COLLECTION_THRESHOLD
+from negastore.db import lifecycle
+
+ROOT = Path(__file__).parents[1]
+
+_migrate, _statements = lifecycle._migrate, {}
+
+
+def keep_bytecode():
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would parse all the source."""
+    for folder in ("store", "cli", "migrations"):
+        compileall.compile_dir(ROOT / folder, quiet=2)
+
+
+def collect_rarely():
+    """As the command line does."""
+    gc.set_threshold(COLLECTION_THRESHOLD // 4)
+
+
+def migrate(database):
+    """Make a new store with the statements that Alembic sent for the first on such a database."""
+    connection, sent = database.connection, []
+    if database.table_names():
+        _migrate(database)
+    elif connection.dialect.name in _statements:
+        with database.statement():
+            for statement in _statements[connection.dialect.name]:
+                connection.exec_driver_sql(*statement)
+    else:
+        sa.event.listen(connection, "before_cursor_execute", lambda *call: sent.append(call[2:4]))
+        _migrate(database)
+        _statements[connection.dialect.name] = sent.copy()
