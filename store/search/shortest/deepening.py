@@ -3,7 +3,7 @@
 An *aim* asks whether a side's win takes at most so many plies. A node is probed for it; if that
 runs out of nodes, it is *hard*, and the aim passes down to its children. An attacker always tries
 the least number that has not been ruled out, so each win that is found has its exact distance.
-All that is learnt goes into the store, as horizons and distances.
+All that is learnt goes into the store, as horizons and distances, and so may be forgotten here.
 """
 
 from collections.abc import Collection
@@ -22,6 +22,8 @@ from .recording import Wins, question, record
 HOPELESS = NEVER - 1
 """The plies of a win that cannot be forced."""
 FIRST_QUICK_PROBES = 50
+MEMORY_SHARE, SIDE_BYTES = 0.02, 256
+"""Of the run's memory, for the sides that are remembered as Python objects."""
 
 
 class Aim(NamedTuple):
@@ -32,6 +34,13 @@ class Aim(NamedTuple):
 Path = tuple[Aim, ...]
 
 
+class _Hard(NamedTuple):
+    children: list[Side]
+    """In the order that a probe would take."""
+    probed_quickly: set[int]
+    """The `within` of each aim for which the easy ones have been."""
+
+
 class Deepening:
     """A `scheduler.Tree`."""
 
@@ -39,13 +48,17 @@ class Deepening:
         self._job, self._graph = job, job.graph
         self._scheduler = Scheduler[Aim](job, self, max_nodes)
         self._horizons: dict[Side, Horizon] = {}
-        self._children: dict[Side, list[Side]] = {}
-        self._probed_quickly: set[Aim] = set()
+        self._hard: dict[Side, _Hard] = {}
+        self._walked: set[Side] = set()
+        """The hard ones that the last choice of probes went through."""
+        self._listed = 0
+        """How many children the hard ones have."""
 
     def close(self) -> None:
         self._scheduler.close()
 
     def horizon(self, side: Side) -> Horizon:
+        self._make_room()
         self._look_up([side])
         return self._horizons[side]
 
@@ -55,18 +68,35 @@ class Deepening:
 
     def probe_here(self, side: Side) -> None:
         """Most wins are easy, and a short probe that has no horizon saves many aims."""
-        if self.is_open(aim := Aim(side, HOPELESS - 1)) and not self._horizons[side].hard:
+        if self.is_open(aim := Aim(side, HOPELESS - 1)) and not self._known(side).hard:
             self._probe_quickly([aim], FIRST_QUICK_PROBES)
 
     def step(self, aims: list[Aim]) -> None:
         """Do a little towards some open aims, the first before the others."""
         if not self._scheduler.absorb():
+            self._make_room()
+            self._walked.clear()
             self._scheduler.feed(aims)
 
     # What is known
 
+    def _make_room(self) -> None:
+        """The line in hand stays, or its quick probes could be repeated for ever."""
+        size = SIDE_BYTES * (len(self._horizons) + self._listed)
+        if size > MEMORY_SHARE * self._job.budget.limits.memory:
+            self._hard = {side: self._hard[side] for side in self._walked}
+            children = [child for hard in self._hard.values() for child in hard.children]
+            kept = self._horizons.keys() & {*self._hard, *children}
+            self._horizons = {side: self._horizons[side] for side in kept}
+            self._listed = len(children)
+
+    def _known(self, side: Side) -> Horizon:
+        if side not in self._horizons:
+            self._look_up([side])
+        return self._horizons[side]
+
     def _undecided(self, aim: Aim) -> bool:
-        known = self._horizons[aim.side]
+        known = self._known(aim.side)
         return not known.exact and known.plies <= aim.within
 
     def _look_up(self, sides: list[Side]) -> None:
@@ -90,16 +120,18 @@ class Deepening:
         return self._graph.load(np.array([side.node for side in sides], "i8"))
 
     def _below(self, side: Side) -> list[Side]:
-        """A hard node's children, in the order that a probe would take."""
-        if side not in self._children:
+        """A hard node's children, whose horizons are then in memory."""
+        if side not in self._hard:
             graph, slots = self._graph, self._slots([side])
             fan = graph.edges(slots)
             nodes = graph.nodes(fan.children)
             rows = np.argsort(self._job.workers.prober.ranks(graph.states(slots)[0], nodes.key))
             attacks = (fan.same_player == side.attacks)[rows].tolist()
-            self._children[side] = list(map(Side, nodes.id[rows].tolist(), attacks))
-            self._look_up(self._children[side])
-        return self._children[side]
+            self._look_up(children := list(map(Side, nodes.id[rows].tolist(), attacks)))
+            self._hard[side] = _Hard(children, set())
+            self._listed += len(children)
+        self._walked.add(side)
+        return self._hard[side].children
 
     def _derive(self, side: Side) -> bool:
         """Bring a hard node up to date with its children, and say whether that has changed it."""
@@ -127,7 +159,7 @@ class Deepening:
     # What to probe
 
     def subgoals(self, aim: Aim, expects_all: bool | None) -> Subgoals[Aim] | None:
-        if not (own := self._horizons[aim.side]).hard:
+        if not (own := self._known(aim.side)).hard:
             return None
         within = own.plies if aim.side.attacks else aim.within
         children = [Aim(child, within - 1) for child in self._below(aim.side)]
@@ -147,9 +179,9 @@ class Deepening:
     def _probe_children(self, aim: Aim, children: list[Aim]) -> bool:
         """Settle the easy ones among a node's children together, once for each aim."""
         easy = [child for child in children if not self._horizons[child.side].hard]
-        if aim in self._probed_quickly or not easy:
+        if aim.within in (probed := self._hard[aim.side].probed_quickly) or not easy:
             return False
-        self._probed_quickly.add(aim)
+        probed.add(aim.within)
         self._probe_quickly(easy, 1)
         return True
 
@@ -170,14 +202,14 @@ class Deepening:
 
     def expand(self, aim: Aim) -> None:
         self._job.expand(self._slots([aim.side]))
-        self._learn({aim.side: self._horizons[aim.side]._replace(hard=True)})
+        self._learn({aim.side: self._known(aim.side)._replace(hard=True)})
 
     def _take(self, aims: list[Aim], probed: Probed) -> None:
         assert probed.least is not None
         sides, found = [aim.side for aim in aims], probed.evidence
         news, won = {}, []
         for row, (side, least) in enumerate(zip(sides, probed.least.tolist(), strict=True)):
-            if (own := self._horizons[side]).exact:
+            if (own := self._known(side)).exact:
                 continue
             if found.plies[row]:
                 won.append(row)
