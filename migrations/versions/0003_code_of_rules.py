@@ -28,6 +28,7 @@ def upgrade() -> None:
     _name_bounds()
     _add_history()
     _add_distance()
+    _add_proof_numbers()
 
 
 def _add_distance() -> None:
@@ -52,6 +53,19 @@ def _name_bounds() -> None:
             END AS source
         FROM ns_evidence e
         JOIN ns_node n ON n.id = e.id""")
+
+
+def _add_proof_numbers() -> None:
+    node = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "ns_proof_number",
+        sa.Column("id", node, primary_key=True, autoincrement=False),
+        sa.Column("role", sa.SmallInteger, primary_key=True, autoincrement=False),
+        sa.Column("threshold", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("proof", sa.Double, nullable=False),
+        sa.Column("disproof", sa.Double, nullable=False),
+        sqlite_with_rowid=False,
+    )
 
 
 def _add_history() -> None:

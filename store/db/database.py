@@ -141,6 +141,14 @@ class Database(ABC):
         )
         return self._columns(table, names, rows)
 
+    def ascending(self, table: sa.Table, name: str, least: int, count: int) -> Array:
+        """The first values of an indexed column, from one on."""
+        rows = self.driver_rows(
+            f"SELECT {name} FROM {table.name} WHERE {name} >= {least:d} "
+            f"ORDER BY {name} LIMIT {count:d}"
+        )
+        return self._columns(table, [name], rows)[name]
+
     def _columns(self, table: sa.Table, names: Sequence[str], rows: list[Any]) -> dict[str, Array]:
         try:
             records = np.array(rows, [(name, dtype_of(table.c[name])) for name in names])

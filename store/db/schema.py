@@ -178,6 +178,12 @@ horizon = sa.Table(
     "ns_horizon", metadata, _key("id"), _key("attacks", sa.SmallInteger()),
     *_required(sa.Integer, "plies"), *_required(sa.Boolean, "exact", "hard"),
 )  # fmt: skip
+# What a search by proof numbers knew of nodes when they left memory: see `proving/numbers.py`.
+proof_number = sa.Table(
+    "ns_proof_number", metadata, _key("id"), _key("role", sa.SmallInteger()),
+    _key("threshold", sa.Integer()), *_required(sa.Double, "proof", "disproof"),
+    sqlite_with_rowid=False,
+)  # fmt: skip
 prior = sa.Table(
     "ns_prior", metadata, _key("parent", sa.BigInteger()), _key("move", sa.Integer()),
     *_required(sa.Double, "prior"), sqlite_with_rowid=False,

@@ -18,7 +18,7 @@ from ..values import Array, distinct
 from . import rows
 from .bounds import may_have_reach
 from .evidence_rows import EvidenceRows
-from .key_filter import KeyFilter
+from .key_filter import MAX_BYTES, KeyFilter
 from .layout import ALL_PARENTS, LINKED, NEW_BOUNDS, NEW_EDGES, NEW_ROW, NONE
 from .working_set import WorkingSet
 
@@ -26,11 +26,15 @@ MIN_WAVE, MAX_WAVE = 8, 2048
 LEAST_WAVE_BYTES = 1 << 20
 """However little memory there is, a wave may have `MIN_WAVE` nodes if they need no more."""
 WAVES_IN_MEMORY = 8
-FILTER_SHARE = 16
+KEPT_SHARE = 0.5
+"""Of a full working set, when room is made."""
+FILTER_SHARE, FILTER_BYTES_A_KEY = 16, 4
+EVIDENCE_BYTES = 256
+"""A row that is yet to be saved, as Python objects."""
 
 
 class Overlay(Protocol):
-    """Something that keeps its own data by slot, and so must follow loading and clearing."""
+    """Something that keeps its own data by slot, and so must follow loading and eviction."""
 
     def admit(self, ids: Array) -> None: ...
     def save(self) -> None: ...
@@ -38,7 +42,7 @@ class Overlay(Protocol):
 
 
 class Cache:
-    """Every method but `make_room` and `spill` leaves slots valid.
+    """Every method but `make_room` and `empty` leaves slots valid.
 
     After any error it may hold what the database lacks, so it lasts only as long as its outbox.
     """
@@ -60,10 +64,8 @@ class Cache:
         self.nodes, self.edges, _ = self.committed
         self._saved_nodes, self._saved_edges = self.nodes, self.edges
         self._bounds_changed = 0
-        self._complete = self.nodes == 0
-        """Whether the whole graph is in memory, so that the database need not be asked."""
         self._stored_keys: KeyFilter | None = None
-        """Once it no longer is, but only if it once was."""
+        """Has those of all nodes that are not in memory."""
         self._has_reach = self._has_statistics = self._has_distances = self._has_priors = False
         self._distances: list[tuple[Array, Array, Array]] = []
         self._unsaved_distances = 0
@@ -74,7 +76,7 @@ class Cache:
         }
         self.evidence = EvidenceRows(outbox)
         self._state_bytes, fan_out = records.first_node_sizes(database)
-        """The most that were seen before the working set was last emptied."""
+        """The most that were seen before the working set was last empty."""
         self._fan_out = max(8.0, fan_out)
         self.pending = self.stack(PENDING)
         self.unmeasured = records.unmeasured_numbers(database)
@@ -90,7 +92,7 @@ class Cache:
         self._has_statistics = self._has_statistics or records.has_rows(database, schema.tally)
         self._has_distances = self._has_distances or records.has_rows(database, schema.distance)
         self._has_priors = self._has_priors or records.has_rows(database, schema.prior)
-        self.ws.has_statistics = self._has_statistics
+        self.ws.has_statistics |= self._has_statistics
 
     def stack(self, number: int) -> Stack:
         if number not in self.stacks:
@@ -141,12 +143,21 @@ class Cache:
     def find(self, keys: Array) -> Array:
         """The slots of keys, with NONE for those that are not stored."""
         slots = self.ws.slots_of_keys(keys)
-        if self._complete or not (absent := slots == NONE).any():
-            return slots
-        if self._stored_keys is not None:
-            absent &= self._stored_keys.may_have(keys)
-        self._admit(self.outbox.database.select(schema.node, "key", keys[absent]))
-        return self.ws.slots_of_keys(keys)
+        if self._outside and (absent := slots == NONE).any():
+            if self._stored_keys is None:
+                size = min(self.memory // FILTER_SHARE, FILTER_BYTES_A_KEY * self._outside)
+                self._stored_keys = KeyFilter(size, older_keys=self._outside)
+            if len(asked := distinct(keys[absent & self._stored_keys.may_have(keys)])):
+                self._admit(found := self.outbox.database.select(schema.node, "key", asked))
+                self._stored_keys.missed(len(asked) - len(found["id"]), self.outbox.database)
+                slots = self.ws.slots_of_keys(keys)
+        self.ws.use(slots[slots != NONE])
+        return slots
+
+    @property
+    def _outside(self) -> int:
+        """How many nodes are not in memory."""
+        return self.nodes - self.ws.count
 
     def load(self, ids: Array) -> Array:
         slots = self.ws.slots_of_ids(ids)
@@ -155,6 +166,7 @@ class Cache:
             slots = self.ws.slots_of_ids(ids)
             if (slots == NONE).any():
                 raise self.damage(f"node {ids[slots == NONE][0]} is missing")
+        self.ws.use(slots)
         return slots
 
     def slot(self, node: int) -> int:
@@ -173,7 +185,7 @@ class Cache:
     def load_children(self, slots: Array) -> Array:
         """Link those of the nodes that are expanded, and return them."""
         nodes = self.ws.nodes
-        expanded: Array = slots[nodes["kind"][slots] == EXPANDED]
+        self.ws.use(expanded := np.compress(nodes["kind"][slots] == EXPANDED, slots))
         parents = distinct(expanded[nodes["flags"][expanded] & LINKED == 0]).astype(np.int64)
         if len(parents) == 0:
             return expanded
@@ -220,7 +232,7 @@ class Cache:
 
     def add(self, keys: Array, states: Array) -> tuple[Array, Array]:
         """The slots of some positions, and those among them that are new to the store."""
-        if not self._complete:
+        if self._outside:
             self.find(keys)
         ws = self.ws
         slots, new = ws.claim(keys)
@@ -232,6 +244,7 @@ class Cache:
         nodes = ws.nodes[new]
         nodes["low"], nodes["high"], nodes["flags"] = -self.extreme, self.extreme, ALL_PARENTS
         ws.touch(fresh, NEW_ROW)
+        ws.use(fresh)
         self.nodes += len(fresh)
         return slots, fresh
 
@@ -245,6 +258,7 @@ class Cache:
         self.edges += self.ws.link(owners, moves, same_player, children, merge=merge)
         self.ws.nodes["kind"][parents] = EXPANDED
         self.ws.touch(parents, NEW_ROW | NEW_EDGES)
+        self.ws.use(parents)
         self._note_fan_out(len(moves), max(len(parents), 1))
 
     def measure(self, slots: Array, distances: Array, best: Array) -> None:
@@ -283,25 +297,37 @@ class Cache:
     @property
     def crowded(self) -> bool:
         queued = sum(stack.unsaved_bytes for stack in self.stacks.values())
+        queued += EVIDENCE_BYTES * len(self.evidence.unsaved)
         queued += self._stored_keys.bytes if self._stored_keys else 0
         return self.ws.bytes + queued > self.memory or self.ws.full
 
     def make_room(self) -> None:
-        if self.crowded:
-            self.spill()
+        """If memory is full, keep only the nodes that were used last."""
+        if not self.crowded:
+            return
+        self._before_eviction()
+        ws, size = self.ws, min(self.memory // FILTER_SHARE, MAX_BYTES)
+        if self._stored_keys is None or self._stored_keys.bytes != size:
+            self._stored_keys = KeyFilter(size, older_keys=self._outside)
+        kept = ws.recent(KEPT_SHARE * min(ws.bytes, self.memory))
+        self._stored_keys.add(ws.nodes["key"][: ws.count][~kept])
+        ws.keep(kept)
 
-    def spill(self) -> None:
-        """Move all changes into the open transaction, and empty the working set."""
-        self._stage()
+    def empty(self) -> None:
+        """Give all memory back."""
+        self._before_eviction()
+        self._state_bytes = max(self._state_bytes, self.ws.states.strides[0])
+        self.ws, self._stored_keys = WorkingSet(), None
+        self.ws.has_statistics = self._has_statistics
+
+    def _before_eviction(self) -> None:
+        self.flush()
         if self.overlay is not None:
             self.overlay.evict()
-        if self._complete and self.nodes:
-            self._stored_keys = KeyFilter(self.memory // FILTER_SHARE)
-        if self._stored_keys is not None:
-            self._stored_keys.add(self.ws.nodes["key"][: self.ws.count])
-        self._state_bytes = max(self._state_bytes, self.ws.states.strides[0])
-        self.ws = WorkingSet()
-        self._complete = False
+
+    def flush(self) -> None:
+        """Move all changes into the open transaction."""
+        self._stage()
         self.outbox.flush()
         self._look_for_side_tables(self.outbox.database)
 

@@ -148,9 +148,9 @@ class Pass(Scratch):
         if self.spilled:
             self.save()
             cache.outbox.add(passes.publish)
-            cache.spill()
-            return
+            cache.flush()
         slots = np.flatnonzero(ws.scratch["top"][: ws.count])
         for name, mark in (("low_reach", "low"), ("high_reach", "high"), ("hold", "hold")):
             ws.nodes[name][slots] = ws.scratch[mark][slots]
-        ws.touch(slots, NEW_REACH)
+        if not self.spilled:
+            ws.touch(slots, NEW_REACH)

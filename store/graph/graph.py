@@ -80,17 +80,20 @@ class Graph:
         return self._cache.crowded
 
     @property
-    def fullness(self) -> float:
-        return self._cache.ws.bytes / self._cache.memory
-
-    @property
     def loaded(self) -> tuple[object, int]:
         """Something that is replaced whenever room is made, and the number of slots in use."""
         return self._cache.ws.era, self._cache.ws.count
 
     def make_room(self, *, surely: bool = False) -> None:
-        if surely or self._cache.crowded:
-            self._cache.spill()
+        """If memory is full, keep only the nodes that were used last; or, `surely`, none."""
+        if surely:
+            self._cache.empty()
+        else:
+            self._cache.make_room()
+
+    def use(self, slots: Slots) -> None:
+        """Note that a search's own kernel has needed some nodes, as a look-up would."""
+        self._cache.ws.use(slots)
 
     def waves(self, ids: Ids) -> Iterator[Slots]:
         """Makes room."""
@@ -124,6 +127,10 @@ class Graph:
         slot = ws.slots_of_ids(np.array([node]))[0]
         return None if slot < 0 else (int(ws.nodes["low"][slot]), int(ws.nodes["high"][slot]))
 
+    def ids(self, slots: Slots) -> Ids:
+        ids: Ids = self._cache.ws.nodes["id"][self._live(slots)]
+        return ids
+
     def states(self, slots: Slots) -> Array:
         return self._cache.ws.states.take(self._live(slots), axis=0)
 
@@ -154,6 +161,10 @@ class Graph:
     @property
     def statistics(self) -> groups.Statistics:
         return groups.Statistics(self._cache)
+
+    @property
+    def proof_numbers(self) -> groups.ProofNumbers:
+        return groups.ProofNumbers(self._cache)
 
     @property
     def metadata(self) -> groups.Metadata:

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
+from operator import methodcaller
 
 import numpy as np
 
 from ..db import records, schema
+from ..db.database import Columns
 from ..values import Array, Id, Ids, Slots
 from . import distance, finality, horizons, statistics
 from .cache import Cache
 from .horizons import Horizon, Side
+from .layout import LINKED
 from .working_set import Fan
 
 
@@ -101,6 +104,25 @@ class Statistics(_Group):
         ws = self._cache.ws
         ws.statistics["in_flight"][: ws.count] = 0
         ws.edge_statistics["in_flight"][: ws.edge_count] = 0
+
+
+class ProofNumbers(_Group):
+    """The last proof numbers of nodes whose children have left memory. They only order a search."""
+
+    def record(self, columns: Columns) -> None:
+        self._cache.outbox.add(methodcaller("upsert", schema.proof_number, columns))
+        self._cache.outbox.flush()
+
+    def of_unlinked(self, slots: Slots, threshold: int) -> tuple[Slots, Columns]:
+        """The rows of those of the nodes whose edges are not in memory, and the slot of each."""
+        ws = self._cache.ws
+        slots = slots[ws.nodes["kind"][slots] == schema.EXPANDED]
+        ids = ws.nodes["id"][slots[ws.nodes["flags"][slots] & LINKED == 0]]
+        if len(ids) == 0:
+            return ids, dict.fromkeys(schema.proof_number.c.keys(), ids)
+        found = self._cache.outbox.database.select(schema.proof_number, "id", ids)
+        found = {name: column[found["threshold"] == threshold] for name, column in found.items()}
+        return ws.slots_of_ids(found["id"]), found
 
 
 class Metadata(_Group):

@@ -26,6 +26,7 @@ NODE = np.dtype(
         ("high_reach", "i4"),  # nor lower `high` below this
         ("hold", "i8"),  # the id of the child that keeps `high_reach` through endless play
         ("distance", "i4"),  # exact; or 0, for a terminal node or where it is not known
+        ("used", "i4"),  # the working set's count of nodes when this one was last asked for
     ],
     align=True,
 )

@@ -19,7 +19,7 @@ CACHE_SHARE = 8
 
 
 class Scratch:
-    """Until it is closed, marks live in `cache.ws.scratch`; or, once that is cleared, in a file."""
+    """Until it is closed, marks live in `cache.ws.scratch`; the evicted ones in a file."""
 
     def __init__(self, cache: Cache) -> None:
         self.cache = cache

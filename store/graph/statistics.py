@@ -73,6 +73,7 @@ def back_up(cache: Cache, descents: Descents, results: Array) -> None:
     cache.ws.has_statistics = True
     cache.history.note(cache.committed.batches + 1)
     heads = descents.heads
+    cache.ws.use(cache.ws.edges["parent"][descents.steps["edge"]])
     # A node's mean is recomputed from its children, also where a descent ends at it.
     cache.load_children(heads["slot"][cache.ws.statistics["visits"][heads["slot"]] > 0])
     _back_up(cache.ws.arrays, heads, descents.steps, results, cache.extreme)

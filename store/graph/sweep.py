@@ -18,7 +18,7 @@ from .layout import NEW_ROW
 
 MEASURED_WAVES = 64
 MEASURED_FULLNESS = 0.85
-"""Distances are looked for after so many waves, and before the working set is emptied."""
+"""Distances are looked for after so many waves, and before room is made."""
 
 
 class Sweep:

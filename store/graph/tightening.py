@@ -119,7 +119,7 @@ def choose(cache: Cache, slots: Array, chosen: Array) -> None:
 def retract(cache: Cache, ids: Array) -> None:
     """Drop some nodes' evidence, and push all that could have depended on it to start afresh."""
     cache.passes.clear()
-    cache.spill()  # from here on, the database has every edge and all evidence
+    cache.flush()  # from here on, the database has every edge and all evidence
     database = cache.outbox.database
     ids = database.select(schema.evidence, "id", ids, "id")["id"]
     if len(ids) == 0:

@@ -9,7 +9,7 @@ import numpy as np
 from ..native.jit import kernel
 from ..values import INFINITY, Array, Slots
 from . import layout
-from .layout import LINKED, NONE, UNSAVED, Arrays
+from .layout import ALL_PARENTS, LINKED, NONE, UNSAVED, Arrays
 
 FIRST_CAPACITY = 1024
 GROWTH = 4
@@ -98,6 +98,13 @@ def _grown(array: Array, used: int, capacity: int) -> Array:
     return larger
 
 
+def _thinned(array: Array, places: Array) -> Array:
+    """Of the same capacity, with only some rows."""
+    fewer = untouched(array.shape, array.dtype)
+    array.take(places, axis=0, out=fewer[: len(places)], mode="clip")  # the default makes a copy
+    return fewer
+
+
 class WorkingSet:
     def __init__(self) -> None:
         self.era = object()
@@ -127,11 +134,17 @@ class WorkingSet:
 
     @property
     def bytes(self) -> int:
+        node, edge = self._sizes
+        return self.count * node + self.edge_count * edge
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        """The bytes of a node, and of an edge."""
         state = self.states.strides[0]
         state += STATE_COPIES * max(state - SMALL_STATE_BYTES, 0)
         node = NODE_BYTES + state + self.has_statistics * layout.STATISTICS.itemsize
         edge = layout.EDGE.itemsize + self.has_statistics * layout.EDGE_STATISTICS.itemsize
-        return self.count * node + self.edge_count * edge
+        return node, edge
 
     @property
     def full(self) -> bool:
@@ -147,10 +160,12 @@ class WorkingSet:
             self.scratch = _grown(self.scratch, used, capacity)
             self._touched = _grown(self._touched, self.touched_count, capacity)
         if 2 * needed > len(self._by_key):
-            size = 1 << (2 * needed).bit_length()
-            self._by_key, self._by_id = np.zeros(size, np.int32), np.zeros(size, np.int32)
-            for table, column in ((self._by_key, self.nodes["key"]), (self._by_id, self._ids)):
-                _index(table, column, column[:used].copy(), 0, True)
+            self._index_afresh(1 << (2 * needed).bit_length())
+
+    def _index_afresh(self, size: int) -> None:
+        self._by_key, self._by_id = np.zeros(size, np.int32), np.zeros(size, np.int32)
+        for table, column in ((self._by_key, self.nodes["key"]), (self._by_id, self._ids)):
+            _index(table, column, column[: self.count].copy(), 0, True)
 
     @property
     def _ids(self) -> Array:
@@ -204,6 +219,50 @@ class WorkingSet:
         self.edge_count = _link(self.nodes, self.edges, first, len(moves), merge)
         self.nodes["flags"][parents] |= LINKED
         return self.edge_count - first
+
+    def use(self, slots: Array) -> None:
+        """Note that some nodes are wanted, so that they and their children stay in memory."""
+        self.nodes["used"][slots] = self.count
+
+    def recent(self, size: float) -> Array:
+        """For each slot, whether it is among the last that were used, which take so many bytes."""
+        nodes, edges = self.nodes[: self.count], self.edges[: self.edge_count]
+        used = nodes["used"].copy()
+        np.maximum.at(used, edges["child"], used[edges["parent"]])
+        order = np.argsort(-used, kind="stable")
+        node, edge = self._sizes
+        sizes = np.cumsum(nodes["count"][order] * np.int64(edge) + node)
+        kept = np.zeros(self.count, np.bool_)
+        kept[order[: np.searchsorted(sizes, size, "right")]] = True
+        return kept
+
+    def keep(self, kept: Array) -> None:
+        """Drop the other nodes, and the edges of all that lose a child. All must be saved."""
+        parents, children = (self.edges[end][: self.edge_count] for end in ("parent", "child"))
+        linked, flags = kept.copy(), self.nodes["flags"][: self.count]
+        linked[parents[~kept[children]]] = False
+        flags[~linked] &= ~np.uint16(LINKED)
+        flags[children[~linked[parents]]] &= ~np.uint16(ALL_PARENTS)
+        slots, places = np.flatnonzero(kept), np.flatnonzero(linked[parents])
+        del parents, children, flags  # so that each old array goes before the next new one comes
+
+        self.nodes = _thinned(self.nodes, slots)
+        self.states = _thinned(self.states, slots)
+        self.scratch = _thinned(self.scratch, slots)
+        self.edges = _thinned(self.edges, places)
+        none = np.empty(0, np.int64)
+        self.statistics = _thinned(self.statistics, slots if self.has_statistics else none)
+        self.edge_statistics = _thinned(
+            self.edge_statistics, places if self.has_statistics else none
+        )
+        nodes, edges = self.nodes[: len(slots)], self.edges[: len(places)]
+        nodes["used"] = np.maximum(nodes["used"], -MAX_SLOTS // 2) - self.count
+        nodes["first"], nodes["count"], nodes["parents"] = 0, 0, NONE
+        moved = np.cumsum(kept, dtype=np.int32) - 1
+        edges["parent"], edges["child"] = moved[edges["parent"]], moved[edges["child"]]
+        self.era, self.count = object(), len(slots)
+        self.edge_count = _link(self.nodes, self.edges, 0, len(places), False)
+        self._index_afresh(len(self._by_key))
 
     def fan(self, slots: Array) -> Fan:
         counts = self.nodes["count"][slots].astype(np.int64)

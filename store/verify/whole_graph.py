@@ -30,6 +30,7 @@ ATTACHED = {
     schema.evidence: "evidence",
     schema.distance: "a distance",
     schema.horizon: "a search for a shortest win",
+    schema.proof_number: "proof numbers",
     schema.root: "a root",
 }
 """The tables whose rows each belong to a node, and what to call such a row."""

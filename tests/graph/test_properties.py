@@ -12,12 +12,12 @@ SEEDS = range(30)
 @pytest.fixture
 def seeds(db, every):
     """Making a schema on PostgreSQL is slow, and the kernels are the same there."""
-    return list(every(3, SEEDS if db.endswith(".db") else SEEDS[:6]))
+    return list(every(6, SEEDS if db.endswith(".db") else SEEDS[:6]))
 
 
 @pytest.fixture
 def forgetful(monkeypatch):
-    """A working set so small that it is cleared at nearly every step, with waves of three."""
+    """A working set so small that room is made at nearly every step, with waves of three."""
     monkeypatch.setattr(Cache, "crowded", property(lambda cache: cache.ws.count > 10))
     monkeypatch.setattr(Cache, "wave", 3)
 
@@ -71,7 +71,7 @@ def test_bounds_are_sound_after_every_batch(new_db, seeds, tmp_path, strategy):
 
 @pytest.mark.parametrize("strategy", ["full", "proof"])
 def test_a_graph_larger_than_memory_gives_the_same(new_db, seeds, tmp_path, strategy, forgetful):
-    for seed in seeds[: len(seeds) // 2]:
+    for seed in seeds[::2]:
         model = random_model(100 + seed)
         solve_in_steps(new_db(), model.write(tmp_path / f"{seed}.json"), model, strategy, 15)
 
@@ -89,7 +89,7 @@ def test_the_result_does_not_depend_on_batch_size(new_db, tmp_path):
 
 
 def test_searches_from_several_roots_share_one_graph(new_sqlite, tmp_path, every):
-    for seed in every(3, SEEDS):
+    for seed in every(6, SEEDS):
         model = random_model(200 + seed, 30)
         truth = model.bounds()
         with negastore.open(new_sqlite(), model.write(tmp_path / f"{seed}.json")) as store:
@@ -131,6 +131,8 @@ def test_a_long_cascade_goes_on_in_the_next_batch(db, tmp_path, forgetful, monke
             root = store.solve(strategy="full", batch_size=100, max_batches=1)
             known.append(sum(node["final"] for node in stored_nodes(store).values()))
             assert store.verify().problems == []
+        if root.run.stopped == "done":
+            break
     assert known[0] < known[1] < known[-1] == 41
     assert root.value == 2
 

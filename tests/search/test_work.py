@@ -2,7 +2,6 @@
 
 import negastore
 from negastore.graph import finality
-from negastore.graph.cache import Cache
 from negastore.search.proving import numbers
 from tests.reference import Model, random_model
 
@@ -37,25 +36,6 @@ def test_a_wide_root_is_not_counted_again_for_every_few_leaves(new_sqlite, tmp_p
             assert store.solve(probe_nodes=0).value == -1
         counts.append(len(rounds) - sum(counts))
     assert counts[1] < 1.5 * counts[0]
-
-
-def test_a_proof_goes_best_first_again_once_it_fits(new_sqlite, monkeypatch):
-    notes = []
-
-    def crowded(cache):
-        return len(notes) < 2 and cache.ws.count > 50
-
-    def watch(report):
-        if report.phase != "compiling" and report.note != (notes[-1] if notes else None):
-            notes.append(report.note)
-        if notes and report.expanded > 100:
-            monkeypatch.setattr(Cache, "crowded", False)
-
-    monkeypatch.setattr(Cache, "crowded", property(crowded))
-    monkeypatch.setattr("negastore.search.budget.PROGRESS_SECONDS", 0)
-    with negastore.open(new_sqlite(), "go:width=3,height=3") as store:
-        assert store.solve(probe_nodes=0, progress=watch).value == 9
-    assert notes[:2] == ["short of memory, so searching breadth first", None]
 
 
 def test_progress_counts_expansions_whose_children_are_stored():

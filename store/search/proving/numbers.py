@@ -4,6 +4,9 @@ The question is whether an *attacker* can force the game to end with at least a 
 *vertex* is a node with one of the two players to move: `2 * slot + role`. A move back into the path
 being explored counts as the attacker's failure. With transpositions that is only a guess, which is
 enough, since these numbers order the search and never become bounds.
+
+An expanded node whose edges are not in memory is a *stub*. It stands for all below it, with the
+numbers that it last had, and is chosen as a leaf is.
 """
 
 import heapq
@@ -38,9 +41,13 @@ PLY_REGRET = 0.002
 ORDINARY_WIDTH = 16
 
 VERTEX = np.dtype(
-    [("proof", "f4"), ("disproof", "f4"), ("entered", "i4"), ("left", "i4"), ("chosen", "i4")]
+    [("proof", "f4"), ("disproof", "f4"), ("round", "i4"), ("stage", "i1"), ("origin", "i1")],
+    align=True,
 )
-"""The last three hold the round in which the vertex was last so treated."""
+ENTERED, LEFT, CHOSEN = range(3)
+"""The stage of a vertex, in the last round that reached it."""
+GUESSED, RECALLED, COUNTED = range(3)
+"""Where its numbers come from: an estimate, the store, or its children."""
 
 
 class Round(NamedTuple):
@@ -75,27 +82,27 @@ def _combine(g: View, r: Round, vertex: int) -> None:
             continue
         numbers = r.vertices[child]
         proof, disproof = np.float64(numbers["proof"]), np.float64(numbers["disproof"])
-        if numbers["left"] != r.number:
+        if numbers["stage"] == ENTERED:
             proof, disproof = np.float64(HOPELESS), np.float64(0.0)
         least = min(least, proof if role == ATTACKER else disproof)
         total += disproof if role == ATTACKER else proof
     least, total = least + PLY_COST, min(total, HOPELESS) + PLY_COST
     r.vertices[vertex]["proof"] = least if role == ATTACKER else total
     r.vertices[vertex]["disproof"] = total if role == ATTACKER else least
+    r.vertices[vertex]["origin"] = COUNTED
 
 
 @lean_kernel
-def count_numbers(g: View, r: Round, stack: Array, unlinked: Array) -> tuple[int, int, int]:
+def count_numbers(g: View, r: Round, stack: Array, unknown: Array) -> tuple[int, int, int]:
     """Work out the numbers of every open vertex, depth first.
 
-    Returns the work that this took, in open vertices of an ordinary width; how many slots, written
-    to `unlinked`, need their children loaded before the numbers mean anything; and the slot of the
-    oldest open leaf.
+    Returns the work that this took, in open vertices of an ordinary width; how many stubs, whose
+    slots are written to `unknown`, have no numbers to go by; and the slot of the oldest open leaf.
     """
     vertices = r.vertices
     work, missing, oldest, top = 0, 0, NONE, 0
     stack[0, 0], stack[0, 1] = r.root, 0
-    vertices[r.root]["entered"] = r.number
+    vertices[r.root]["round"], vertices[r.root]["stage"] = r.number, ENTERED
     while top >= 0:
         vertex = int(stack[top, 0])
         slot, role = vertex >> 1, vertex & 1
@@ -103,8 +110,8 @@ def count_numbers(g: View, r: Round, stack: Array, unlinked: Array) -> tuple[int
         if first + stack[top, 1] < end:
             child = _open_child(g, first + stack[top, 1], role, r.threshold)
             stack[top, 1] += 1
-            if child != NONE and vertices[child]["entered"] != r.number:
-                vertices[child]["entered"] = r.number
+            if child != NONE and vertices[child]["round"] != r.number:
+                vertices[child]["round"], vertices[child]["stage"] = r.number, ENTERED
                 top += 1
                 stack[top, 0], stack[top, 1] = child, 0
             continue
@@ -116,41 +123,46 @@ def count_numbers(g: View, r: Round, stack: Array, unlinked: Array) -> tuple[int
         elif is_linked(g, slot):
             _combine(g, r, vertex)
             work += 1 + (end - first) // ORDINARY_WIDTH
-        else:
-            unlinked[missing] = slot
+        elif vertices[vertex]["origin"] == GUESSED:
+            vertices[vertex]["proof"], vertices[vertex]["disproof"] = 1, 1
+            unknown[missing] = slot
             missing += 1
-        vertices[vertex]["left"] = r.number
+        vertices[vertex]["stage"] = LEFT
         top -= 1
     return work, missing, oldest
 
 
 @kernel
-def choose_leaves(g: View, r: Round, leaves: Array) -> int:
-    """Fill `leaves` with slots, the most proving first, and return how many there were.
+def choose_leaves(g: View, r: Round, leaves: Array, inner: Array) -> tuple[int, int]:
+    """Fill `leaves` with the vertices of leaves and stubs, the most proving first, and `inner`
+    with the slots on the way to them. Returns how many each got.
 
     A move's *regret* is the logarithm of how far the favoured move's number must grow before this
     one is preferred. Leaves come in the order of the regret along the way to them.
     """
     vertices = r.vertices
     heap = [(0.0, r.root)]
-    found = 0
+    found, passed = 0, 0
     while heap and found < len(leaves):
         regret, vertex = heapq.heappop(heap)
-        if vertices[vertex]["chosen"] == r.number:
+        if vertices[vertex]["stage"] == CHOSEN:
             continue
-        vertices[vertex]["chosen"] = r.number
+        vertices[vertex]["stage"] = CHOSEN
         role = vertex & 1
-        if is_leaf(g, vertex >> 1):
-            leaves[found] = vertex >> 1
+        if not is_linked(g, vertex >> 1):
+            leaves[found] = vertex
             found += 1
+            continue
+        inner[passed] = vertex >> 1
+        passed += 1
         own = vertices[vertex]["proof"] if role == ATTACKER else vertices[vertex]["disproof"]
         first, end = edges_of(g, vertex >> 1)
         for edge in range(first, end):
             child = _open_child(g, edge, role, r.threshold)
-            if child != NONE and vertices[child]["chosen"] != r.number:
+            if child != NONE and vertices[child]["stage"] != CHOSEN:
                 number = (
                     vertices[child]["proof"] if role == ATTACKER else vertices[child]["disproof"]
                 )
                 extra = max(0.0, math.log((number + PLY_COST) / own))
                 heapq.heappush(heap, (regret + extra + PLY_REGRET, child))
-    return found
+    return found, passed

@@ -1,55 +1,50 @@
 """Rounds of proof-number search over the stored graph.
 
 It takes turns at two questions: can the root's `low` rise, and can its `high` fall? A round counts
-the numbers of the whole open graph, so it expands a share of that graph to pay for them.
+the numbers of all the open graph that is in memory, so it chooses a share of that graph to pay for
+them. It expands the leaves among those, and loads the children of the stubs (see `numbers`).
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from ...values import Id, Ids, seen_by_parent
+from ...values import Array, Id, Ids, Slots, seen_by_parent
 from ..job import Job
 from . import numbers
 from .numbers import ATTACKER, DEFENDER, HOPELESS, Round
 from .trusting import unsettled
+from .vertices import Vertices
 
 LEAVES_SHARE = 0.02
 MIN_LEAVES = 4
 FAIR_TURN = 7
 """In every so many rounds the oldest leaf is expanded too, so that none waits for ever."""
+FAIR_PASS = 4
+"""Out of memory only a pass finds the oldest. It is due after loading the graph so many times."""
 
 # Finality is worked out once the expansions since the last pass are this share of its size.
 PASS_SHARE = 1.0
 PASS_SHARE_IF_HOPELESS = 0.1
 MIN_PASS = 32
 
-ROOM_NEEDED = 0.7
-"""The open graph must fit in this share of the working set, to leave room to grow."""
+Hurried = Callable[[], bool]
 
 
 class ProofNumberSearch:
     def __init__(self, job: Job, root: Id) -> None:
         self.job, self.graph, self.root = job, job.graph, root
-        self._rounds = self._turns = 0
-        self._era: object = None
-        self._vertices = np.zeros(0, numbers.VERTEX)
-        self._estimates = np.zeros(0, np.float32)
-        self._estimated = 0
+        self._vertices = Vertices(job.graph, job.rules)
+        self._turns = self._loaded = 0
         self._pass_size = MIN_PASS
         self._since_pass = 0
-        self.fits = True
         self._stuck = False
 
-    def step(self, *, only_if_it_fits: bool = False) -> None:
+    def step(self) -> None:
         self._turns += 1
         questions = self._questions()
-        leaves, quota, hopeless = self._choose(
-            *questions[self._turns % len(questions)], only_if_it_fits
-        )
-        if only_if_it_fits and not self.fits:
-            return
+        self._vertices.keep({threshold for _, threshold in questions})
+        leaves, quota, hopeless = self._choose(*questions[self._turns % len(questions)])
         if len(leaves):
             self._stuck = False
             self._expand(leaves, quota)
@@ -74,85 +69,83 @@ class ProofNumberSearch:
             questions.append((DEFENDER, 1 - high))
         return questions
 
-    def _choose(self, role: int, threshold: int, optional: bool) -> tuple[Ids, int, bool]:
-        """Leaves, the expansions that would pay for this round, and whether loops block it."""
-        graph = self.graph
-        budget = self.job.budget
+    def _choose(self, role: int, threshold: int) -> tuple[Ids, int, bool]:
+        """Leaves, the expansions that would pay for choosing them, and whether loops block it."""
+        graph, budget = self.graph, self.job.budget
         # Loading must leave a run that is short of time some of it to expand nodes in.
         hurry = budget.remaining / 2
 
         def hurried() -> bool:
             return budget.remaining < hurry
 
-        counted = self._count(role, threshold, hurried) if self.fits else None
-        if counted is None and not hurried():
-            graph.make_room(surely=True)
-            counted = self._count(role, threshold, hurried)
-            self.fits = not graph.crowded and graph.fullness < ROOM_NEEDED
-            if optional and not self.fits:
-                return graph.nodes(graph.load(self.root)).id, 0, False
-            phase = None if self.fits else "short of memory"
-            budget.doing(phase, "short of memory, so searching breadth first")
-        if counted is None or not self.fits:
-            return self._oldest_leaves(hurried), 0, False
-        current, work, oldest = counted
-        leaves = np.empty(max(MIN_LEAVES, quota := int(work * LEAVES_SHARE)), np.int64)
-        chosen: Any = leaves[: numbers.choose_leaves(graph.view(), current, leaves)]
-        if self._turns % FAIR_TURN == 0 and len(chosen):
-            chosen = np.append(chosen, oldest)
-        hopeless = current.vertices["proof"][current.root] >= HOPELESS / 2
-        return graph.nodes(chosen).id, quota, bool(hopeless)
+        root = top = self.root, role
+        quota = 0.0
+        while self._loaded < FAIR_PASS * len(graph):
+            current, work, oldest = self._count(*top, threshold, hurried)
+            chosen = self._most_proving(current, max(MIN_LEAVES, int(work * LEAVES_SHARE)))
+            nodes = graph.nodes(slots := np.right_shift(chosen, 1))
+            stubs, leaves = slots[nodes.expanded], nodes.id[nodes.leaf]
+            quota = max(0, quota + work * LEAVES_SHARE - len(stubs))
+            self._loaded += len(stubs) + self._load(stubs, hurried)
+            if len(leaves) or (top == root and len(stubs) == 0):
+                if self._turns % FAIR_TURN == 0 and len(leaves):
+                    leaves = np.append(leaves, graph.ids(np.array([oldest])))
+                hopeless = current.vertices["proof"][current.root] >= HOPELESS / 2
+                return leaves, int(quota), bool(hopeless)
+            if hurried():
+                return self._oldest_leaves(hurried), 0, False
+            if len(stubs) == 0:
+                top = root
+                self._loaded += work
+            elif graph.crowded:  # even the way to a leaf may not fit, so go on from its end
+                top = Id(int(nodes.id[0])), int(chosen[0]) & 1
+            self.job.allow()
+        self._since_pass = self._pass_size  # it has paid for that pass too
+        return self._oldest_leaves(hurried), 0, False
 
     def _count(
-        self, role: int, threshold: int, hurried: Callable[[], bool]
-    ) -> tuple[Round, int, int] | None:
-        """Load the open graph and count its numbers. None if memory or time is short."""
+        self, top: Id, role: int, threshold: int, hurried: Hurried
+    ) -> tuple[Round, int, int]:
+        """Count the numbers below a node. Stubs that have none are loaded, while there is room."""
         graph = self.graph
-        while not graph.crowded:
-            root = 2 * int(graph.load(self.root)[0]) + role
-            count = self._follow_slots()
-            self._rounds += 1
-            current = Round(self._rounds, root, threshold, self._vertices, self._estimates)
-            stack, unlinked = np.empty((2 * count, 2), np.int32), np.empty(2 * count, "i8")
-            work, missing, oldest = numbers.count_numbers(graph.view(), current, stack, unlinked)
-            if not missing:
+        graph.load_edges(slots := graph.load(top))
+        while True:
+            current = self._vertices.round(2 * int(slots[0]) + role, threshold)
+            size = len(current.vertices)
+            stack, unknown = np.empty((size, 2), np.int32), np.empty(size, "i8")
+            work, missing, oldest = numbers.count_numbers(graph.view(), current, stack, unknown)
+            if not missing or graph.crowded or hurried():
                 return current, work, oldest
-            for start in range(0, missing, wave := graph.wave):
-                self.job.budget.check()
-                if hurried():
-                    return None
-                if not graph.crowded:
-                    graph.load_edges(unlinked[start : min(start + wave, missing)])
-        return None
+            self._load(unknown[:missing], hurried)
 
-    def _follow_slots(self) -> int:
-        """Keep the arrays by slot long enough, with estimates for new leaves. Says how long."""
-        graph = self.graph
-        era, count = graph.loaded
-        if era is not self._era:
-            self._era, self._estimated, self._estimates = era, 0, np.zeros(0, np.float32)
-        if len(self._estimates) < count:
-            known = self._estimates[: self._estimated]
-            self._estimates = np.zeros(2 * count, np.float32)
-            self._estimates[: len(known)] = known
-            self._vertices = np.zeros(4 * count, numbers.VERTEX)
-        if len(new := graph.leaves(np.arange(self._estimated, count, dtype="i8"))):
-            visits, means = graph.statistics.visits(new)
-            guesses = self.job.rules.estimates(graph.states(new))
-            self._estimates[new] = np.where(visits > 0, means, guesses)
-        self._estimated = count
-        return count
+    def _most_proving(self, current: Round, most: int) -> Array:
+        """The vertices of leaves and stubs. The way to them is what stays in memory."""
+        leaves, inner = np.empty(most, "i8"), np.empty(len(current.vertices), "i4")
+        found, passed = numbers.choose_leaves(self.graph.view(), current, leaves, inner)
+        self.graph.use(inner[:passed])
+        return leaves[:found]
 
-    def _oldest_leaves(self, hurried: Callable[[], bool]) -> Ids:
-        """The slower way for an open graph that outgrows memory: breadth first, in large rounds."""
-        graph, target = self.graph, self.root
-        if (root := graph.node(target)).final:  # only a best move is still wanted
-            fan = graph.edges(graph.load(target))
+    def _load(self, stubs: Slots, hurried: Hurried) -> int:
+        """Load their children, while there is room and time. Says how many nodes that took."""
+        graph, before = self.graph, self.graph.loaded[1]
+        for start in range(0, len(stubs), wave := graph.wave):
+            self.job.budget.check()
+            if graph.crowded or hurried():
+                break
+            graph.load_edges(stubs[start : start + wave])
+        return graph.loaded[1] - before
+
+    def _oldest_leaves(self, hurried: Hurried) -> Ids:
+        """Enough to pay for the pass that finds them."""
+        graph, tops, self._loaded = self.graph, [self.root], 0
+        if (root := graph.node(self.root)).final:  # only a best move is still wanted
+            fan = graph.edges(graph.load(self.root))
             children = graph.nodes(fan.children)
             _, high = seen_by_parent(children.low, children.high, fan.same_player)
-            target = Id(int(children.id[high >= root.low][0]))
-        most = min(len(graph) // 16, self.job.budget.limits.memory // 256)
-        return graph.frontier(target, max(graph.wave, most), hurried)
+            tops = children.id[high >= root.low].tolist()
+        most = min(int(len(graph) * LEAVES_SHARE), self.job.budget.limits.memory // 256)
+        found = (graph.frontier(top, max(graph.wave, most), hurried) for top in tops)
+        return next(filter(len, found), np.empty(0, np.int64))
 
     def _expand(self, ids: Ids, quota: int) -> None:
         """Expand leaves. If they are too few to pay for the round, go on to their children."""

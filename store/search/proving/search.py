@@ -65,8 +65,8 @@ class Prover:
                 probes.open_root(self._proof_nodes)
             while _goes_on(job, root):
                 now = perf_counter()
-                if numbers and numbers.fits and spent < _numbers_seconds(now - began):
-                    numbers.step(only_if_it_fits=True)
+                if numbers and spent < _numbers_seconds(now - began):
+                    numbers.step()
                     spent += perf_counter() - now
                 else:
                     probes.step()
