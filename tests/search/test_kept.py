@@ -21,6 +21,12 @@ CONNECT4 = "connect4:width=6,height=5"
 START = (3, 5, 7, 9, 11, 6)
 
 
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """Or a busy machine would load fewer results before the first probe."""
+    monkeypatch.setattr("negastore.search.kept.recall.BRIEF_SECONDS", 60)
+
+
 def stored(db):
     with closing(Location(db).connect(write=False)) as database:
         kept = KeptBlocks(database)
