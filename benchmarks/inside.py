@@ -29,6 +29,28 @@ def probed(db: str, game: str) -> dict[str, float | None]:
     return {"value": value, "rate": (last.probed - first.probed) / (last.seconds - first.seconds)}
 
 
+def replies(db: str, games: str) -> list[float]:
+    """The seconds for each of the first player's moves, in games that it must win.
+
+    Its opponent picks any move that does not lose at once. Each game opens the store anew.
+    """
+    seconds, choice = [], random.Random(0).choice
+    for _ in range(int(games)):
+        with negastore.open(db, readonly=True) as store:
+            here = store.query()
+            while not here.terminal:
+                began = time.perf_counter()
+                here = store.choose(here.position)
+                seconds.append(time.perf_counter() - began)
+                if here.value != 1:
+                    raise RuntimeError(f"No win was proved at {here.position}.")
+                here = store.query(store.after([here.best_move or ""], here.position))
+                children = [store.query(move.position) for move in here.moves]
+                safe = [c for c in children if all(move.distance != 1 for move in c.moves)]
+                here = choice(safe or children or [here])
+    return seconds
+
+
 def each_position(game: str, strategy: str, seconds: str) -> float:
     """The microseconds for each position that one worker probes, or expands for a tablebase.
 

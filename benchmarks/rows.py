@@ -1,5 +1,6 @@
 """The measurements."""
 
+import math
 import sqlite3
 import subprocess
 import time
@@ -221,6 +222,15 @@ def empty_board(bench: Bench) -> Iterator[Figure]:
     yield Figure(work, seconds, "`verify --deep` of it", checked.seconds)
 
 
+def replies(bench: Bench) -> Iterator[Figure]:
+    """The store plays first on 7x6, after its solve, and has no time to think in advance."""
+    bench.warm("connect4", "solve", "--position", "4455")
+    expect(bench.negastore("solve", db := bench.new(), "--game", "connect4").json["value"], 1)
+    seconds = bench.inside("replies", db, 10).json
+    slow = sorted(seconds)[math.ceil(0.9 * len(seconds)) - 1]
+    yield Figure(f"Nine in ten of {len(seconds)} replies on 7x6", slow, "the slowest", max(seconds))
+
+
 def cluster(bench: Bench) -> Iterator[Figure]:
     """The processor time that the writer and Dask's scheduler spend on each probe."""
     game = "connect4:width=8,height=7"
@@ -246,7 +256,7 @@ ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, m
 """With `--release`, each of these runs on both benches."""
 
 INNER_ROWS = _by_name(own_games.checks, compiler.compiled_proofs, compiler.compiled_tablebases,
-                      compiler.compiling_classes, compiler.compiled_tree,
+                      compiler.compiling_classes, compiler.compiled_tree, replies,
                       long_proofs.othello, long_proofs.domineering, long_proofs.kills,
                       long_proofs.estimates,
                       certificates.certificates, certificates.certifying)  # fmt: skip

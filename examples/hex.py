@@ -59,5 +59,6 @@ class Hex:
             "points": [range(n * y, n * y + n) for y in range(n)],
             "columns": LETTERS[:n],
             "row_labels": range(1, n + 1),
+            "sides": "BWBW",
             "to_play": self.mover(cells),
         }

@@ -2,13 +2,14 @@
 
 import logging
 import mimetypes
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
@@ -16,7 +17,8 @@ from starlette.types import ASGIApp
 
 import negastore
 
-from . import views
+from .. import opponent
+from . import finding, views
 from .guards import Doorkeeper, Gate, Wanted, only, refusal
 from .nearby import graph_around
 from .schemas import Refusal, model
@@ -77,6 +79,18 @@ class Desk:
     ) -> Awaitable[Response]:
         return self.read(question) if think is None else self.search(request, think, question)
 
+    def ponder(self, request: Request, text: str | None) -> Awaitable[Response]:
+        """It gives way as soon as another search has to wait."""
+
+        def work(wanted: Wanted) -> Any:
+            def goes_on() -> bool:
+                return wanted() and not self._searches.has_queue
+
+            self._served.ask(lambda store: opponent.ponder(store, text, goes_on))
+            return {}
+
+        return self._searches.answer_if_wanted(request, work)
+
 
 def _seconds(text: str) -> float:
     with suppress(ValueError):
@@ -87,8 +101,13 @@ def _seconds(text: str) -> float:
     )
 
 
-def create(served: Served, own_name: str, token: str | None = None) -> ASGIApp:
-    """The app. It needs the `token`, or without one answers only to `own_name` and loopback."""
+def create(
+    served: Served, own_name: str, token: str | None = None, origins: Sequence[str] = ()
+) -> ASGIApp:
+    """The app. It needs the `token`, or without one answers only to `own_name` and loopback.
+
+    Pages from the `origins` may read its answers.
+    """
     # FastAPI's own pages for the schema load their scripts from the internet.
     app = FastAPI(
         title="negastore",
@@ -104,7 +123,10 @@ def create(served: Served, own_name: str, token: str | None = None) -> ASGIApp:
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (HTTPException, negastore.Error, Exception):
         app.add_exception_handler(kind, _explain)
-    return Doorkeeper(app, own_name, token)
+    # Outermost, since a browser asks for leave without the token.
+    return CORSMiddleware(
+        Doorkeeper(app, own_name, token), allow_origins=origins, allow_headers=["Authorization"]
+    )
 
 
 def _promised(desk: Desk) -> APIRouter:
@@ -150,15 +172,34 @@ def _for_the_page(desk: Desk) -> APIRouter:
     async def docs() -> Response:
         return FileResponse(STATIC / "docs.html")
 
-    @router.get("/page/view", dependencies=[Depends(only("position", "key", "think", "first"))])
-    async def view(
-        request: Request, position: Text = None, key: Key = None, think: Think = None,
-        first: str = "",
-    ) -> Response:  # fmt: skip
-        began = TRUTHS.get(first)
-        return await desk.answer(
-            request, think, lambda store, **how: views.view(store, position, key, began, **how)
+    @router.get("/page/view", dependencies=[Depends(only("position", "key", "first"))])
+    async def view(position: Text = None, key: Key = None, first: str = "") -> Response:
+        return await desk.read(lambda store: views.view(store, position, key, TRUTHS.get(first)))
+
+    @router.get("/page/typed", dependencies=[Depends(only("text"))])
+    async def typed(text: str = "") -> Response:
+        return await desk.read(lambda store: views.typed(store, text))
+
+    @router.get("/page/choose", dependencies=[Depends(only("position"))])
+    async def choose(request: Request, position: Text = None) -> Response:
+        return await desk.search(
+            request,
+            str(opponent.SECONDS),
+            lambda store, **how: store.choose(position, **how).as_json(),
         )
+
+    @router.get("/page/ponder", dependencies=[Depends(only("position"))])
+    async def ponder(request: Request, position: Text = None) -> Response:
+        return await desk.ponder(request, position)
+
+    @router.get("/page/line", dependencies=THOUGHT)
+    async def line(
+        request: Request, position: Text = None, key: Key = None, think: Think = None
+    ) -> Response:
+        def question(store: negastore.Store, **how: Any) -> Any:
+            return views.line(store, store.line(position, key=key, max_time=MOST_SECONDS, **how))
+
+        return await desk.search(request, think, question)
 
     @router.get("/page/graph", dependencies=[Depends(only("position", "key", "loops"))])
     async def graph(position: Text = None, key: Key = None, loops: str = "") -> Response:
@@ -177,7 +218,7 @@ def _for_the_page(desk: Desk) -> APIRouter:
 
     @router.get("/page/example", dependencies=NOTHING)
     async def example() -> Response:
-        return await desk.read(lambda store: {"position": views.example(store)})
+        return await desk.read(lambda store: {"position": finding.example(store)})
 
     return router
 

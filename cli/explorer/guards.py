@@ -6,14 +6,18 @@ import json
 import re
 import secrets
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from fastapi import HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+import negastore
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
 MAX_PARAMETER_LENGTH = 10_000
 
 Wanted = Callable[[], bool]
@@ -95,6 +99,19 @@ def _is_local(host: str, own_name: str) -> bool:
         return name in ("localhost", own_name.lower())
 
 
+def origin(url: str) -> str:
+    """A site as browsers name it."""
+    with suppress(ValueError):
+        parts = urlsplit(url.strip())
+        host = (parts.hostname or "").encode("idna").decode()
+        if parts.scheme in DEFAULT_PORTS and re.fullmatch(r"[\w.:-]+", host):
+            port = "" if parts.port in (None, DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
+            return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{port}"
+    raise negastore.InputError(
+        f"--allow-origin takes one site's address, such as http://localhost:3000, not {url!r:.100}."
+    )
+
+
 def only(*names: str) -> Callable[[Request], None]:
     """A route's check of its parameters, so that a misspelt one does not mean the start."""
 
@@ -117,7 +134,11 @@ class Gate:
 
     def __init__(self, working: int, waiting: int) -> None:
         self._turns = asyncio.Semaphore(working)
-        self._room = working + waiting
+        self._room, self._seats = working + waiting, waiting
+
+    @property
+    def has_queue(self) -> bool:
+        return self._room < self._seats
 
     async def answer(self, work: Callable[[], Any]) -> Response:
         if not self._room:

@@ -4,7 +4,7 @@ Breadth first, a wide game would fill the picture with one layer. This takes a f
 layer: first a loop through the position, then best moves.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, pairwise, zip_longest
 from typing import Any, NamedTuple
@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import negastore
 from negastore import Move, Position
 
-from .views import previous
+from .finding import previous, start_of, stored_edges
+from .words import label
 
 LAYERS, LAYER_SIZE, PARENTS = 3, 7, 4
 MOVES_TRIED = 200
@@ -36,17 +37,20 @@ def graph_around(store: negastore.Store, centre: Position, *, loops: bool) -> di
     for layer in range(1, LAYERS + 1):
         for above, move in _next_layer(store, nodes, layer, loop):
             same_player = above.same_player == move.same_player
-            nodes[move.key] = Node(_follow(store, move), layer, move.move, same_player)
+            text = above.position.position
+            name = label(move.move, None if text is None else store.board(text))
+            nodes[move.key] = Node(_follow(store, move), layer, name, same_player)
     # A loop that is longer than the picture is deep comes back on the parents' side.
     returning = [key for key in loop + _parents(store, centre.key) if key not in nodes]
     for key in list(dict.fromkeys(returning))[:PARENTS]:
         nodes[key] = Node(store.query(key=key), -1, None, None)
-    if (text := previous(store, centre.position)[0]) is not None:
-        parent = store.query(text)  # as the user wrote it, and not in the stored orientation
+    if step := previous(store, centre):
+        parent = step[0]  # as the user wrote it, and not in the stored orientation
         if parent.key not in nodes or nodes[parent.key].layer < 0:
             nodes[parent.key] = Node(parent, -1, None, None)
+    start = start_of(store)
     return {
-        "nodes": [_described(node, nodes) for node in nodes.values()],
+        "nodes": [_described(node, nodes, start) for node in nodes.values()],
         "edges": [*_edges(nodes, loop), *_way_round(nodes, loop)],
     }
 
@@ -86,11 +90,15 @@ def _ranked(
     return [move for move, child in zip(moves, children, strict=True) if child or move.final]
 
 
-def _described(node: Node, nodes: dict[int, Node]) -> dict[str, Any]:
+def _described(node: Node, nodes: dict[int, Node], start: str | None) -> dict[str, Any]:
     hidden = {move.key for move in node.position.moves} - nodes.keys()
     facts = replace(node.position, moves=[]).as_json()
     way = {"layer": node.layer, "move": node.move, "same_player": node.same_player}
-    return facts | way | {"hidden": len(hidden)}
+    return (
+        facts
+        | way
+        | {"hidden": len(hidden), "is_start": start is not None and node.position.position == start}
+    )
 
 
 def _edges(nodes: dict[int, Node], loop: list[int]) -> Iterator[dict[str, Any]]:
@@ -98,8 +106,16 @@ def _edges(nodes: dict[int, Node], loop: list[int]) -> Iterator[dict[str, Any]]:
         key: {move.key for move in node.position.moves} & nodes.keys()
         for key, node in nodes.items()
     }
-    below = {key: _reachable(children, key) for key in nodes}
+    below = {key: _reached(children, key) for key in nodes}
     round_the_loop = set(zip(loop, [*loop[-1:], *loop], strict=False))
+    for key in nodes:  # each knot of loops in the picture has one that is always drawn
+        if key in below[key] and not any(
+            other in below[key] and key in below[other] for other, _ in round_the_loop
+        ):
+            child = key
+            while (edge := (below[key][child], child)) not in round_the_loop:
+                round_the_loop.add(edge)
+                child = edge[0]
     for key, (position, *_) in nodes.items():
         for child in sorted(children[key]):
             names = [move.move for move in position.moves if move.key == child]
@@ -125,11 +141,15 @@ def _way_round(nodes: dict[int, Node], loop: list[int]) -> Iterator[dict[str, An
             yield ends | looks | {"left_out": end - start - 1}
 
 
-def _reachable(children: dict[int, set[int]], start: int) -> set[int]:
-    found = [start]
-    for key in found:
-        found.extend(children[key].difference(found))
-    return set(found)
+def _reached(children: dict[int, set[int]], start: int) -> dict[int, int]:
+    """For each node that moves lead to, the one before it on a shortest way."""
+    came_from: dict[int, int] = {}
+    queue = [start]
+    for key in queue:
+        new = sorted(children[key] - came_from.keys())
+        came_from |= dict.fromkeys(new, key)
+        queue += new
+    return came_from
 
 
 def _shortest_loop(store: negastore.Store, start: int) -> list[int]:
@@ -140,7 +160,7 @@ def _shortest_loop(store: negastore.Store, start: int) -> list[int]:
     came_from: dict[int, int] = {}
     level, edges_left = [start], LOOP_SEARCH_EDGES
     for _ in range(LONGEST_LOOP):
-        edges, level = _stored_edges(store, "parent_key", level, edges_left), []
+        edges, level = stored_edges(store, "parent_key", level, edges_left), []
         edges_left -= len(edges)
         for parent, child in edges:
             if child not in came_from:
@@ -158,15 +178,5 @@ def _shortest_loop(store: negastore.Store, start: int) -> list[int]:
 
 
 def _parents(store: negastore.Store, key: int) -> list[int]:
-    edges = _stored_edges(store, "child_key", [key], PARENTS + LAYERS * LAYER_SIZE)
+    edges = stored_edges(store, "child_key", [key], PARENTS + LAYERS * LAYER_SIZE)
     return [parent for parent, _ in edges]
-
-
-def _stored_edges(
-    store: negastore.Store, column: str, keys: Iterable[int], limit: int
-) -> list[tuple[int, int]]:
-    signed = ", ".join(str(key - (key >> 63 << 64)) for key in keys)
-    rows = store.sql(
-        f"SELECT parent_key, child_key FROM moves WHERE {column} IN ({signed}) LIMIT {limit}"
-    )
-    return [(row["parent_key"] % 2**64, row["child_key"] % 2**64) for row in rows]

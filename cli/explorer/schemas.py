@@ -11,6 +11,7 @@ _WRITTEN_AS: dict[str, Any] = {
     "low": (int | None, Field(description="The lower bound, or null for minus infinity.")),
     "high": (int | None, Field(description="The upper bound, or null for infinity.")),
     "caveat": (str | None, Field(None, description="A rule that may undo the win, if any.")),
+    "trusts": (list[str] | None, Field(None, description="Unproved parts of the game, if any.")),
 }
 
 

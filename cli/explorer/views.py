@@ -1,108 +1,145 @@
 """What the page shows of a position, and of the store as a whole."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import negastore
-from negastore import Position, Status
+from negastore import Move, Position, Status
 
 from ..describe import UNNAMED
-from . import words
+from ..opponent import is_guess, is_proven
+from . import finding, words
 
 ROOTS_SHOWN = 50
 BATCHES_PLOTTED = 200
 
 
 def view(
-    store: negastore.Store, text: str | None, key: str | None, first: bool | None, **thinking: Any
+    store: negastore.Store, text: str | None, key: str | None, first: bool | None
 ) -> dict[str, Any]:
-    """`first` says whether the player who began is to move, which a position need not tell: the
-    page knows it from the way that it came. `thinking` is passed on to `query`."""
-    stored = _opening(store) if text is None and key is None else store.query(text, key=key)
-    text, start = stored.position, _start(store)
-    if first is None and start is not None and text == start.position:
+    """The newest batch, with all that thinking has found.
+
+    `first` says whether the player who began is to move, which a position need not tell: the page
+    knows it from the way that it came.
+    """
+    stored = _capped(finding.asked(store, text, key))
+    text, start = stored.position, finding.start_of(store)
+    if first is None and start is not None and text == start:
         first = True
-    position = store.query(text, **thinking) if thinking and text is not None else stored
-    board, (before, last) = None if text is None else store.board(text), previous(store, text)
-    names, pairs = words.players(board, first), zip(stored.moves, position.moves, strict=True)
+    position = stored if text is None else _capped(_with_findings(store, stored))
+    board, step = _board(store, text), finding.previous(store, stored)
+    names = words.players(board, first)
+    moves = [
+        shown | {"fate": words.fate(move, board), "fresh": _proven(move) != _proven(old)}
+        for shown, move, old in zip(
+            _shown(position.moves, board), position.moves, stored.moves, strict=True
+        )
+    ]
     return {
-        "position": position.as_json(),
+        "position": position.as_json() | {"moves": moves},
         "verdict": words.verdict(position, board, store.max_value, names),
         "sentences": store.describe(position) if position.distance else [],
-        "mover": None if names == UNNAMED else names[0],
+        "terms": words.terms(position, board),
+        "players": None if names == UNNAMED else names,
         "first": first,
-        "fates": [words.fate(move, board) for move in position.moves],
-        "worked_out": _claims(stored) != _claims(position),
-        "was_solved": stored.stored and stored.final and stored.best_by == "proof",
-        "moves_worked_out": [
-            (a.low, a.high, a.final) != (b.low, b.high, b.final) for a, b in pairs
-        ],
+        "source": _source(stored, position),
+        "is_guess": is_guess(position),
+        "futile": words.is_futile(position, board, store.max_value),
         "max_value": store.max_value,
         "has_rules": start is not None,
         "board": board,
         "drawing": None if text is None else store.draw(text),
-        "previous": before,
-        "last_move": last,
+        "previous": step and _step(store, step),
     }
 
 
-def _claims(position: Position) -> tuple[object, ...]:
-    return position.low, position.high, position.final, position.best_move, position.distance
+def _with_findings(store: negastore.Store, stored: Position) -> Position:
+    """Statistics stay as the run has them, even where a value has since been worked out."""
+    found = store.query(stored.position, think=0)
+    moves = [
+        replace(move, visits=old.visits, mean=old.mean)
+        for move, old in zip(found.moves, stored.moves, strict=True)
+    ]
+    return replace(found, visits=stored.visits, mean=stored.mean, moves=moves)
 
 
-def _start(store: negastore.Store) -> Position | None:
-    try:
-        return store.query()
-    except negastore.InputError:  # without rules, a store has keys only
-        return None
+def _capped(position: Position) -> Position:
+    """No move is worth more than its position."""
+    most = position.high
+    moves = [
+        replace(move, high=most, final=move.final or move.low == most) if move.high > most else move
+        for move in position.moves
+    ]
+    return replace(position, moves=moves)
 
 
-def _opening(store: negastore.Store) -> Position:
-    """The game's start if it is stored, or else the first root, or else a node with moves."""
-    start = _start(store)
-    if start is not None and start.stored:
-        return start
-    if roots := store.status().roots:
-        return store.query(key=roots[0].key) if start is None else store.query(roots[0].position)
-    if start is not None:
-        return start
-    for sql in ("SELECT parent_key AS key FROM moves LIMIT 1", "SELECT key FROM positions LIMIT 1"):
-        if rows := list(store.sql(sql)):
-            return store.query(key=rows[0]["key"] % 2**64)
-    raise negastore.InputError("This store is empty. It will appear here after its first batch.")
+def _proven(move: Move) -> tuple[object, ...]:
+    return move.low, move.high, move.final
 
 
-def previous(store: negastore.Store, text: str | None) -> tuple[str | None, str | None]:
-    """Where a position is written as a list of moves: the one before the last move, and that."""
-    for shorter in dict.fromkeys([text.rpartition(" ")[0], text[:-1]] if text else []):
-        try:
-            moves = store.query(shorter).moves
-        except (negastore.InputError, negastore.GameError):
-            continue
-        for move in moves:
-            if move.position == text:
-                return shorter, move.move
-    return None, None
+def _source(stored: Position, shown: Position) -> str | None:
+    """Where the answer comes from, if there is one."""
+    if stored.terminal or (stored.final and stored.position is None):
+        return "store"
+    if stored.stored and is_proven(stored):
+        return "store" if shown.distance == stored.distance else "distance"
+    return "thought" if is_proven(shown) else None
 
 
-def example(store: negastore.Store) -> str | None:
-    """A position a few moves on, to show the notation by."""
-    position = _start(store)
-    for _ in range(2):
-        if position is not None and position.moves:
-            position = store.query(position.moves[len(position.moves) // 2].position)
-    return None if position is None else position.position
+def _board(store: negastore.Store, text: str | None) -> words.Board | None:
+    return None if text is None else store.board(text)
+
+
+def _shown(moves: list[Move], board: words.Board | None) -> list[dict[str, Any]]:
+    """Each gets its `label`, and its `ways`: the lists of cells whose clicks make it.
+
+    The first way shows the move. Of a column's cells, that is the lowest empty one.
+    """
+    board = board or {}
+    ways = {name: [cells] for name, cells in board.get("clicks", {}).items() if cells}
+    for y, row in enumerate(board.get("points", [])):
+        for x, name in enumerate(row):
+            own = ways.setdefault(name, [])
+            own.insert(0 if board["rows"][y][x] == "." else len(own), [[x, y]])
+    return [
+        move.as_json() | {"label": words.label(move.move, board), "ways": ways.get(move.move, [])}
+        for move in moves
+    ]
+
+
+def _step(store: negastore.Store, step: finding.Step) -> dict[str, Any]:
+    parent, move = step
+    [shown] = _shown([move], _board(store, parent.position))
+    return {"position": parent.position, "key": f"{parent.key:016x}", "move": shown}
+
+
+def typed(store: negastore.Store, text: str) -> dict[str, Any]:
+    steps, end = finding.typed(store, text)
+    return {
+        "steps": [_step(store, step) for step in steps],
+        "end": replace(end, moves=[]).as_json(),
+    }
+
+
+def line(store: negastore.Store, best: negastore.Line) -> dict[str, Any]:
+    texts = best.position, *(move.position for move in best.moves)
+    steps = zip(best.moves, texts, strict=False)
+    return {"moves": [_shown([m], _board(store, at))[0] for m, at in steps], "end": best.end}
 
 
 def overview(store: negastore.Store) -> dict[str, Any]:
     status = store.status()
     history = store.history(BATCHES_PLOTTED)
     working_on = history[-1].key if history else None
+    start = finding.start_of(store)
     return {
         "game": status.game,
+        "start": start,
         "max_value": status.max_value,
         "loops": status.loops,
-        "has_rules": not status.game.startswith("external"),
+        "external": status.game.startswith("external"),
+        "has_rules": start is not None,
         "nodes": status.nodes,
         "edges": status.edges,
         "batches": status.batches,
@@ -111,6 +148,7 @@ def overview(store: negastore.Store) -> dict[str, Any]:
         "run": _run(status),
         "tablebases": len(status.tablebases),
         "roots": [root.as_json() for root in status.roots[:ROOTS_SHOWN]],
+        "about_roots": words.about_roots(status.roots),
         "more_roots": max(len(status.roots) - ROOTS_SHOWN, 0),
         "last_root": next((r.as_json() for r in status.roots if r.key == working_on), None),
         "history": [batch.as_json() for batch in history],
@@ -137,7 +175,7 @@ def census(store: negastore.Store) -> dict[str, Any]:
                 row_number() OVER (PARTITION BY {side}, distance ORDER BY ply, state) AS place
             FROM census
         ) counted WHERE place = 1 ORDER BY distance, side""")
-    has_rules = _start(store) is not None
+    has_rules = finding.start_of(store) is not None
     return {
         "rows": [
             row | {"positions": int(row["positions"]), "state": row["state"] if has_rules else None}

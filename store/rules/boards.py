@@ -5,7 +5,7 @@ from operator import index
 from typing import Any
 
 KINDS = "grid", "hex"
-FIELDS = "kind", "rows", "points", "clicks", "to_play", "winning", "columns", "row_labels"
+FIELDS = "kind", "rows", "points", "clicks", "to_play", "winning", "sides", "columns", "row_labels"
 NO_CELL = " "
 MOST_CELLS = 10_000
 
@@ -48,7 +48,7 @@ def checked(board: Any, name_of: Callable[[Any], str]) -> dict[str, Any]:
         found["winning"] = _cells(given["winning"], rows)
     if "to_play" in given:
         found["to_play"] = str(given["to_play"])
-    for field, count in (("columns", width), ("row_labels", len(rows))):
+    for field, count in (("sides", 4), ("columns", width), ("row_labels", len(rows))):
         if field in given:
             labels = given[field]
             found[field] = list(

@@ -1,5 +1,6 @@
-"""Headless Chromium, and explorers for it to visit."""
+"""A headless browser, and explorers for it to visit."""
 
+import os
 import re
 import shutil
 import threading
@@ -9,6 +10,7 @@ import pytest
 import uvicorn
 
 import negastore
+from negastore.cli import opponent
 from negastore.cli.explorer import app, served, server
 from tests.conftest import unavailable
 
@@ -27,11 +29,15 @@ PATIENCE_MILLISECONDS = 120_000
 def browser():
     from playwright.sync_api import expect, sync_playwright
 
-    if (path := shutil.which("chromium")) is None:
-        unavailable("no chromium on PATH")
+    name = os.environ.get("NEGASTORE_TEST_BROWSER", "chromium")
+    if (path := shutil.which(name)) is None:
+        unavailable(f"no {name} on PATH")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+        if name.startswith("firefox"):
+            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
 @pytest.fixture
@@ -39,19 +45,22 @@ def visit(browser, monkeypatch):
     """Serves a store and opens its page, which must not fail, break its policy or ask elsewhere.
 
     A thought has all the time it needs, so that what the page shows is the same on a busy machine.
+    Nothing is pondered, which would only keep the processor busy.
     """
     monkeypatch.setattr(app, "_seconds", lambda _: PATIENCE_MILLISECONDS / 1000)
+    monkeypatch.setattr(opponent, "PONDERING", ())
     faults = []
 
     def note(message):
         if message.type == "error" and not re.search("status of (400|503)", message.text):
             faults.append(message.text)
 
-    def visit(db, route="", game=None, token=None, **options):
+    def visit(db, route="", game=None, token=None, origins=(), **options):
         store = served.Served(lambda: negastore.open(db, game, readonly=True))
         stack.enter_context(closing(store))
         listener = stack.enter_context(server.listen("127.0.0.1", 0))
-        web = uvicorn.Server(uvicorn.Config(app.create(store, "localhost", token), log_config=None))
+        application = app.create(store, "localhost", token, origins)
+        web = uvicorn.Server(uvicorn.Config(application, log_config=None))
         thread = threading.Thread(target=web.run, args=([listener],), daemon=True)
         url = server.url(listener)
         thread.start()

@@ -2,18 +2,20 @@
 
 import asyncio
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 from playwright.sync_api import expect
 
 import negastore
-from negastore.cli.explorer import app, served
+from negastore.cli.explorer import app, guards, served
 from tests import commands
 from tests.rules.test_drawing import Heap
 
-ROUTES = "/", "/docs", "/openapi.json", "/static/main.js", "/api/status", "/page/view?think=1"
+ROUTES = "/", "/docs", "/openapi.json", "/static/main.js", "/api/status", "/page/choose"
 
 
 def test_off_loopback_every_route_needs_the_printed_token(solved):
@@ -44,6 +46,35 @@ def test_the_page_keeps_its_token(visit, solved):
     page.wait_for_url(lambda url: "position=" in url and "secret" not in url)
     page.reload()
     expect(page.locator("#verdict")).to_contain_text("raw")
+
+
+def test_an_allowed_site_can_call_the_routes(browser, visit, solved):
+    call = """url => fetch(url, {headers: {Authorization: "Bearer t"}})
+        .then(answer => answer.json()).then(found => found.value, () => "refused")"""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as site, browser.new_page() as other:
+        threading.Thread(target=site.serve_forever, args=[0.01], daemon=True).start()
+        allowed = guards.origin(f"HTTP://LocalHost:{site.server_port}/app/")
+        page = visit(solved("number"), "?token=t", token="t", origins=[allowed])
+        route = page.url.partition("?")[0] + "api/position"
+        for host, answer in (("localhost", 3), ("127.0.0.1", "refused")):
+            other.goto(f"http://{host}:{site.server_port}/")
+            assert other.evaluate(call, route) == answer
+        site.shutdown()
+
+
+class Blank(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+
+
+def test_an_origin_is_one_site():
+    assert guards.origin("https://example.org:443/a?b") == "https://example.org"
+    assert guards.origin("http://[::1]:81") == "http://[::1]:81"
+    for bad in ("*", "null", "localhost:3000", "https://*.example.org", "http://a:b", "file:///a"):
+        done = commands.run("serve", "none.db", "--allow-origin", bad, status=2)
+        assert "--allow-origin takes" in done.stderr
 
 
 class Failing(Heap):

@@ -45,7 +45,7 @@ def test_a_win_at_once_that_is_not_stored_is_not_called_stored(visit, solved):
 
 
 def test_the_moves_that_a_stored_proof_leaves_open_are_worked_out_on_request(visit, solved):
-    page = visit(solved("connect4:width=5,height=4", "2211", proof_nodes=0))
+    page = visit(solved("connect4:width=5,height=4", "221", proof_nodes=0))
     expect(page.locator("#source")).to_have_text("Stored")
     expect(page.locator("#moves .state", has_text="open").first).to_be_visible()
     page.get_by_role("button", name="Work out the open moves").press("Enter")
@@ -56,14 +56,23 @@ def test_the_moves_that_a_stored_proof_leaves_open_are_worked_out_on_request(vis
 
 
 def test_a_hard_position_shows_that_it_is_thinking_and_can_be_left(visit, solved):
-    page = visit(solved("mnk:m=7,n=7,k=5", max_batches=1, batch_size=1))
-    with page.expect_request(re.compile("position=d4.*think=")):
-        page.click("[data-move='d4']")
-    expect(page.locator("#source")).to_have_text("Thinking…")
-    page.keyboard.press("ArrowRight")
-    with page.expect_event("requestfailed", lambda request: "position=d4" in request.url):
-        page.keyboard.press("ArrowLeft")
-    arrive(page, "")
+    page = visit(solved("mnk:m=15,n=15,k=5", max_batches=1, batch_size=1), **PHONE)
+    expect(page.locator(".board .label")).to_have_count(30)
+    assert (
+        page.evaluate("document.querySelector('.board .label').getBoundingClientRect().height") > 10
+    )
+    for leave in ("ArrowLeft", "s"):
+        with page.expect_request(re.compile("position=d4.*think=")):
+            page.click("[data-move='d4']")
+        expect(page.locator("#source")).to_have_text("Thinking…")
+        with page.expect_request(re.compile("choose.*d4")):
+            for _ in range(3):
+                page.keyboard.press("ArrowRight")
+        with page.expect_event("requestfailed", lambda request: "choose" in request.url):
+            page.keyboard.press(leave)
+        expect(page.locator("#text")).to_have_value("")
+    page.click("[data-move='a1']")  # which would wait behind any press that was left
+    arrive(page, "a1")
 
 
 def test_distances_the_last_move_and_the_winning_row(visit, solved):
@@ -92,13 +101,20 @@ def test_a_go_problem_is_told_as_dead_or_alive_along_any_line(visit, solved, db,
     page.locator("#moves").get_by_text("pass", exact=True).click()
     arrive(page, played := "pass")
     expect(page.locator("#verdict")).to_have_text(re.compile("are dead|is ko"))
+    hopeless = 0
     while "with best play" in page.inner_text("#verdict"):
-        expect(page.locator("#moves .best")).to_have_count(1)
+        futile = "nothing works" in page.inner_text("#verdict")
+        expect(page.locator("#moves .best")).to_have_count(int(not futile))
+        if futile:
+            expect(page.locator("#moves .state", has_text="open")).to_have_count(0)
+            expect(page.locator("#best")).to_contain_text("Try")
+            hopeless += 1
         name = page.locator("#moves a").first.inner_text()
         page.locator("#moves a").first.press("Enter")
         arrive(page, played := f"{played} {name}")
         expect(page.locator("#verdict")).to_contain_text("Black's marked stones")
     assert len(played.split()) > 2
+    assert hopeless
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     expect(page.locator("#best")).to_have_attribute("aria-disabled", "true")
 
@@ -196,6 +212,14 @@ def test_a_ring_is_drawn_as_a_loop(visit, solved, db, tmp_path, size):
     expect(page.locator("#graph .node")).to_have_count(8)
     expect(page.locator("#graph .edge.loop:not(.spare)")).to_have_count(8)
     expect(page.locator("#graph .edge.left-out")).to_have_count(int(size > 8))
+
+
+def test_a_ring_of_children_is_drawn_in_a_crowded_graph(visit, solved, tmp_path):
+    children = {"n0": "abc", "a": "bxy", "b": "cxy", "c": "axy"}
+    moves = {name: [(child, False) for child in own] for name, own in children.items()}
+    model = Model(moves, {"x": 1, "y": 0})
+    page = visit(solved(model.write(tmp_path / "ring.json"), strategy="full"))
+    expect(page.locator("#graph .edge.loop:not(.spare)")).to_have_count(3)
 
 
 def test_a_dense_graph_keeps_its_edges_few_and_its_text_in_its_boxes(visit, solved, tmp_path):

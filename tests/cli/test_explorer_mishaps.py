@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect
 
 import negastore
-from tests import commands
+from tests import commands, postgres
 from tests.api.test_thinking import remove
-from tests.cli.test_explorer_page import arrive
+from tests.cli.test_explorer_page import arrive, cell
 from tests.search.test_compiling import compiling_evaluator
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -46,6 +46,15 @@ def test_a_run_shows_its_pace_and_how_it_ended(visit, db):
     expect(page.locator("#writer")).to_be_hidden()
 
 
+def test_a_run_shows_how_far_it_got_as_status_does(visit, solved):
+    db = solved(
+        "connect4:width=8,height=7", progress=lambda seen: bool(seen.phase) or not seen.note
+    )
+    said = commands.run("status", db).stdout.splitlines()[-1]
+    assert re.match("At its last batch: .*(left|how long)", said)
+    expect(visit(db).locator("#note")).to_have_text(said)
+
+
 def test_a_server_that_stops_or_hangs_gets_one_banner_and_then_none(browser, solved):
     db = solved("tictactoe", strategy="full")
     serving = commands.start("serve", db, "--port", 0, "--json")
@@ -70,10 +79,24 @@ def test_a_server_that_stops_or_hangs_gets_one_banner_and_then_none(browser, sol
         serving.communicate()
 
 
+@pytest.mark.skipif(postgres.find_binaries() is None, reason="needs a PostgreSQL of its own")
+def test_the_page_outlasts_its_database(visit, solved, request):
+    request.addfinalizer((server := postgres.Server(postgres.find_binaries())).remove)
+    page = visit(solved("tictactoe", db=server.url))
+    expect(page.locator("#verdict")).to_contain_text("draw")
+    server.crash()
+    page.click("[data-move='a1']")
+    expect(page.locator(".problem:visible")).to_have_count(1)
+    server.start()
+    arrive(page, "a1")
+    expect(page.locator("#verdict")).to_contain_text("draw")
+    expect(page.locator(".problem:visible")).to_have_count(0)
+
+
 def test_another_game_under_the_same_name_replaces_the_page(visit, db):
     with negastore.open(db, "tictactoe") as store:
         store.solve()
-    page = visit(db)
+    page = visit(db, "?position=b2")
     expect(page.locator("#verdict")).to_contain_text("draw")
     remove(db)
     with negastore.open(db, "number") as store:
@@ -96,17 +119,15 @@ def test_an_external_store_opens_at_the_root_that_frontier_was_given(visit, new_
     expect(page.locator("#text")).to_have_value(f"{9:016x}")
 
 
-def test_a_double_click_plays_once_and_quick_presses_all_count(visit, solved):
+def test_quick_clicks_and_presses_all_count(visit, solved):
     page = visit(solved("connect4:width=4,height=4", strategy="full"))
-    x, y, width, height = page.locator("[data-move='2'] .area").bounding_box().values()
-    page.mouse.click(x + width / 2, y + height / 2)
-    arrive(page, "2")
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
-    for key in ["ArrowRight"] * 7 + ["ArrowLeft"] * 2 + ["l"]:
+    x, y, width, height = cell(page, 1, 0).bounding_box().values()
+    page.mouse.click(x + width / 2, y + height / 2, click_count=3)
+    arrive(page, "222")
+    for key in ["ArrowRight"] * 5 + ["ArrowLeft"] * 2 + ["l"]:
         page.keyboard.press(key)
     expect(page.locator("#line a")).to_have_count(10)
-    assert re.fullmatch(r"2\d{5}", page.input_value("#text"))
+    assert re.fullmatch(r"222\d{3}", page.input_value("#text"))
 
 
 def test_a_click_on_the_graph_survives_a_new_batch(visit, solved):
@@ -128,7 +149,7 @@ def test_a_wrong_position_is_seen_and_the_box_shows_how_to_write_one(visit, solv
     expect(page.locator("#text")).to_have_value("z9")
     box = page.locator("#text")
     expect(box).to_have_attribute("placeholder", re.compile(r"such as [a-c]\d [a-c]\d$"))
-    box.fill(box.get_attribute("placeholder").removeprefix("such as "))
+    box.fill(box.get_attribute("placeholder").rpartition("such as ")[2])
     box.press("Enter")
     expect(page.locator("#problem")).to_be_hidden()
     box.fill("a1 a1")

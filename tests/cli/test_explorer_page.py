@@ -33,8 +33,15 @@ def test_connect_four_by_mouse_and_url(visit, solved):
     for earlier in ("12", "1", ""):
         page.click("#back")
         arrive(page, earlier)
-    page.go_back()
-    arrive(page, "1")
+    for played in ("3", "32", "321"):
+        page.click(f"[data-move='{played[-1]}']")
+        arrive(page, played)
+    page.click("#back")
+    arrive(page, "32")
+    page.evaluate("history.back()")
+    arrive(page, "3")
+    page.evaluate("history.forward()")
+    arrive(page, "32")
 
 
 def test_the_best_line_goes_past_the_stored_proof(visit, solved):
@@ -43,9 +50,15 @@ def test_the_best_line_goes_past_the_stored_proof(visit, solved):
     page.keyboard.press("l")
     expect(page.locator("#line")).to_contain_text("plays the game to its end")
     played = "b2 a2"
-    for move in page.locator("#line a").all_inner_texts():
+    while "has won" not in page.inner_text("#verdict"):
+        expect(page.locator("#source")).not_to_have_class(re.compile("busy"))
+        move, step = page.inner_text("#moves .best a"), len(played.split()) - 2
+        expect(page.locator("#line a").nth(step)).to_have_text(move)
         page.keyboard.press("ArrowRight")
         arrive(page, played := f"{played} {move}")
+        if step == 1:
+            page.reload()
+            expect(page.locator("#line [aria-current]")).to_have_text(move)
     expect(page.locator("#verdict")).to_contain_text("Player × has won.")  # noqa: RUF001
     page.keyboard.press("ArrowLeft")
     arrive(page, played.rpartition(" ")[0])
@@ -80,6 +93,10 @@ def test_go_fits_a_phone(visit, new_sqlite):
     expect(page.locator("#moves thead")).to_contain_text("VisitsMean")
     expect(page.locator("#moves tbody tr")).to_have_count(21)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.locator("#graph .node").last.click()
+    expect(page.locator("#graph .centre")).not_to_contain_text("start")
+    frame, centre = (page.locator(part).bounding_box() for part in ("#graph", "#graph .centre"))
+    assert frame["x"] < centre["x"] < frame["x"] + frame["width"] - centre["width"]
 
 
 def test_a_problem_is_played_in_its_corner(visit, solved, tmp_path):
@@ -91,15 +108,28 @@ def test_a_problem_is_played_in_its_corner(visit, solved, tmp_path):
     expect(page.locator(".stone.x")).to_have_count(6)
 
 
-def test_chess_asks_what_to_promote_to(visit, solved):
+def cell(page, x, y):
+    return page.locator(f"[data-cell='{x},{y}']")
+
+
+def square(page, name):
+    return cell(page, "abcdefgh".index(name[0]), 8 - int(name[1]))
+
+
+def test_chess_is_clicked_dragged_and_written_in_san(visit, solved):
     page = visit(solved("chess", "8/1P6/8/8/8/2k5/7P/K7 w", max_batches=1, batch_size=5))
-    for square in ("b7", "b8"):
-        page.click(f"[data-square='{square}']")
-    page.get_by_role("button", name="Rook").click()
+    for name in ("b7", "b8"):
+        square(page, name).click()
+    page.get_by_role("button", name="b8=R").click()
     expect(page.locator("#text")).to_have_value(re.compile("^1R6/8/8/8/8/2k5/7P/K7 b"))
-    for square in ("c3", "d4"):
-        page.click(f"[data-square='{square}']")
+    expect(page.locator("#moves a", has_text="Kd4")).to_be_visible()
+    square(page, "c3").drag_to(square(page, "d4"))
     expect(page.locator("#text")).to_have_value(re.compile("^1R6/8/8/8/3k4/8/7P/K7 w"))
+
+    page.fill("#text", "7k/8/5K2/8/8/8/8/6Q1 w")
+    page.keyboard.press("Enter")
+    page.locator("#moves a", has_text="Qg6").click()
+    expect(page.locator("#verdict")).to_have_text("Stalemate: the game is drawn.")
 
 
 def test_names_stay_text(visit, solved, tmp_path):
@@ -191,8 +221,15 @@ def test_the_plots_follow_a_solve(visit, db):
 
 
 def test_the_api_page_tries_a_route(visit, solved):
-    page = visit(solved("number"), "docs")
+    page = visit(solved("number"), "docs", viewport={"width": 375, "height": 700})
     route = page.locator("section", has_text="GET /api/position")
     route.locator("[name=position]").fill("15")
+    held = []
+    page.route("**/api/position?position=15", lambda slow: held.append(slow))
     route.get_by_role("button").click()
-    expect(route.locator("pre")).to_contain_text('"value": 5')
+    expect(route.locator("pre.busy")).to_contain_text("waiting")
+    route.locator("[name=position]").fill("17")
+    with page.expect_event("requestfailed"):
+        route.get_by_role("button").click()
+    expect(route.locator("pre")).to_contain_text('"position": "17"')
+    expect(route.get_by_text("by default the start")).to_be_in_viewport(ratio=1)

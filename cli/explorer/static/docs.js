@@ -13,20 +13,28 @@ const withCode = (text = "") => text.split("`").map((part, i) => (i % 2 ? html("
 
 function route([path, { get }]) {
   const output = html("pre", { class: "scroll", tabindex: 0, hidden: "" });
+  let latest = null;
   async function submit(event) {
     event.preventDefault();
+    latest?.abort();
+    const { signal } = (latest = new AbortController());
     const given = new URLSearchParams([...new FormData(event.target)].filter(([, value]) => value));
     const url = given.size ? `${path}?${given}` : path;
+    const show = (text, busy = false) => {
+      if (signal.aborted) return;
+      Object.assign(output, { textContent: `GET ${url} ${text}`, hidden: false });
+      output.classList.toggle("busy", busy);
+    };
+    show("is waiting for its answer", true);
     try {
-      const response = await fetch(`.${url}`);
-      output.textContent = `GET ${url} → ${response.status}\n${JSON.stringify(await response.json(), null, 2)}`;
+      const response = await fetch(`.${url}`, { signal });
+      show(`→ ${response.status}\n${JSON.stringify(await response.json(), null, 2)}`);
     } catch (error) {
-      output.textContent = `GET ${url} failed: ${error.message}`;
+      show(`failed: ${error.message}`);
     }
-    output.hidden = false;
   }
   const field = ({ name, description }) =>
-    html("label", { class: "row" }, html("code", {}, name), html("input", { name, placeholder: description }));
+    html("label", { class: "row" }, html("code", {}, name), html("input", { name }), html("span", { class: "note" }, description));
   const returns = typeName(get.responses[200].content["application/json"].schema);
   return html(
     "section",

@@ -56,8 +56,8 @@ function detour(a, b, lane, floor) {
 }
 
 function name(node) {
-  if (node.position === "") return "start";
-  const fits = node.position !== null && node.position.length <= NAME_LETTERS;
+  const fits = Boolean(node.position) && node.position.length <= NAME_LETTERS;
+  if (node.is_start && !fits) return "start";
   const fallback = node.layer === 0 ? "here" : node.key.slice(-8);
   return shortened(fits ? node.position : (node.move ?? fallback), NAME_LETTERS);
 }
@@ -92,7 +92,7 @@ const arrowhead = (id) =>
     svg("path", { d: "M0 0.5L8 4L0 7.5z" }),
   );
 
-/** Best moves, a loop through the position, and for each box one edge that joins it to the rest. */
+/** Best moves, a way round each loop, and for each box one edge that joins it to the rest. */
 function outline(nodes, edges, byKey) {
   if (edges.length <= CROWDED * nodes.length) return edges;
   const [start, end] = ["from", "to"].map((side) => (edge) => byKey.get(edge[side]).layer);
@@ -133,7 +133,11 @@ export function showGraph({ nodes, edges }, visit) {
     nodes.map((node) => box(node, visit, light)),
   );
   picture.style.minWidth = `${width * LEAST_ZOOM}px`;
-  redraw(byId("graph"), picture);
+  const [frame, centre] = [byId("graph"), nodes.find((node) => node.layer === 0)];
+  const [isNew, scrolled] = [frame.dataset.centre !== centre.key, frame.scrollLeft];
+  redraw(frame, picture);
+  frame.dataset.centre = centre.key;
+  frame.scrollLeft = isNew ? (centre.x / width) * frame.scrollWidth - frame.clientWidth / 2 : scrolled;
   for (const text of picture.querySelectorAll(".node text")) {
     if (text.getComputedTextLength() <= TEXT_WIDTH) continue;
     text.setAttribute("textLength", TEXT_WIDTH);

@@ -2,33 +2,38 @@
 
 import { announce, byId, classes, html, redraw } from "./dom.js";
 import { linkTo, placeOf } from "./places.js";
+import { markedMove } from "./state.js";
 import { counted, highOf, interval, lowOf, mean, number, plies, reach, whole } from "./words.js";
 
 const MOST_ROWS = 500;
 
 /** What the bounds mean: with loops, they can stay apart for good. */
-function meanings(position, mover, loops) {
+function meanings({ position, players, terms }, loops) {
+  const mover = players?.[0] ?? "the player to move";
   const low = loops ? "can force while ending the game" : "is proven to get at least";
   const high = loops ? "gets at most, even if endless play suits them" : "can get at most";
   return [
     [`Low ${number(lowOf(position))}`, `what ${mover} ${low}.`],
     [`High ${number(highOf(position))}`, `what ${mover} ${high}.`],
     position.final ? ["Final", "no search can move them."] : ["Open", "more search may narrow them."],
+    ...terms,
   ].map(([term, meaning]) => html("div", {}, html("dt", {}, term), html("dd", {}, meaning)));
 }
 
-export function showVerdict({ verdict, sentences, position, mover }, loops) {
-  const how = position.best_by === "uct" ? "UCT" : "proof";
+export function showVerdict(view, loops) {
+  const { verdict, sentences, position } = view;
+  const best = markedMove(view);
   const facts = [
-    position.best_move !== null && `Best move ${position.best_move}, by ${how}`,
+    best && `Best move ${best.label}, by ${position.best_by === "uct" ? "UCT" : "proof"}`,
     position.distance && `${plies(position.distance)} to the end`,
     position.visits && `${counted(position.visits, "visit")}, mean ${mean(position.mean)}`,
     `key ${position.key}`,
   ];
+  const trust = position.trusts ? ["This may rest on the game's own bounds, which were tested but not proved."] : [];
   announce(byId("verdict"), verdict);
-  announce(byId("sentences"), sentences.join(" "));
+  announce(byId("sentences"), [...sentences, ...trust].join(" "));
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
-  redraw(byId("meanings"), !position.terminal && meanings(position, mover ?? "the player to move", loops));
+  redraw(byId("meanings"), !position.terminal && meanings(view, loops));
 }
 
 function bar(move, end, maxValue) {
@@ -57,22 +62,22 @@ function bestFirst({ moves, best_move }) {
   return moves.toSorted((a, b) => merits(b).map((merit, i) => merit - merits(a)[i]).find(Boolean) ?? 0);
 }
 
-export function showMoves({ position, max_value, fates, moves_worked_out }, play) {
+export function showMoves(view, play) {
+  const { position, max_value } = view;
   const all = byId("ranked").checked ? bestFirst(position) : position.moves;
   const moves = all.slice(0, MOST_ROWS);
   const end = reach(moves, max_value);
   const tried = moves.some((move) => move.visits);
   const guided = moves.some((move) => move.prior !== null);
   const measured = moves.some((move) => move.distance);
-  const places = new Map(position.moves.map((move, i) => [move, i]));
+  const marked = markedMove(view);
   const row = (move) => {
-    const [fate, fresh] = [fates, moves_worked_out].map((list) => list[places.get(move)]);
-    const best = move.move === position.best_move;
+    const [{ fate, fresh, label }, best] = [move, move === marked];
     const link = { ...linkTo(placeOf(move), () => play(move)), "data-id": move.move, title: move.move, class: "mono" };
     return html(
       "tr",
       { class: classes({ best, fresh }) },
-      html("th", { scope: "row" }, html("a", link, move.move), best && html("span", { class: "tag" }, "best")),
+      html("th", { scope: "row" }, html("a", link, label), best && html("span", { class: "tag" }, "best")),
       html("td", { class: "figure" }, fresh && html("span", { title: "Worked out just now" }, "✦ "), interval(move)),
       html("td", { class: "picture" }, bar(move, end, max_value)),
       html("td", { class: "state" }, fate ?? (move.final ? "final" : "open")),
@@ -99,6 +104,6 @@ export function showMoves({ position, max_value, fates, moves_worked_out }, play
     moves.length > 0 && html("table", {}, html("thead", {}, head), html("tbody", {}, moves.map(row))),
     rest > 0 && html("p", { class: "note" }, `and ${whole(rest)} more, in /api/position`),
   );
-  byId("fresh-key").hidden = !moves_worked_out.includes(true);
+  byId("fresh-key").hidden = !moves.some((move) => move.fresh);
   byId("moves-key").hidden = !moves.length;
 }

@@ -2,8 +2,9 @@
 
 import { showCensus } from "./census.js";
 import { announce, byId, handsOff, html, redraw } from "./dom.js";
-import { linkTo, read } from "./places.js";
+import { linkTo } from "./places.js";
 import { plots } from "./plots.js";
+import { oneAtATime, pause, read } from "./requests.js";
 import { compact, counted, duration, interval, size, whole } from "./words.js";
 
 const POLL_MILLISECONDS = 1000;
@@ -20,14 +21,16 @@ const STATES = {
 
 const FIRST_RUN = "No batch yet. The first run of a game starts by compiling it, which can take a minute.";
 
-function showRun({ run, writer, has_rules }) {
+function showRun({ run, writer, external }) {
   const compiling = run?.state === "running" && run.phase === "compiling";
   announce(byId("run"), run && `${RUNS[run.kind] ?? "The run"} ${compiling ? "is compiling" : STATES[run.state]}.`);
-  if (!run) return announce(byId("pace"), writer && has_rules && FIRST_RUN);
+  const note = run?.state !== "done" && run?.phase !== "compiling" && run?.note;
+  announce(byId("note"), note ? `At its last batch: ${note}` : null);
+  if (!run) return announce(byId("pace"), writer && !external ? FIRST_RUN : null);
   const rate = (count, what) => count > 0 && `${compact(count / Math.max(run.seconds, 0.001))} ${what} a second`;
   const facts = [
     duration(run.elapsed),
-    run.phase === "compiling" ? compiling && "that can take a minute" : run.state !== "done" && run.note,
+    compiling && "that can take a minute",
     run.roots > 1 && `${whole(run.roots_done)} of ${whole(run.roots)} roots done`,
     rate(run.playouts, "playouts"),
     rate(run.probed, "probed"),
@@ -37,15 +40,13 @@ function showRun({ run, writer, has_rules }) {
   announce(byId("pace"), facts.filter(Boolean).join(" · "));
 }
 
-function showRoots({ roots, more_roots }) {
-  // A root's text is of no use to a store that was opened without its rules.
-  const keysOnly = byId("by").disabled;
+function showRoots({ roots, more_roots, about_roots, has_rules, start }) {
   const item = (root) => {
-    const link = linkTo(keysOnly ? { key: root.key } : { position: root.position });
+    const link = linkTo(has_rules ? { position: root.position } : { key: root.key });
     return html(
       "li",
       {},
-      html("a", { ...link, class: "mono", "data-id": root.key }, root.position || "the start"),
+      html("a", { ...link, class: "mono", "data-id": root.key }, [start, ""].includes(root.position) ? "the start" : root.position),
       ` ${interval(root)}, ${root.final ? "final" : "open"}`,
     );
   };
@@ -53,6 +54,7 @@ function showRoots({ roots, more_roots }) {
   const box = byId("roots");
   box.hidden = !roots.length;
   box.querySelector("summary").textContent = counted(roots.length + more_roots, "root");
+  announce(box.querySelector("p"), about_roots);
   redraw(box.querySelector("ul"), roots.map(item), rest);
 }
 
@@ -65,38 +67,34 @@ function showHeader({ game, nodes, edges, batches, bytes, writer }) {
   byId("writer").title = writer ? `Being written by ${writer}` : "";
 }
 
-/**
- * Polls for ever. It calls `refresh(overview, isAnotherStore)` at first, after each new batch and
- * after each failure, but not while the last call is under way.
- */
-export async function watch(refresh) {
-  let [store, batches, refreshing] = [null, null, false];
-  const renew = async (overview, isAnotherStore) => {
-    refreshing = true;
-    await refresh(overview, isAnotherStore);
-    const census = overview.tablebases ? await read("page/census").catch(() => null) : null;
-    await handsOff();
-    showRoots(overview);
-    showCensus(census);
-    refreshing = false;
-  };
-  do {
-    if (document.hidden && batches !== null) continue;
+async function showStore(overview) {
+  redraw(byId("plots"), plots(overview));
+  const census = overview.tablebases ? await read("page/census").catch(() => null) : null;
+  await handsOff();
+  showRoots(overview);
+  showCensus(census);
+}
+
+/** Polls for ever, and calls `heard(overview, isNews)` or `failed(error)` each time. */
+export async function watch(heard, failed) {
+  let [known, latest] = [null, null];
+  const renew = oneAtATime(() => showStore(latest));
+  for (; ; await pause(POLL_MILLISECONDS)) {
+    if (document.hidden && known !== null) continue;
     try {
-      const overview = await read("page/overview", {}, null, PATIENCE_SECONDS);
-      const wasOffline = !byId("offline").hidden;
-      announce(byId("offline"), null);
-      showHeader(overview);
-      showRun(overview);
-      announce(byId("compiling"), overview.compiling && "Compiling the game's search, which can take a minute…");
-      const known = `${overview.game} ${overview.history[0]?.committed_at}`;
-      if (known === store && !wasOffline && (refreshing || overview.batches === batches)) continue;
-      redraw(byId("plots"), plots(overview));
-      renew(overview, known !== store);
-      [store, batches] = [known, overview.batches];
+      latest = await read("page/overview", {}, null, PATIENCE_SECONDS);
     } catch (error) {
-      announce(byId("offline"), error.message);
-      for (const id of ["writer", "run", "pace", "compiling"]) announce(byId(id), null);
+      for (const id of ["writer", "run", "note", "pace", "compiling"]) announce(byId(id), null);
+      known = null;
+      failed(error);
+      continue;
     }
-  } while (await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS, true)));
+    showHeader(latest);
+    showRun(latest);
+    announce(byId("compiling"), latest.compiling ? "Compiling the game's search, which can take a minute…" : null);
+    const now = [latest.game, latest.has_rules, latest.batches, latest.history.at(-1)?.committed_at].join();
+    if (now !== known) renew();
+    heard(latest, now !== known);
+    known = now;
+  }
 }

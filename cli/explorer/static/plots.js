@@ -33,7 +33,7 @@ function figure(id, caption, last, ticks, ...parts) {
 /** A bound holds until a later batch moves it, so its line goes in steps. */
 const steps = (points) => points.flatMap(([x, y], i) => (i ? [[x, points[i - 1][1]], [x, y]] : [[x, y]]));
 
-function boundsPlot({ history, max_value, last_root }, x) {
+function boundsPlot({ history, max_value, last_root, start }, x) {
   const last = history.at(-1);
   const own = history.filter((batch) => batch.key === last.key);
   const end = reach(own, max_value);
@@ -45,7 +45,7 @@ function boundsPlot({ history, max_value, last_root }, x) {
   );
   const [low, high] = [y(lowOf(last)), y(highOf(last))];
   const apart = Math.max(0, 6 - (low - high) / 2);
-  const root = shortened(last_root ? last_root.position || "the start" : last.key, 28);
+  const root = shortened(last_root ? ([start, ""].includes(last_root.position) ? "the start" : last_root.position) : last.key, 28);
   return figure(
     "bounds-plot",
     `Bounds of ${root}: ${interval(last)}`,

@@ -1,59 +1,75 @@
 // Having the server work out what the store lacks, and saying where an answer comes from.
 
 import { announce, byId } from "./dom.js";
-import { Busy, placeOf, read } from "./places.js";
+import { placeOf } from "./places.js";
+import { patiently, read } from "./requests.js";
+import { bestMove, complain, page } from "./state.js";
 
 /** The seconds of each try. The server keeps what it has found from one to the next. */
 const TRIES = [0.3, 2, 20, 20, 20, 20, 20, 20];
-/** Once there is an answer: for its distance, and the other moves. */
-const TRIES_FOR_MORE = 2;
-const RETRY_MILLISECONDS = 1000;
+/** Once there is an answer: for its distance, and the other moves. Without one, a guess follows. */
+const SHORT_TRIES = 2;
 
-export const isAnswered = (position) =>
-  position.terminal || (position.final && (position.best_by === "proof" || position.position === null));
-
-/** An answer may also follow from a position's moves alone, as a win at once does. */
-export const isStored = (position) => position.terminal || (position.stored && isAnswered(position));
+const SOURCES = {
+  store: "Stored",
+  distance: "Stored, but for its ✦ distance",
+  thought: "✦ Worked out just now, not stored",
+};
 
 const hasOpenMoves = (position) => position.moves.some((move) => !move.final);
 
-async function patiently(place, signal) {
-  for (;;) {
-    try {
-      return await read("page/view", place, signal);
-    } catch (error) {
-      if (!(error instanceof Busy)) throw error;
-      await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
-    }
+/** A stay has one piece of work at a time: this drops the one before. It gets a signal. */
+export async function work(here, task) {
+  here.work?.abort();
+  const own = (here.work = new AbortController());
+  try {
+    await task(AbortSignal.any([own.signal, here.signal]));
+  } catch (error) {
+    complain(error, here);
   }
+  if (here.work === own && here.thinking === "working") report(here, "idle");
 }
 
-/**
- * Awaits `take(view, state)` after each try. The state is "working", "done" or "failed". If the user
- * has `asked`, the other moves may take all the tries.
- */
-export async function think(view, signal, take, asked) {
-  const triesForMore = asked ? TRIES.length : TRIES_FOR_MORE;
-  await take(null, "working");
-  for (const [tried, seconds] of TRIES.entries()) {
-    const thought = await patiently({ ...placeOf(view.position), first: view.first, think: seconds }, signal);
-    const { position } = thought;
-    const lacksDistance = thought.max_value === 1 && position.value && position.distance === null;
-    const wantsMore = hasOpenMoves(position) || (lacksDistance && tried + 1 < TRIES_FOR_MORE);
-    const enough = !wantsMore || tried + 1 >= triesForMore;
-    if (isAnswered(position) && enough) return take(thought, "done");
-    await take(thought, tried + 1 < TRIES.length ? "working" : "failed");
-  }
+function report(here, thinking) {
+  here.thinking = thinking;
+  if (here.view && here === page.here) showSource(here);
 }
 
-export function showSource({ position, worked_out, was_solved }, state) {
-  const fresh = was_solved ? "Stored, but for its ✦ distance" : "✦ Worked out just now, not stored";
-  const origin = worked_out || !position.stored ? fresh : "Stored";
+async function ask(here, route, parameters, signal) {
+  report(here, "working");
+  await patiently(route, { ...placeOf(here.view.position), ...parameters }, signal);
+  await here.reread();
+  signal.throwIfAborted();
+}
+
+/** Thinks for a few seconds at most, until there is a move to play. */
+export async function choose(here, signal) {
+  await ask(here, "page/choose", {}, signal);
+  return bestMove(here.view);
+}
+
+/** Prepares replies while the user thinks. It is no loss if that fails. */
+export const ponder = (here, signal) => read("page/ponder", placeOf(here.view.position), signal).catch(() => {});
+
+/** Thinks until there is an answer. If the user has `asked`, the other moves may take all the tries. */
+export async function analyse(here, signal, asked = false) {
+  if (here.view.position.position === null || (!asked && ["store", "distance"].includes(here.view.source))) return;
+  for (const [tried, think] of TRIES.entries()) {
+    await ask(here, "api/position", { think }, signal);
+    const { position, source, max_value } = here.view;
+    const isEarly = tried + 1 < SHORT_TRIES;
+    const lacksDistance = max_value === 1 && position.value && position.distance === null;
+    const wantsMore = (hasOpenMoves(position) && (asked || isEarly)) || (lacksDistance && isEarly);
+    if (source && !wantsMore) return;
+    if (tried + 1 === SHORT_TRIES && !bestMove(here.view)) await choose(here, signal);
+  }
+  report(here, "failed");
+}
+
+export function showSource({ view: { position, source }, thinking }) {
   const unanswered = { working: "Thinking…", failed: "No answer after two minutes of thought" };
-  const words = isAnswered(position) ? !position.terminal && origin : unanswered[state];
-  announce(byId("source"), words || null);
-  byId("source").classList.toggle("busy", state === "working");
-  const canGoOn = isAnswered(position) ? hasOpenMoves(position) && position.position !== null : state === "failed";
-  const offer = isAnswered(position) ? "Work out the open moves" : "Think on";
-  announce(byId("think"), canGoOn && state !== "working" ? offer : null);
+  announce(byId("source"), position.terminal ? null : (SOURCES[source] ?? unanswered[thinking]));
+  byId("source").classList.toggle("busy", thinking === "working");
+  const canGoOn = position.position !== null && (!source || hasOpenMoves(position)) && thinking !== "working";
+  announce(byId("think"), canGoOn ? (source ? "Work out the open moves" : "Think on") : null);
 }

@@ -13,6 +13,8 @@ export const counted = (count, noun, plural = "s") =>
   `${whole(count)} ${noun}${count === 1 ? "" : plural}`;
 export const plies = (count) => `${whole(count)} ${count === 1 ? "ply" : "plies"}`;
 
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
 export function duration(seconds) {
   if (seconds < 60) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
   const two = (count) => String(Math.floor(count) % 60).padStart(2, "0");
