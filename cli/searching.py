@@ -39,6 +39,9 @@ def solve(
     depth: Annotated[
         int, options.count("--depth", 0, "Also solve every position within so many moves.")
     ] = 0,
+    work_dir: Annotated[
+        str | None, options.text("--work-dir", "DIR", "A folder for a tablebase's scratch files.")
+    ] = None,
     max_time: options.MaxTime = None,
     max_batches: options.MaxBatches = None,
     batch_size: options.BatchSize = None,
@@ -58,6 +61,7 @@ def solve(
                 "max_batches": max_batches, "batch_size": batch_size, "memory": memory,
                 "workers": workers, "scheduler": scheduler, "progress": progress,
                 "proof_nodes": proof_nodes, "shortest": shortest, "depth": depth,
+                "work_dir": work_dir,
             }  # fmt: skip
             if positions is None:
                 answers = [store.solve(position, **settings)]

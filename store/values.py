@@ -1,6 +1,6 @@
 """How values and packed positions are held in arrays, for every layer alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, NewType, TypeAlias
 
 import numpy as np
@@ -72,6 +72,24 @@ def widen(states: Array, words: int) -> Array:
     wide = np.zeros((len(states), words), np.uint64)
     wide[:, : states.shape[1]] = states
     return wide
+
+
+def trimmed(states: Array) -> Array:
+    """The same states in contiguous rows of as few words as hold them."""
+    words = states.shape[1]
+    while words > 1 and not states[:, words - 1].any():
+        words -= 1
+    return np.ascontiguousarray(states[:, :words])
+
+
+def groups(values: Array) -> Iterator[tuple[int, Array]]:
+    """Each of some ints once, in order, with the places that have it."""
+    if len(different := distinct(values).tolist()) <= 8:
+        return ((value, np.flatnonzero(values == value)) for value in different)
+    order = np.argsort(values, kind="stable")
+    return zip(
+        different, np.split(order, np.searchsorted(values[order], different[1:])), strict=True
+    )
 
 
 def distinct(values: Array) -> Array:

@@ -29,6 +29,7 @@ def upgrade() -> None:
     _add_history()
     _add_distance()
     _add_proof_numbers()
+    _add_unfolded()
 
 
 def _add_distance() -> None:
@@ -66,6 +67,21 @@ def _add_proof_numbers() -> None:
         sa.Column("disproof", sa.Double, nullable=False),
         sqlite_with_rowid=False,
     )
+
+
+def _add_unfolded() -> None:
+    """PostgreSQL keeps a view's grants, and users' own views on it, only if it is replaced."""
+    op.add_column("ns_census", sa.Column("unfolded", sa.BigInteger))
+    if sqlite := op.get_bind().dialect.name == "sqlite":
+        op.execute("DROP VIEW census")
+    op.execute(f"""
+        CREATE {"" if sqlite else "OR REPLACE"} VIEW census AS SELECT
+            n.key AS root_key, c.ply AS ply, nullif(c.low, -{INFINITY}) AS low,
+            nullif(c.high, {INFINITY}) AS high, c.distance AS distance, c.positions AS positions,
+            c.state AS state, c.unfolded AS unfolded
+        FROM ns_census c
+        JOIN ns_tablebase t ON t.number = c.tablebase AND t.whole
+        JOIN ns_node n ON n.id = t.root""")
 
 
 def _add_history() -> None:

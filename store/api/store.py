@@ -86,6 +86,7 @@ class Store(Reader):
         proof_nodes: int | None = None,
         shortest: bool = False,
         depth: int = 0,
+        work_dir: str | os.PathLike[str] | None = None,
         max_time: float | str | None = None,
         max_batches: int | None = None,
         batch_size: int | None = None,
@@ -97,10 +98,11 @@ class Store(Reader):
         """Search until a position, by default the start, is final or a limit is reached.
 
         `shortest` also proves its distance, and `depth` also solves all within so many moves.
+        `work_dir` is a folder for a tablebase's scratch files.
         `progress` is called several times a second, and stops the run by returning False.
         """
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
-        goal = Goal(strategy, probe_nodes, proof_nodes, shortest, depth)
+        goal = Goal(strategy, probe_nodes, proof_nodes, shortest, depth, work_dir)
         return self._solve(goal, [self._ask(position)], limits, progress)[0]
 
     def solve_many(
@@ -113,6 +115,7 @@ class Store(Reader):
         proof_nodes: int | None = None,
         shortest: bool = False,
         depth: int = 0,
+        work_dir: str | os.PathLike[str] | None = None,
         max_time: float | str | None = None,
         max_batches: int | None = None,
         batch_size: int | None = None,
@@ -127,7 +130,7 @@ class Store(Reader):
         """
         limits = Limits(max_time, max_batches, batch_size, memory, workers, scheduler)
         rows = parsing.many(self._rules, positions, keep_going=keep_going)
-        goal = Goal(strategy, probe_nodes, proof_nodes, shortest, depth)
+        goal = Goal(strategy, probe_nodes, proof_nodes, shortest, depth, work_dir)
         return parsing.answered(rows, lambda asked: self._solve(goal, asked, limits, progress))
 
     def _solve(

@@ -79,9 +79,8 @@ class Database(ABC):
             return self.connection.execute(statement, rows)
 
     def fetch(self, statement: sa.Executable | str, parameters: Any = None) -> list[Any]:
-        result = self.execute(statement, parameters)
         with self.statement():
-            return list(result)
+            return list(self.execute(statement, parameters))
 
     def scalar(self, statement: sa.Executable | str, parameters: Any = None) -> Any:
         rows = self.fetch(statement, parameters)
@@ -174,10 +173,6 @@ class Database(ABC):
     @abstractmethod
     def insert_blobs(self, table: sa.Table, rows: list[tuple[Any, ...]]) -> None:
         """Insert whole rows whose last column is large."""
-
-    @abstractmethod
-    def reclaim(self, table: sa.Table) -> None:
-        """Give the space of a table's deleted rows back to the disk, outside any transaction."""
 
     @abstractmethod
     def translate(self, error: BaseException) -> BaseException | None:

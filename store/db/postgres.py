@@ -4,7 +4,7 @@ import re
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -212,13 +212,6 @@ class PostgresDatabase(Database):
         with self.statement():
             for row in rows:
                 self.driver.execute(f"INSERT INTO {table.name} VALUES ({places})", row)
-
-    def reclaim(self, table: sa.Table) -> None:
-        """`VACUUM` runs in no transaction, which a pinned connection never leaves."""
-        self.rest()
-        other = PostgresDatabase(self.label, self._parameters, self.schema, write=False)
-        with closing(other):
-            other._send(f"VACUUM {self._path}.{table.name}")
 
     def upsert(self, table: sa.Table, columns: Columns) -> None:
         insert = f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT * FROM {{}}"

@@ -197,7 +197,7 @@ kept = sa.Table(
 )  # fmt: skip
 
 # Readers see a tablebase once it is `whole`. `tablebase/blocks.py` says what its blocks hold, and
-# `tablebase/work.py` what a build keeps until then.
+# `tablebase/build/work.py` what a build keeps until then.
 tablebase = sa.Table(
     "ns_tablebase", metadata, _key("number"),
     *_required(sa.BigInteger, "root", "positions", "bytes"), *_required(sa.Boolean, "whole"),
@@ -215,4 +215,5 @@ census = sa.Table(
     "ns_census", metadata, _key("tablebase", sa.Integer()), _key("number", sa.BigInteger()),
     *_required(sa.BigInteger, "positions"), *_required(sa.Integer, "ply", "low", "high"),
     sa.Column("distance", sa.Integer), *_required(sa.LargeBinary, "state"),
+    sa.Column("unfolded", sa.BigInteger),
 )  # fmt: skip

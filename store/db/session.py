@@ -151,7 +151,7 @@ class Session:
         self.outbox().flush()
 
     def tablebase_writer(self) -> TablebaseWriter:
-        return TablebaseWriter(self.outbox)
+        return TablebaseWriter(self.outbox, self._location.path)
 
     def size(self) -> int:
         return self.outbox().database.size()

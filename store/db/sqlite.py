@@ -28,9 +28,8 @@ CHECKPOINT_BYTES = 4 << 20
 """The WAL is moved into the file once it is larger than this, and cut back to this size."""
 READER_WAIT_MILLISECONDS = 200
 READER_WAIT_INTERVAL = 2.0
-KEPT_FREE = 0.05
-STEPS_A_SIGNAL, STEPS_A_SIGNAL_IN_VACUUM = 100_000, 200
-"""Of SQLite's virtual machine. One step of `VACUUM` may copy a large row."""
+STEPS_A_SIGNAL = 100_000
+"""Of SQLite's virtual machine."""
 
 READING = {
     sqlite3.SQLITE_SELECT,
@@ -153,20 +152,6 @@ class SqliteDatabase(Database):
         with self.statement():
             self.driver.executemany(f"INSERT OR FAIL INTO {table.name} VALUES ({places})", rows)
 
-    def reclaim(self, table: sa.Table) -> None:
-        """That takes a copy of all else, so a small share is left for later rows to fill."""
-        if self.scalar("PRAGMA freelist_count") > KEPT_FREE * self.scalar("PRAGMA page_count"):
-            self.execute("PRAGMA temp_store = FILE")
-            self._heed_signals(STEPS_A_SIGNAL_IN_VACUUM)
-            try:
-                self.execute("VACUUM")
-            finally:
-                self.driver.set_progress_handler(None, 0)
-                self.execute("PRAGMA temp_store = MEMORY")
-            self.scalar(f"PRAGMA busy_timeout = {READER_WAIT_MILLISECONDS}")
-            self.scalar("PRAGMA wal_checkpoint(TRUNCATE)")
-            self.scalar(f"PRAGMA busy_timeout = {BUSY_MILLISECONDS}")
-
     def _write(self, template: str, columns: Columns) -> None:
         width = len(columns)
         row = f"({', '.join('?' * width)})"
@@ -268,9 +253,9 @@ class SqliteDatabase(Database):
     def outdated(self) -> bool:
         return self._frozen is not None and self._frozen != self._stamp_if_frozen()
 
-    def _heed_signals(self, steps: int = STEPS_A_SIGNAL) -> None:
+    def _heed_signals(self) -> None:
         """Python runs its signal handlers only when it is called."""
-        self.driver.set_progress_handler(lambda: 0, steps)
+        self.driver.set_progress_handler(lambda: 0, STEPS_A_SIGNAL)
 
     def structural_faults(self) -> list[str]:
         self._heed_signals()

@@ -1,15 +1,14 @@
 """The rows of tablebases: their records, blocks and censuses, and the work of building them."""
 
-import logging
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ..errors import Error
 from . import schema
-from .database import ConnectionLostError, DamageError, Database
+from .database import DamageError, Database
 from .outbox import Outbox
 
 
@@ -29,13 +28,14 @@ class CensusRow(NamedTuple):
     distance: int | None
     positions: int
     state: bytes
+    unfolded: int | None
 
 
 class TablebaseReader:
     """A store's tablebases, to read."""
 
     def __init__(self, database: Callable[[], Database]) -> None:
-        self._database, self._label = database, database().label
+        self._database, self.label = database, database().label
 
     def records(self) -> list[Record]:
         """Oldest first, whole or not."""
@@ -45,8 +45,8 @@ class TablebaseReader:
         return [Record(*row) for row in rows]
 
     def block(self, tablebase: int, number: int) -> bytes:
-        data = self._data(f"ns_block WHERE tablebase = {tablebase:d} AND number = {number:d}")
-        if data is None:
+        where = f"tablebase = {tablebase:d} AND number = {number:d}"
+        if (data := self._database().blob(f"SELECT data FROM ns_block WHERE {where}")) is None:
             raise self.damage(f"block {number} of tablebase {tablebase} is missing")
         return data
 
@@ -57,26 +57,37 @@ class TablebaseReader:
         )
         return [CensusRow(*row) for row in rows]
 
-    def work(self, tablebase: int, kind: int, number: int) -> bytes:
-        where = f"tablebase = {tablebase:d} AND kind = {kind:d} AND number = {number:d}"
-        if (data := self._data(f"ns_work WHERE {where}")) is None:
-            raise self.damage("part of an unfinished tablebase is missing")
-        return data
-
-    def _data(self, rows: str) -> bytes | None:
-        return self._database().blob(f"SELECT data FROM {rows}")
+    def work(self, tablebase: int) -> list[tuple[int, bytes]]:
+        """Each row's kind and data."""
+        return self._database().driver_rows(
+            f"SELECT kind, data FROM ns_work WHERE tablebase = {tablebase:d} ORDER BY kind, number"
+        )
 
     def damage(self, what: str) -> DamageError:
-        return DamageError(f"{self._label} is damaged: {what}.")
+        return DamageError(f"{self.label} is damaged: {what}.")
 
 
 class TablebaseWriter(TablebaseReader):
     """The same for the writer. What it writes lands with the next batch, and is read back only
     after that or a `flush`."""
 
-    def __init__(self, outbox: Callable[[], Outbox]) -> None:
+    def __init__(self, outbox: Callable[[], Outbox], path: Path | None = None) -> None:
+        """`path` is that of a SQLite store."""
         super().__init__(lambda: outbox().database)
-        self._outbox = outbox
+        self._outbox, self.path = outbox, path
+
+    @property
+    def commits(self) -> int:
+        """How many are known to have landed."""
+        return self._outbox().commits
+
+    def settled_commits(self) -> int:
+        """The same, once none is under way."""
+        self._outbox().join()
+        return self.commits
+
+    def before_commit(self, action: Callable[[], None]) -> None:
+        self._outbox().add(lambda _: action())
 
     def flush(self) -> None:
         self._outbox().flush()
@@ -88,8 +99,9 @@ class TablebaseWriter(TablebaseReader):
         rows = [(tablebase, number, data) for number, data in enumerate(blocks, first)]
         self._outbox().add(lambda database: database.insert_blobs(schema.block, rows))
 
-    def add_work(self, tablebase: int, kind: int, number: int, data: bytes) -> None:
-        rows = [(tablebase, kind, number, data)]
+    def put_work(self, tablebase: int, kind: int, number: int, data: bytes) -> None:
+        rows, columns = [(tablebase, kind, number, data)], schema.work.c
+        self._drop(schema.work, tablebase, columns.kind == kind, columns.number == number)
         self._outbox().add(lambda database: database.insert_blobs(schema.work, rows))
 
     def add_census(self, tablebase: int, census: list[CensusRow]) -> None:
@@ -102,25 +114,17 @@ class TablebaseWriter(TablebaseReader):
     def drop_work(self, tablebase: int) -> None:
         self._drop(schema.work, tablebase)
 
+    def drop_blocks(self, tablebase: int, *, after: int) -> None:
+        self._drop(schema.block, tablebase, schema.block.c.number > after)
+
     def drop(self, tablebase: int) -> None:
         """All but its record."""
         for table in (schema.work, schema.block, schema.census):
             self._drop(table, tablebase)
 
-    def _drop(self, table: sa.Table, tablebase: int) -> None:
-        rows = table.delete().where(table.c.tablebase == tablebase)
+    def _drop(self, table: sa.Table, tablebase: int, *only: sa.ColumnElement[bool]) -> None:
+        rows = table.delete().where(table.c.tablebase == tablebase, *only)
         self._outbox().add(lambda database: database.execute(rows))
-
-    def reclaim(self) -> None:
-        """Give back the space of work that has been dropped. All must be committed."""
-        try:
-            self._database().reclaim(schema.work)
-        except ConnectionLostError:
-            raise
-        except Error as error:
-            logging.getLogger(__name__).warning(
-                "The tablebase is whole, but its working space was not given back. %s", error
-            )
 
 
 def _save(database: Database, record: Record) -> None:

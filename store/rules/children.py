@@ -25,13 +25,17 @@ class ChildRows(NamedTuple):
     """int32: the most that the mover gets by a move that ends the game, or else `ONGOING`."""
     same_player: Array
     rows: Array
-    """In the stored orientation."""
+    """In the stored orientation, or as `Rules.tabled` turns them."""
 
 
 def row_form(rules: Rules) -> int:
     """For rows that are to be stored. It differs if they mean something else; for states, 0."""
     rules.keep_rows()
     return 0 if (kernels := rules.kernels) is None else kernels.form or kernels.words
+
+
+def rows_are_states(rules: Rules) -> bool:
+    return (kernels := rules.kernels) is None or kernels.fit == kernels.stored
 
 
 def rows_of(rules: Rules, states: Array) -> Array:
@@ -65,8 +69,9 @@ def row_tiers(rules: Rules, rows: Array) -> Array:
 
 def _child_rows(rules: Rules, rows: Array) -> ChildRows:
     if (kernels := rules.kernels) is not None:
-        given, rows = rows, np.zeros((len(rows), kernels.words), np.uint64)
-        rows[:, : given.shape[1]] = given
+        rows = widen(rows, kernels.words)
+        if kernels.children is not None:
+            return ChildRows(*kernels.children(rows))
         try:
             return _by_kernels(rules, kernels, rows)
         except (Error, MemoryError):

@@ -33,8 +33,8 @@ class Strategy(NamedTuple):
     shares: Shares = FOR_GRAPH
     concludes: bool = True
     """Whether finality is worked out at a limit. UCT does so at fixed points, to be repeatable."""
-    reclaims: bool = False
-    """Whether it deletes rows, whose space is to be given back."""
+    tidy: Callable[[Job], None] = lambda _: None
+    """Is called after the last commit."""
     takes_turns: bool = True
     """Whether a root's search can be left for another's, and resumed at little cost."""
 
@@ -110,8 +110,7 @@ class Engine:
                 blame_bounds(job, error)
                 raise
         job.finish(stopped)
-        if strategy.reclaims and job.lookup.tablebases and stopped != "signal":
-            self._session.tablebase_writer().reclaim()
+        strategy.tidy(job)
         return stopped
 
     def _fingerprint(self, root: Asked) -> Fingerprint | None:

@@ -1,5 +1,6 @@
 """What a solve is to find, as a user asks for it."""
 
+import os
 from typing import NamedTuple
 
 
@@ -11,3 +12,4 @@ class Goal(NamedTuple):
     proof_nodes: int | None = None
     shortest: bool = False
     depth: int = 0
+    work_dir: str | os.PathLike[str] | None = None

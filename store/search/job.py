@@ -58,6 +58,11 @@ class Job:
         budget.bounds = self.graph.bounds_in_memory(self.root) or budget.bounds
         budget.nodes = len(self.graph)
 
+    @property
+    def due(self) -> bool:
+        """Whether `allow` would end the batch."""
+        return self._pace.due(self.graph.unsaved_rows, self.budget.remaining)
+
     def allow(self, most: int = 1, *, stride: bool = True) -> int:
         """End the batch or the run if it is time. Returns how much work the next step may do.
 
@@ -66,7 +71,7 @@ class Job:
         self.budget.check_turn()
         suggest_decorator(self.rules, self.budget.seconds)
         self.keeper.gather()
-        if self._pace.due(self.graph.unsaved_rows, self.budget.remaining):
+        if self.due:
             self._end_batch()
             self.budget.check()
         self.graph.make_room()

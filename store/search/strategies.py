@@ -1,11 +1,12 @@
 """Which search does what, from the options that a user gives."""
 
+import os
 import sys
 from functools import partial
 from numbers import Real
 
 from ..errors import InputError
-from ..limits import whole
+from ..limits import path_text, whole
 from ..rules.interface import Rules
 from ..rules.zobrist import checked_seed
 from ..values import Id
@@ -25,7 +26,7 @@ PROOF_NODES = 250_000
 
 def solving(rules: Rules, goal: Goal) -> Strategy:
     """All but the proof search solve every position, with its distance, in any case."""
-    strategy, probe_nodes, proof_nodes, shortest, depth = goal
+    strategy, probe_nodes, proof_nodes, shortest, depth, work_dir = goal
     depth = whole(depth, "depth", 0)
     max_nodes = None if probe_nodes is None else whole(probe_nodes, "probe_nodes", 0)
     most = PROOF_NODES * rules.stores_proofs if proof_nodes is None else proof_nodes
@@ -33,11 +34,11 @@ def solving(rules: Rules, goal: Goal) -> Strategy:
     if strategy == "full":
         return Strategy("full", solve_fully)
     if strategy == "tablebase":
-        from .tablebase_strategy import build_tablebase
+        from .tablebase_strategy import build_tablebase, remove_scratch
 
         shares = for_tablebase(processes=rules.objects is not None)
-        build = partial(build_tablebase, shares=shares)
-        return Strategy("tablebase", build, shares, reclaims=True, takes_turns=False)
+        build = partial(build_tablebase, shares=shares, work_dir=_folder(work_dir))
+        return Strategy("tablebase", build, shares, tidy=remove_scratch, takes_turns=False)
     if strategy != "proof":
         raise InputError(f"There is no strategy {strategy!r}. Choose proof, full or tablebase.")
     if shortest:
@@ -50,6 +51,15 @@ def solving(rules: Rules, goal: Goal) -> Strategy:
 
     shares = FOR_BOTH if rules.counts_plies else FOR_PROBES
     return Strategy("proof", search, FOR_GRAPH if max_nodes == 0 else shares)
+
+
+def _folder(given: str | os.PathLike[str] | None) -> str | None:
+    if given is None:
+        return None
+    folder = os.path.abspath(os.path.expanduser(text := path_text(given, "work_dir")))
+    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        raise InputError(f"--work-dir must be a folder that you can write, and {text!r} is not.")
+    return folder
 
 
 def _shortest(rules: Rules, max_nodes: int | None, proof_nodes: int, depth: int) -> Strategy:

@@ -8,30 +8,29 @@ import numpy as np
 
 from ..errors import Error, StoppedError
 from ..limits import ENDLESS
-from ..rules.children import row_form
-from ..tablebase.building import Build
-from ..tablebase.feed import Feed
-from ..tablebase.resources import CrampedError, Resources, buffer_bytes
-from ..tablebase.work import Work
+from ..tablebase.build.building import Build
+from ..tablebase.build.forecast import Forecast
+from ..tablebase.build.runner import CrampedError, Pacer, Runner
+from ..tablebase.build.scratch import ScratchError
+from ..tablebase.build.work import Work, tidy
 from ..values import Array, Id
-from .budget import Memory, Shares
+from .budget import Memory, Shares, Standing
 from .job import Job
 
 LOADING_GRACE = 1.5
 """A run may take so many seconds past its time to get to the first thing that it can commit."""
 
 
-def build_tablebase(job: Job, root: Id, shares: Shares) -> None:
-    graph, rules, lookup = job.graph, job.rules, job.lookup
+def build_tablebase(job: Job, root: Id, shares: Shares, work_dir: str | None) -> None:
+    graph, lookup = job.graph, job.lookup
     job.settle()
     whole = any(record.root == root for record in lookup.tablebases.records)
     if graph.node(root).terminal or (not whole and job.holds(graph.load(root))[0]):
         return
     job.allow()
-    memory = Memory.rest(job.budget.limits.memory, shares)
-    work = Work(job.tablebase_writer(), root, row_form(rules), buffer_bytes(memory) // 4)
+    work = Work(job.tablebase_writer(), root, work_dir)
     if not whole:
-        _build(job, root, work, memory, shares)
+        _build(job, root, work, shares)
         work.writer.flush()
         lookup.refresh()
         work.progress.nodes = len(graph)
@@ -40,24 +39,41 @@ def build_tablebase(job: Job, root: Id, shares: Shares) -> None:
     _apply(job, work)
 
 
-def _build(job: Job, root: Id, work: Work, memory: int, shares: Shares) -> None:
-    graph, pacer = job.graph, _Pacer(job, work)
-    resources = Resources(memory, job.budget.limits.workers, pacer.tick, job.budget.doing)
-    with closing(resources), _explained(job, pacer, shares):
-        feed = Feed(job.workers.pool, resources.buffers // 2, pacer.tick)
-        state = graph.states(graph.load(root))
-        Build(work, job.rules, resources, pacer).finish(state, feed, job.lookup.tablebases)
+def remove_scratch(job: Job) -> None:
+    tidy(job.tablebase_writer())
+
+
+def _build(job: Job, root: Id, work: Work, shares: Shares) -> None:
+    budget, pacer = job.budget, _Pacer(job, work)
+    memory = Memory.rest(budget.limits.memory, shares)
+    state = job.graph.states(job.graph.load(root))
+
+    def expanded(count: int) -> None:
+        budget.expanded += count
+
+    work.resume(job.rules)
+    runner = Runner(job.workers.pool, work.scratch.folder, memory, budget.limits.workers, pacer)
+    with _explained(job, work, pacer, shares), closing(runner):
+        build = Build(work, runner, job.lookup.tablebases, expanded)
+        pacer.forecast = build.forecast
+        build.finish(state)
+    budget.standing = Standing()
 
 
 @contextmanager
-def _explained(job: Job, pacer: "_Pacer", shares: Shares) -> Iterator[None]:
+def _explained(job: Job, work: Work, pacer: "_Pacer", shares: Shares) -> Iterator[None]:
     try:
         yield
-    except CrampedError as error:
+    except (CrampedError, ScratchError) as error:
+        work.save()
         job.finish("limit")
-        option = Memory.option(error.memory, shares)
-        raise Error(f"{error} {option}. What is done is kept: run it again with that.") from None
+        if isinstance(error, ScratchError):
+            cure = "What is done is kept: make room, or give another --work-dir, and run it again."
+            raise ScratchError(f"{error} {cure}") from None
+        problem = str(error).format(Memory.option(error.memory, shares))
+        raise Error(f"{problem} What is done is kept: run it again with more memory.") from None
     except StoppedError:
+        work.save()
         if not pacer.advanced and not job.budget.signalled:
             logging.getLogger(__name__).warning(
                 "The time ran out while %s, before there was anything to commit. "
@@ -66,26 +82,34 @@ def _explained(job: Job, pacer: "_Pacer", shares: Shares) -> Iterator[None]:
         raise
 
 
-class _Pacer:
+class _Pacer(Pacer):
     def __init__(self, job: Job, work: Work) -> None:
+        super().__init__(self._check, job.budget.doing)
         self._job, self._budget, self._work = job, job.budget, work
+        self.most = job.budget.limits.batch_size or ENDLESS
         self.advanced = False
+        self.forecast: Forecast | None = None
         self._grace = LOADING_GRACE - min(0, job.budget.remaining)
 
-    def tick(self) -> None:
+    def _check(self) -> None:
         self._budget.check(0 if self.advanced else self._grace)
 
-    def allow(self) -> int:
-        if not self.advanced:
-            return self._budget.limits.batch_size or ENDLESS
-        batches, most = self._budget.batches, self._job.allow(ENDLESS, stride=False)
-        if self._budget.batches > batches:
-            self._work.committed()
-        return most
+    @property
+    def due(self) -> bool:
+        return self.advanced and self._job.due
 
-    def did(self, work: int, *, expanded: bool) -> None:
+    def allow(self) -> None:
+        self._check()
+        if self.due:
+            self._work.save()
+            self._job.allow()
+        self._work.delete_dropped()
+        if self.forecast:
+            self.forecast.update()
+            self._budget.standing = Standing(None, self.forecast.seconds_left)
+
+    def did(self, work: int) -> None:
         self.advanced = True
-        self._budget.expanded += work * expanded
         self._job.did(work)
 
 

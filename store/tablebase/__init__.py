@@ -1,1 +1,1 @@
-"""Building, reading and checking tablebases. Only reading does without Numba."""
+"""The format of tablebases, and reading them without Numba. `build/` makes them."""

@@ -1,29 +1,25 @@
-"""A tablebase's blocks as bytes.
+"""A tablebase's blocks as bytes. `docs/tablebase-format.md` has the format.
 
-Its positions are sorted by the bytes of their states. Blocks 1, 2, ... hold them in that order,
-each with a *code*: the place of its outcome in the tablebase's palette. Block 0 is the directory.
-Every block is a zlib stream, whose checksum shows damage, of these parts:
-
-    positions   count and width, as uint32; a bit for each column of bytes, set if the rows differ
-                in it; the first row; and each other row's bytes in those columns, XOR the last's
-    a block     positions; then the first byte of every code, the second of every code, and so on
-    directory   positions: each block's first; each block's count as uint32; the palette, as OUTCOME
-
-Numbers are little-endian.
+Whatever decodes raises `zlib.error`, `ValueError`, `TypeError` or `LookupError` for damage.
 """
 
+import json
 import zlib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..values import Array
+from ..values import Array, trimmed
 from .outcomes import OUTCOME
 
 DIRECTORY = 0
 MOST_POSITIONS, MOST_BYTES = 1 << 14, 1 << 19
 """In a block. Larger ones are a little smaller in all, and slower to look a position up in."""
-LEVEL = 6
+OF_TIERS, BY_CHANGES, BY_GAPS, FIRST_FORMAT = 1, 2, 3, 0x78
+"""A block's first byte."""
+LARGE_GAP = 255
+CODES_LEVEL, STATES_LEVEL = 4, 6
 
 
 class Block(NamedTuple):
@@ -32,9 +28,16 @@ class Block(NamedTuple):
 
 
 class Directory(NamedTuple):
-    firsts: Array
-    counts: Array
+    tiering: str
+    """The name of the game's `Tiers`, or empty if it had none."""
+    tiers: dict[int, int]
+    """The number of each one's index: a block with the first state and the count of each block."""
     palette: Array
+
+    @property
+    def first_format(self) -> bool:
+        """Whether it is from release 1.1.0: one tier, with states in the stored orientation."""
+        return self.tiers.get(0) == DIRECTORY
 
 
 def as_text(states: Array, words: int | None = None) -> Array:
@@ -43,43 +46,103 @@ def as_text(states: Array, words: int | None = None) -> Array:
     return rows.view(f"S{8 * rows.shape[1]}").ravel()
 
 
-def code_type(palette: int) -> np.dtype[np.unsignedinteger]:
-    kind: np.dtype[np.unsignedinteger] = np.min_scalar_type(palette).newbyteorder("<")
-    return kind
-
-
 def encode(block: Block) -> bytes:
-    planes = block.codes.view(np.uint8).reshape(len(block.codes), -1).T
-    return _compressed([*_position_parts(block.states), *planes])
+    states, count = trimmed(block.states), np.array([len(block.codes)], "<u4")
+    kind, parts = (BY_GAPS, _gaps) if states.shape[1] == 1 else (BY_CHANGES, _changes)
+    codes = _compressed([count, *_planes(block.codes)], CODES_LEVEL)
+    return bytes([kind]) + codes + _compressed(parts(states), STATES_LEVEL)
 
 
 def decode(data: bytes) -> Block:
-    """Raises `zlib.error` or `ValueError` for damage, as `decode_directory` does."""
-    states, rest = _read_positions(data)
-    planes = np.ascontiguousarray(rest.reshape(-1, len(states)).T)
-    return Block(states, planes.view(f"<u{planes.shape[1]}").ravel())
+    if data[0] == FIRST_FORMAT:
+        states, rest = _from_changes(_inflated(data)[0])
+        return Block(states, _from_planes(rest, len(states)))
+    codes, after = _codes(data)
+    raw = _inflated(after)[0]
+    states = _from_gaps(raw, len(codes)) if data[0] == BY_GAPS else _from_changes(raw)[0]
+    if len(states) != len(codes):
+        raise ValueError
+    return Block(states, codes)
+
+
+def decode_codes(data: bytes) -> Array:
+    return decode(data).codes if data[0] == FIRST_FORMAT else _codes(data)[0]
 
 
 def encode_directory(directory: Directory) -> bytes:
-    counts = directory.counts.astype("<u4")
-    return _compressed([*_position_parts(directory.firsts), counts, directory.palette])
+    tiering, tiers, palette = directory
+    outcomes = [outcome[:3] for outcome in palette.tolist()]
+    fields = {"tiering": tiering, "tiers": sorted(tiers.items()), "palette": outcomes}
+    return bytes([OF_TIERS]) + zlib.compress(json.dumps(fields, separators=(",", ":")).encode())
 
 
 def decode_directory(data: bytes) -> Directory:
-    firsts, rest = _read_positions(data)
+    if data[0] == FIRST_FORMAT:
+        return Directory("", {0: DIRECTORY}, _first_directory(data)[1])
+    fields = json.loads(zlib.decompress(data[1:]))
+    palette = np.array([(*outcome, 1) for outcome in fields["palette"]], OUTCOME)
+    return Directory(fields["tiering"], dict(fields["tiers"]), palette)
+
+
+def decode_index(data: bytes) -> Block:
+    return _first_directory(data)[0] if data[0] == FIRST_FORMAT else decode(data)
+
+
+def _first_directory(data: bytes) -> tuple[Block, Array]:
+    firsts, rest = _from_changes(_inflated(data)[0])
     split = 4 * len(firsts)
-    return Directory(firsts, rest[:split].view("<u4"), rest[split:].view(OUTCOME))
+    return Block(firsts, rest[:split].view("<u4")), rest[split:].view(OUTCOME)
 
 
-def _compressed(parts: list[Array]) -> bytes:
+def _compressed(parts: Iterable[Array], level: int) -> bytes:
     """Each part gets Huffman codes of its own."""
-    stream, pieces = zlib.compressobj(LEVEL), []
+    stream, pieces = zlib.compressobj(level), []
     for part in parts:
         pieces += [stream.compress(part.tobytes()), stream.flush(zlib.Z_BLOCK)]
     return b"".join([*pieces, stream.flush()])
 
 
-def _position_parts(states: Array) -> list[Array]:
+def _inflated(data: bytes) -> tuple[Array, bytes]:
+    """The first stream, and what follows it."""
+    raw = (stream := zlib.decompressobj()).decompress(data)
+    if not stream.eof:
+        raise ValueError
+    return np.frombuffer(raw, np.uint8), stream.unused_data
+
+
+def _codes(data: bytes) -> tuple[Array, bytes]:
+    raw, after = _inflated(data[1:])
+    return _from_planes(raw[4:], int(raw[:4].view("<u4")[0])), after
+
+
+def _planes(numbers: Array) -> Array:
+    narrow = numbers.astype(np.min_scalar_type(numbers.max(initial=0)).newbyteorder("<"))
+    return narrow.view(np.uint8).reshape(len(narrow), narrow.itemsize).T
+
+
+def _from_planes(raw: Array, count: int) -> Array:
+    planes = np.ascontiguousarray(raw.reshape(-1, count).T)
+    return planes.view(f"<u{planes.shape[1]}").ravel()
+
+
+def _gaps(states: Array) -> list[Array]:
+    gaps = np.diff(states[:, 0].byteswap())
+    bits = int(np.bitwise_or.reduce(gaps)) or 1
+    gaps >>= np.uint64(shift := (bits & -bits).bit_length() - 1)
+    head = np.append(states[0].astype("<u8").view(np.uint8), np.uint8(shift))
+    return [head, np.minimum(gaps, LARGE_GAP).astype(np.uint8), *_planes(gaps[gaps >= LARGE_GAP])]
+
+
+def _from_gaps(raw: Array, count: int) -> Array:
+    numbers = raw[8 : 8 + count].astype(np.uint64)
+    if len(large := 1 + np.flatnonzero(raw[9 : 8 + count] == LARGE_GAP)):
+        numbers[large] = _from_planes(raw[8 + count :], len(large))
+    numbers <<= raw[8]
+    numbers[0] = raw[:8].view(">u8")[0]
+    return np.cumsum(numbers, out=numbers).byteswap(inplace=True)[:, None]
+
+
+def _changes(states: Array) -> list[Array]:
     rows = np.ascontiguousarray(states, "<u8").view(np.uint8)
     varying = np.bitwise_or.reduce(states ^ states[0]).astype("<u8").view(np.uint8) != 0
     head = [np.array(rows.shape, "<u4").view(np.uint8), np.packbits(varying), rows[0]]
@@ -87,8 +150,7 @@ def _position_parts(states: Array) -> list[Array]:
     return [np.concatenate(head), changing[1:] ^ changing[:-1]]
 
 
-def _read_positions(data: bytes) -> tuple[Array, Array]:
-    raw = np.frombuffer(zlib.decompress(data), np.uint8)
+def _from_changes(raw: Array) -> tuple[Array, Array]:
     count, width = raw[:8].view("<u4").tolist()
     mask, first, rest = np.split(raw[8:], [width // 8, width // 8 + width])
     varying = np.flatnonzero(np.unpackbits(mask))

@@ -102,8 +102,8 @@ def _entries(database: Database, rules: Rules | None) -> Pages:
             )
             for low, high, distance, _ in tablebases.directory(record.number).palette.tolist()
         ]  # fmt: skip
-        for decoded in tablebases.blocks(record.number):
-            states, codes = decoded()
+        for packed in tablebases.blocks(record.number):
+            states, codes = packed.block()
             pairs = zip(states, codes.tolist(), strict=True)
             yield [(rules.format(state), *results[code]) for state, code in pairs]
 

@@ -179,13 +179,13 @@ def _add_tablebases(
             if (root := int(part.ids(np.array([record.root]))[0])) in roots:
                 continue
             roots.add(root)
-            for block in range(len(old.directory(record.number).counts) + 1):
+            for block in range(old.last_block(record.number) + 1):
                 writer.add_blocks(len(roots), block, [old.reader.block(record.number, block)])
                 writer.flush()
             writer.add_census(len(roots), old.reader.census(record.number))
             writer.save(record._replace(number=len(roots), root=root))
             writer.flush()
-    tablebases = Tablebases(writer, Parts(room), rules.identifying_words if rules else None)
+    tablebases = Tablebases(writer, Parts(room), rules)
     last = len(graph) if tablebases else 0
     while last:
         graph.make_room()

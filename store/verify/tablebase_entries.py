@@ -1,112 +1,202 @@
-"""Deriving every entry of a tablebase again from the rules.
+"""Deriving every entry of a tablebase again from the rules, a tier at a time from the top.
 
 Each must follow from its children's. That alone would pass bounds that only support each other
 round a loop. But a win or a loss also has a distance, which falls with each move, and so rests on
-an ending. Any other bound is *doubtful*, and those are solved afresh.
+an ending. Any other bound is *doubtful*, and a tier with those and inner moves is solved afresh.
 """
 
-import pickle
-import tempfile
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from typing import IO
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ..db.tablebases import Record
-from ..native.jit import lean_kernel
-from ..rules.children import ChildRows, rows_of, states_of
+from ..rules.checks.users import has_tiers
+from ..rules.children import row_tiers, rows_of, states_of
 from ..rules.interface import Rules
-from ..tablebase import retrograde
-from ..tablebase.blocks import Block, as_text, code_type
-from ..tablebase.feed import Feed
-from ..tablebase.index import ABSENT, Index
-from ..tablebase.links import Links, links
+from ..tablebase.blocks import as_text
+from ..tablebase.build import packing, runs
+from ..tablebase.build.backwards import Backwards, MissingError, load_codes, percent
+from ..tablebase.build.building import looking_up
+from ..tablebase.build.children import Purpose
+from ..tablebase.build.expanding import Expander
+from ..tablebase.build.runner import Runner
+from ..tablebase.build.scratch import File, Scratch
+from ..tablebase.build.state import Layer, Palette, Piece, Stage, State, Tier
+from ..tablebase.build.tasks import Call
 from ..tablebase.outcomes import NO_DISTANCE, as_rows, outcomes
-from ..tablebase.reading import Tablebases
-from ..tablebase.resources import Resources, percent
-from ..values import ONGOING, Array, states_from_bytes
+from ..tablebase.reading import Packed, Tablebases
+from ..values import ONGOING, Array, distinct, states_from_bytes
 
-SKIPPED = -1
 SHOWN = 3
-ROWS_A_PAGE = 1 << 16
+
+
+class _UnfitError(Exception):
+    """The blocks are such that no entry can be checked."""
+
+
+class Loaded(NamedTuple):
+    fault: str | None
+    runs: list[File]
+    ends: Array
+    """The first and the last position, as text."""
+    counts: Array
+    unfolded: Array | None
+    """Both by code."""
+
+
+def load(
+    rules: Rules, scratch: Scratch, packed: list[Packed], tier: int | None, first_format: bool
+) -> Loaded:
+    states, codes = packing.joined([one.block() for one in packed])
+    text, fault = as_text(states, rules.identifying_words), None
+    tabled = rules.tabled(states) if rules.tabled and first_format else states
+    if (text[1:] <= text[:-1]).any():
+        fault = "has positions that are out of order"
+    elif (rules.values(states) != ONGOING).any():
+        fault = "holds a position that the rules call terminal"
+    elif tier is not None and (row_tiers(rules, rows_of(rules, tabled)) != tier).any():
+        fault = "holds a position in another tier than its own"
+    if fault:
+        return Loaded(fault, [], text[:0], codes[:0], None)
+    images, files = (
+        rules.image_counts(states),
+        packing.sorted_runs(scratch, rows_of(rules, tabled), codes),
+    )
+    unfolded = None if images is None else np.bincount(codes, images)
+    return Loaded(None, files, text[[0, -1]], np.bincount(codes), unfolded)
+
+
+def differing(
+    rules: Rules, scratch: Scratch, layer: Layer, piece: Piece, file: File, palette: Array
+) -> Array:
+    """The first few keys whose entries are not those that were derived."""
+    keys, codes = runs.span(scratch, layer.run, piece.first - layer.first, piece.count)
+    places, derived = load_codes(scratch, file)
+    own, stored = as_rows(derived).take(places, axis=0), as_rows(palette).take(codes, axis=0)
+    wrong: Array = keys[distinct(np.flatnonzero(own != stored) // 2)[:SHOWN]]
+    return wrong
 
 
 class TablebaseCheck:
-    """Each method yields a sentence for a few faults."""
+    def __init__(self, tablebases: Tablebases, record: Record, runner: Runner) -> None:
+        self._tablebases, self._record, self._runner = tablebases, record, runner
+        self._rules, self._state = runner.rules, State(runner.scratch)
+        self._directory = directory = tablebases.directory(record.number)
+        self._tiered = has_tiers(runner.rules, directory.tiering)
+        """If the game's tiers are others now, all positions are taken for one."""
+        self._state.palette = Palette(directory.palette.tolist())
+        self._state.tiers = {n: Tier(n, n) for n in (directory.tiers if self._tiered else [0])}
+        self._counts, self._unfolded = Counter[tuple[int, ...]](), Counter[tuple[int, ...]]()
+        self._doubtful: set[int] = set()
+        self._doing = ""
+        others = tablebases.without(record)
+        self._backwards = Backwards(
+            self._state, runner, Expander(runner, tiered=self._tiered), self._load,
+            looking_up(others, runner.rules) if others else None, self._note,
+        )  # fmt: skip
 
-    def __init__(
-        self, tablebases: Tablebases, record: Record, rules: Rules, resources: Resources
-    ) -> None:
-        self._tablebases, self._record, self._rules, self._resources = (
-            tablebases,
-            record,
-            rules,
-            resources,
-        )
-        self._extreme = extreme = rules.identity.extreme
-        self._directory = tablebases.directory(record.number)
-        self._palette = palette = self._directory.palette
-        self._count = int(self._directory.counts.sum())
-        low, high = palette["low"], palette["high"]
-        self._doubtful = (-extreme < low) & (low <= 0) | (high >= 0) & (high < extreme)
-        self._afresh = self._doubtful.any() and (rules.identity.loops or not rules.vouched)
-        self._index = Index(rules.identifying_words)
-        self._codes = np.zeros(0, code_type(len(palette)))
-        self._sizes = retrograde.Sizes(self._count, 0, 0)
-
-    def faults(self, feed: Feed) -> Iterator[str]:
-        if unfit := [*self._load()]:
-            yield from unfit[:SHOWN]
+    def faults(self) -> Iterator[str]:
+        """A sentence for each of a few."""
+        palette, count = self._directory.palette, 0
+        sane = outcomes(palette["low"], palette["high"], np.maximum(palette["distance"], 1))
+        if (sane != palette).any() or (palette["low"] > palette["high"]).any():
+            yield self._fault("has an outcome that no position can have")
             return
-        yield from self._census_faults()
-        with tempfile.TemporaryFile() as spool:
-            wrong = False
-            for fault in self._entry_faults(feed, spool):
-                yield fault
-                wrong = True
-            if self._afresh and not wrong:
-                yield from self._ungrounded(spool)
+        for number in self._directory.tiers:
+            count += int(self._tablebases.index(self._record.number, number).counts.sum())
+        if count != self._record.positions:
+            yield self._fault(f"has {count:,} positions, not {self._record.positions:,}")
+            return
+        try:
+            for tier in self._state.tiers.values():
+                yield from self._entry_faults(tier)
+                self._state.drop(tier.solved)
+                self._state.scratch.delete(self._state.dropped)
+                self._state.dropped.clear()
+        except _UnfitError as error:
+            yield self._fault(str(error))
+        except MissingError as error:
+            yield from self._at(error.args[0], "no entry, though a move leads there")
+        else:
+            yield from self._census_faults()
 
     def _fault(self, what: str) -> str:
         return f"Tablebase {self._record.number} {what}."
 
-    def _at(self, states: Array, what: str) -> Iterator[str]:
-        for state in states[:SHOWN]:
+    def _at(self, keys: Array, what: str) -> Iterator[str]:
+        for state in states_of(self._rules, keys[:SHOWN].byteswap()):
             yield self._fault(f"has, for the position {self._rules.format(state)!r}, {what}")
 
-    def _load(self) -> Iterator[str]:
-        palette, index, resources = self._palette, self._index, self._resources
-        sane = outcomes(palette["low"], palette["high"], np.maximum(palette["distance"], 1))
-        if (sane != palette).any() or (palette["low"] > palette["high"]).any():
-            yield self._fault("has an outcome that no position can have")
-        if self._count != self._record.positions:
-            yield self._fault(f"has {self._count:,} positions, not {self._record.positions:,}")
-        words = index.words_with(rows_of(self._rules, self._directory.firsts))
-        room = self._count * (Index.bytes_a_row(words) + self._codes.itemsize)
-        resources.need(room, f"To check {self._count:,} positions of a tablebase, `verify` needs")
-        index.reserve(self._count, words)
-        self._codes, last = np.empty(self._count, self._codes.dtype), None
-        for ends, rows, codes, fault in resources.each(
-            self._unpacked, self._tablebases.blocks(self._record.number)
-        ):
-            if fault or (last is not None and ends[0] <= last):
-                yield self._fault(fault or "has blocks that are out of order")
-                return
-            self._codes[index.count : index.count + len(codes)], last = codes, ends[1]
-            index.add(rows)
-            resources.note(
-                f"loading tablebase {self._record.number}", percent(index.count, self._count)
-            )
+    def _note(self, text: str) -> None:
+        self._runner.pacer.doing("checking", f"{self._doing}: {text}")
 
-    def _unpacked(self, decoded: Callable[[], Block]) -> tuple[Array, Array, Array, str | None]:
-        (states, codes), fault = decoded(), None
-        text = as_text(states, self._rules.identifying_words)
-        if (text[1:] <= text[:-1]).any():
-            fault = "has positions that are out of order"
-        elif (self._rules.values(states) != ONGOING).any():
-            fault = "holds a position that the rules call terminal"
-        return text[[0, -1]], rows_of(self._rules, states), codes, fault
+    def _load(self, tier: Tier) -> None:
+        if tier.count:
+            return
+        tablebases, directory = self._tablebases, self._directory
+        for number in [tier.number] if self._tiered else directory.tiers:
+            index, ends = tablebases.index(self._record.number, number), []
+            how = number if self._tiered else None, directory.first_format
+            for call, loaded in packing.on_blocks(
+                self._runner, load, index.each(tablebases.reader), *how
+            ):
+                if loaded.fault:
+                    raise _UnfitError(loaded.fault)
+                tier.solved += loaded.runs
+                tier.count += call.rows
+                ends.append(loaded.ends)
+                self._count(tier, loaded)
+                self._note(f"loading, {tier.count:,} positions")
+            if any(after[0] <= before[1] for before, after in pairwise(ends)):
+                raise _UnfitError("has blocks that are out of order")
+
+    def _count(self, tier: Tier, loaded: Loaded) -> None:
+        extreme = self._rules.identity.extreme
+        for code in np.flatnonzero(loaded.counts).tolist():
+            low, high, _, _ = outcome = self._directory.palette[code].item()
+            self._counts[outcome] += int(loaded.counts[code])
+            self._unfolded[outcome] += 0 if loaded.unfolded is None else int(loaded.unfolded[code])
+            if -extreme < low <= 0 or 0 <= high < extreme:
+                self._doubtful.add(tier.number)
+
+    def _entry_faults(self, tier: Tier) -> Iterator[str]:
+        state, backwards, tiers = self._state, self._backwards, self._rules.tiers
+        self._doing = f"checking tablebase {self._record.number}"
+        self._doing += f", tier {tiers.describe(tier.number)}" if tiers and self._tiered else ""
+        self._load(tier)
+        firsts = accumulate((run.count for run in tier.solved), initial=0)
+        tier.layers = [
+            Layer(0, first, run) for first, run in zip(firsts, tier.solved, strict=False)
+        ]
+        state.stage = Stage()
+        backwards.make_moves(tier, Purpose.CHECK)
+        pieces = state.stage.pieces.copy()
+        faults = [*self._solve(tier, pieces, "an entry that its moves do not give")]
+        yield from faults
+        tier.inner = any(tier.number in piece.tiers for piece in pieces)
+        may_loop = self._rules.identity.loops or not self._rules.vouched
+        if not faults and tier.inner and may_loop and tier.number in self._doubtful:
+            yield from self._solve(tier, pieces, "bounds that rest only on a loop")
+
+    def _solve(self, tier: Tier, pieces: list[Piece], what: str) -> Iterator[str]:
+        """Until the tier is known to have inner moves, those lead to its stored entries."""
+        stage = self._state.stage = Stage(pieces=pieces.copy())
+        for step in self._backwards.steps(tier):
+            step(tier)
+            stage.done = 0
+        palette, shown = self._directory.palette, 0
+        calls = (
+            Call(differing, (tier.layer(piece.first), piece, file, palette), piece.count)
+            for piece, file in zip(pieces, stage.codes, strict=True)
+        )
+        for done, (_, keys) in enumerate(self._runner.each(calls), 1):
+            self._note(f"comparing, {percent(done, len(pieces))}")
+            yield from self._at(keys[: max(SHOWN - shown, 0)], what) if len(keys) else ()
+            shown += len(keys)
+        self._state.drop(stage.codes)
 
     def _census_faults(self) -> Iterator[str]:
         census = self._tablebases.reader.census(self._record.number)
@@ -114,114 +204,14 @@ class TablebaseCheck:
             (row.low, row.high, NO_DISTANCE if row.distance is None else row.distance, 1)
             for row in census
         ]
-        left: Counter[tuple[int, ...]] = Counter()
-        for first in range(0, self._count, page := ROWS_A_PAGE * 16):
-            counts = np.bincount(self._codes[first : first + page])
-            for code in np.flatnonzero(counts).tolist():
-                left[self._palette[code].item()] += int(counts[code])
+        counts, unfolded = Counter[tuple[int, ...]](), Counter[tuple[int, ...]]()
         for outcome, row in zip(claimed, census, strict=True):
-            left[outcome] -= row.positions
-        examples = rows_of(self._rules, states_from_bytes([row.state for row in census]))
-        numbers = self._index.find(examples)
-        shown = self._palette[self._codes[numbers]].tolist()
-        if any(left.values()) or (numbers == ABSENT).any() or shown != claimed:
-            yield self._fault("has a census that does not match its entries")
-
-    def _entry_faults(self, feed: Feed, spool: IO[bytes]) -> Iterator[str]:
-        rows, sent, under_way = self._index.rows, 0, deque[int]()
-        while sent < len(rows) or under_way:
-            while sent < len(rows) and (wanted := feed.wanted):
-                under_way.append(sent)
-                feed.put(rows[sent : (sent := sent + wanted)].copy())
-            first = under_way.popleft()
-            self._resources.note(
-                f"checking tablebase {self._record.number}", percent(first, len(rows))
-            )
-            self._resources.tick()
-            yield from self._chunk_faults(first, feed.get(), spool)
-
-    def _chunk_faults(self, first: int, found: ChildRows, spool: IO[bytes]) -> Iterator[str]:
-        numbers, palette = self._index.find(found.rows), self._palette
-        codes = self._codes.take(numbers).astype(np.int32)
-        if len(foreign := np.flatnonzero(numbers == ABSENT)):
-            known = self._tablebases.find(states := states_of(self._rules, found.rows[foreign]))
-            if not known["held"].all():
-                yield from self._at(
-                    states[known["held"] == 0], "no entry, though a move leads there"
-                )
-                return
-            codes[foreign] = len(palette) + np.arange(len(foreign))
-            palette = np.concatenate([palette, known])
-        own = self._codes[first : first + len(found.counts)]
-        wrong = (as_rows(_derived(found, codes, palette)) != as_rows(palette[own])).any(axis=1)
-        if wrong.any():
-            states = states_of(self._rules, self._index.rows[first + np.flatnonzero(wrong)[:SHOWN]])
-            yield from self._at(states, "an entry that its moves do not give")
-        elif self._afresh:
-            self._spool(first, found, numbers, codes, palette, spool)
-
-    def _spool(
-        self, first: int, found: ChildRows, numbers: Array, codes: Array, palette: Array,
-        spool: IO[bytes],
-    ) -> None:  # fmt: skip
-        """Keep the moves between doubtful positions. All others are ways out."""
-        parents = self._doubtful[self._codes[first : first + len(found.counts)]]
-        rows = np.repeat(np.arange(len(parents)), found.counts)
-        inner = parents[rows] & (numbers != ABSENT) & self._doubtful.take(codes, mode="clip")
-        worth = _derived(found, np.where(inner, SKIPPED, codes), palette)
-        exits = np.flatnonzero(parents & (worth["low"] != ONGOING))
-        edges = 2 * numbers[inner].view(np.uint32) + ~found.same_player[inner]
-        counts = np.bincount(rows[inner], minlength=len(parents))
-        pickle.dump(links(first, counts, edges, exits, worth[exits]), spool)
-        count, edge_count, exit_count = self._sizes
-        self._sizes = retrograde.Sizes(count, edge_count + len(edges), exit_count + len(exits))
-
-    def _ungrounded(self, spool: IO[bytes]) -> Iterator[str]:
-        end, self._index = spool.tell(), Index()
-
-        def read() -> Iterator[Links]:
-            spool.seek(0)
-            while spool.tell() < end:
-                yield pickle.load(spool)
-
-        solution, first = retrograde.solve(read, self._sizes, self._extreme, self._resources), 0
-        for decoded, count in zip(
-            self._tablebases.blocks(self._record.number),
-            self._directory.counts.tolist(),
-            strict=True,
+            counts[outcome] += row.positions
+            unfolded[outcome] += row.unfolded or 0
+        examples = states_from_bytes([row.state for row in census])
+        if (
+            counts != self._counts
+            or (unfolded.total() and self._unfolded.total() and unfolded != self._unfolded)
+            or self._tablebases.find(examples).tolist() != claimed
         ):
-            codes, labels = (a[first : first + count] for a in (self._codes, solution.labels))
-            fresh, stored, first = solution.outcomes(labels), self._palette[codes], first + count
-            wrong = (fresh["low"] != stored["low"]) | (fresh["high"] != stored["high"])
-            if (wrong := wrong & self._doubtful[codes]).any():
-                yield from self._at(decoded().states[wrong], "bounds that rest only on a loop")
-
-
-def _derived(found: ChildRows, codes: Array, palette: Array) -> Array:
-    """The parents' outcomes, from their children's places in a palette."""
-    low, high, distance = results = np.empty((3, len(found.counts)), np.int32)
-    _derive(found.counts, found.ends, found.same_player, codes, palette, results)
-    return outcomes(low, high, distance)
-
-
-@lean_kernel
-def _derive(
-    counts: Array, ends: Array, same_player: Array, codes: Array, palette: Array, results: Array
-) -> None:
-    first = 0
-    for row in range(len(counts)):
-        low = high = ends[row]
-        quickest = slowest = 0
-        for move in range(first, first + counts[row]):
-            if codes[move] == SKIPPED:
-                continue
-            child = palette[codes[move]]
-            least = child["low"] if same_player[move] else -child["high"]
-            most = child["high"] if same_player[move] else -child["low"]
-            if least > low or (least == low and child["distance"] < quickest):
-                low, quickest = least, child["distance"]
-            if most > high or (most == high and child["distance"] > slowest):
-                high, slowest = most, child["distance"]
-        results[0, row], results[1, row] = low, high
-        results[2, row] = 1 + (quickest if low > 0 else slowest)
-        first += counts[row]
+            yield self._fault("has a census that does not match its entries")

@@ -11,9 +11,8 @@ from ..parallel.local import local_pool
 from ..rules.compiled.widening import widening
 from ..rules.interface import Rules
 from ..search.budget import Memory, for_tablebase
-from ..tablebase.feed import Feed
+from ..tablebase.build.runner import CrampedError, Pacer, temporary_runner
 from ..tablebase.reading import Tablebases
-from ..tablebase.resources import CrampedError, Resources
 from .heartbeat import Heartbeat
 from .tablebase_entries import TablebaseCheck
 from .whole_graph import GraphCheck
@@ -30,18 +29,16 @@ def _entry_faults(
 ) -> Iterator[str]:
     shares = for_tablebase(processes=rules.objects is not None)
     table = Memory.divide(memory, shares).table
+    rest, pacer = Memory.rest(memory, shares), Pacer(heartbeat, heartbeat.note)
     with (
         closing(local_pool(rules, cores(), table)) as pool,
-        closing(
-            Resources(Memory.rest(memory, shares), cores(), heartbeat, heartbeat.note)
-        ) as resources,
+        temporary_runner(pool, rest, cores(), pacer) as runner,
     ):
         for record in tablebases.records:
             try:
-                check = TablebaseCheck(tablebases, record, rules, resources)
-                yield from check.faults(Feed(pool, resources.buffers // 2, heartbeat))
+                yield from TablebaseCheck(tablebases, record, runner).faults()
             except CrampedError as error:
-                raise Error(f"{error} {Memory.option(error.memory, shares)}.") from None
+                raise Error(str(error).format(Memory.option(error.memory, shares))) from None
 
 
 def node_faults(graph: Graph, tablebases: Tablebases) -> Iterator[str]:

@@ -63,7 +63,7 @@ def results(store, positions):
 
 
 @frozen("tablebases")
-def test_a_tablebase_is_read_and_another_resumes(store):
+def test_a_tablebase_is_read_and_another_is_finished(store, request, tmp_path, caplog):
     below, beside = ["22", "2213", "221344", "2221"], ["", "1", "1414", "14232"]
     with negastore.open(":memory:", store.status().game) as plain:
         plain.solve(strategy="full")
@@ -73,13 +73,16 @@ def test_a_tablebase_is_read_and_another_resumes(store):
     assert (whole.position, whole.positions) == ("22", census["positions"])
     assert results(store, below + beside[:1]) == [*wanted[:4], (None, None)]
 
-    begun = store.status().runs[-1].expanded
-    resumed = store.solve(strategy="tablebase").run.expanded
+    store.solve(strategy="tablebase")
     assert results(store, below + beside) == wanted
     sizes = [tablebase.positions for tablebase in store.status().tablebases]
     assert sum(sizes) == count["positions"]
-    assert resumed < sizes[1] <= begun + resumed
     assert store.verify().problems == []
+    assert ("An earlier release began" in caplog.text) == ("0002" in request.node.name)
+    negastore.copy(store, reseeded := tmp_path / "reseeded.db", zobrist_seed=9)
+    with negastore.open(reseeded) as copied:
+        assert results(copied, below + beside) == wanted
+        assert copied.verify().problems == []
 
 
 @frozen("distances")

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
 import dask
 import pytest
@@ -15,7 +16,7 @@ from negastore.parallel.cluster import Cluster
 from negastore.parallel.task import Worker
 from negastore.rules import registry
 from negastore.search.probes import Shortest
-from negastore.tablebase import feed
+from negastore.tablebase.build import expanding, runner
 from tests.installs import install
 from tests.parallel import tasks
 from tests.parallel.conftest import SETTINGS
@@ -185,21 +186,43 @@ def test_a_worker_with_the_same_sources_elsewhere_is_used(empty_cluster, tmp_pat
         assert store.uct(playouts=3, scheduler=empty_cluster.scheduler_address).visits == 3
 
 
-def test_a_tablebase_is_expanded_on_the_cluster(cluster, new_sqlite, monkeypatch, sent):
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_tablebase_is_built_on_the_cluster_though_a_worker_dies(
+    cluster, new_sqlite, monkeypatch, shared
+):
+    """Workers that cannot see the scratch folder only expand."""
     cluster.scale(2)
-    monkeypatch.setattr(feed, "WORTH_SENDING_SECONDS", 0)
-    with negastore.open(new_sqlite(), "tictactoe") as store:
+    monkeypatch.setattr(expanding, "SMALL_SECONDS", 0)
+    monkeypatch.setattr(runner, "SMALL_ROWS", 100)
+    if not shared:
+        monkeypatch.setattr(Path, "touch", lambda _: None)
+    names, submit = [], Cluster.submit
+
+    def noting(pool, function, *arguments):
+        names.append(arguments[-1].function.__name__)
+        task = submit(pool, function, *arguments)
+        if len(names) == 12:
+            os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
+        return task
+
+    monkeypatch.setattr(Cluster, "submit", noting)
+    with (
+        Client(cluster, set_as_default=False) as client,
+        negastore.open(new_sqlite(), "connect4:width=4,height=3") as store,
+    ):
+        client.wait_for_workers(2)
         store.solve(strategy="tablebase", scheduler=cluster.scheduler_address)
-        assert store.status().tablebases[0].positions == 627
+        assert [*store.sql("SELECT sum(unfolded) AS n FROM census")] == [{"n": 11_035}]
         assert store.verify().problems == []
-    assert len(sent) > 5
+    wanted = {"expand", "merge", "answer", "derive", "enter", "pack"} if shared else {"children"}
+    assert {*names[10:]} == wanted
 
 
 def test_a_worker_that_has_older_rules_of_an_installed_game_is_refused(
     cluster, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr(feed, "WORTH_SENDING_SECONDS", 0)
+    monkeypatch.setattr(expanding, "SMALL_SECONDS", 0)
     (file := tmp_path / "installed_pile.py").write_text(PILE)
     own_games.install(tmp_path, "pile = installed_pile:Pile", monkeypatch)
     cluster.scale(2)

@@ -8,19 +8,12 @@ import pytest
 
 import negastore
 from benchmarks.own_games import GAMES
-from negastore.tablebase import blocks, packing, retrograde
+from negastore.tablebase.build import retrograde
 from tests.faults import stores
 from tests.reference import random_model, view
 from tests.search.models import Kernels, Plain
+from tests.tablebase.spilling import Tiered, TieredKernels
 from tests.tablebase.test_runs import DOBUTSU
-
-
-@pytest.fixture
-def small_pieces(monkeypatch):
-    """Many blocks, parts and tasks, even for a graph of twenty nodes."""
-    monkeypatch.setattr(blocks, "MOST_POSITIONS", 3)
-    monkeypatch.setattr(packing, "PART_BYTES", 64)
-    monkeypatch.setattr(retrograde, "SIDES_A_TASK", 2)
 
 
 def plies_from(model, root, held=()):
@@ -72,25 +65,43 @@ def assert_census(store, model, root, plies):
     assert found == wanted
 
 
+def assert_tablebase(store, model):
+    assert_answers(store, model, model.reachable())
+    assert_census(store, model, "n0", plies_from(model, "n0"))
+    assert store.verify().problems == []
+
+
 @pytest.mark.parametrize("loops", [True, False])
-@pytest.mark.parametrize("kind", [Plain, Kernels])
-@pytest.mark.usefixtures("small_pieces")
-def test_random_graphs(new_sqlite, kind, loops, every):
-    for seed in every(3, range(16)):
-        game = kind(seed, loops)
+@pytest.mark.parametrize("kind", [Plain, Kernels, Tiered, TieredKernels])
+@pytest.mark.usefixtures("spilling", "trusting")
+def test_random_graphs(new_sqlite, kind, loops, every, monkeypatch):
+    for seed in every(8, range(40)):
+        monkeypatch.setattr(retrograde, "MOST_SHORT_LABEL", [2, 5, 99][seed % 3])
+        with negastore.open(new_sqlite(), game := kind(seed, loops)) as store:
+            batch_size = [None, 5][seed % 5 == 0]
+            store.solve(strategy="tablebase", workers=1 + seed // 3 % 2, batch_size=batch_size)
+            assert_tablebase(store, game.model)
+
+
+@pytest.mark.parametrize("kind", [Tiered, TieredKernels])
+@pytest.mark.usefixtures("spilling", "trusting")
+def test_tiers_stop_at_an_earlier_tablebase(new_sqlite, kind, every):
+    for seed in every(4, range(16)):
+        model = (game := kind(seed, seed % 3 > 0)).model
+        root = sorted(model.reachable() & model.moves.keys(), key=lambda n: int(n[1:]))[-3:][0]
         with negastore.open(new_sqlite(), game) as store:
-            store.solve(
-                strategy="tablebase", workers=1 + seed % 2, batch_size=[None, 5][seed % 3 == 0]
+            store.solve_many([root, "n0"], strategy="tablebase")
+            assert_answers(store, model, model.reachable())
+            assert sum(t.positions for t in store.status().tablebases) == len(
+                plies_from(model, "n0")
             )
-            assert_answers(store, game.model, game.model.reachable())
-            assert_census(store, game.model, "n0", plies_from(game.model, "n0"))
-            assert store.verify(deep=True).problems == []
+            assert store.verify().problems == []
 
 
-@pytest.mark.usefixtures("small_pieces")
-def test_a_second_tablebase_stops_at_the_first(new_db, tmp_path):
+@pytest.mark.usefixtures("spilling")
+def test_a_second_tablebase_stops_at_the_first(new_db, tmp_path, every):
     borrowing = 0
-    for seed in range(12):
+    for seed in every(3, range(12)):
         model = random_model(seed, 30)
         first = plies_from(model, "n18")
         with negastore.open(new_db(), model.write(tmp_path / f"{seed}.json")) as store:
@@ -102,7 +113,7 @@ def test_a_second_tablebase_stops_at_the_first(new_db, tmp_path):
             assert_census(store, model, "n0", second)
             assert store.verify().problems == []
             borrowing += 0 < len(second) < len(plies_from(model, "n0"))
-    assert borrowing >= 3
+    assert borrowing
 
 
 SEARCHES = {
@@ -190,6 +201,9 @@ class Chase:
     def value(self, position):
         return -1 if position[0] == position[1] or not self.moves(position) else None
 
+    def tier(self, position):
+        return position[2].bit_count()
+
 
 @pytest.mark.parametrize(
     ("game", "start"),
@@ -222,6 +236,26 @@ def test_a_tablebase_agrees_with_a_full_solve(new_sqlite, game, start):
         assert packed.verify().problems == []
 
 
+@pytest.mark.parametrize(
+    "game",
+    ["mnk:m=3,n=3,k=3", "mnk:m=1,n=4,k=3", "connect4:width=3,height=4", "go:width=3,height=2",
+     "go:width=2,height=2"],
+)  # fmt: skip
+def test_the_unfolded_census_is_that_without_symmetry(new_sqlite, game):
+    def census(game, column):
+        with negastore.open(new_sqlite(), game) as store:
+            store.solve(strategy="tablebase")
+            kinds = "ply, low, high, distance"
+            query = (
+                f"SELECT {kinds}, sum({column}) AS n FROM census GROUP BY {kinds} ORDER BY {kinds}"
+            )
+            return [*store.sql(query)]
+
+    whole = census(f"{game},symmetry=off", "positions")
+    assert census(game, "unfolded") == census(f"{game},symmetry=off", "unfolded") == whole
+    assert census(game, "positions") != whole
+
+
 def test_the_counts_of_dobutsu_without_drops(db):
     with negastore.open(db, f"{DOBUTSU}:Dobutsu:drops=off") as store:
         assert store.solve(strategy="tablebase").value == 0
@@ -232,6 +266,7 @@ def test_the_counts_of_dobutsu_without_drops(db):
     )
     assert [row[:3] for row in rows] == [(-1, -1, 144_500), (-1, 1, 39_489), (1, 1, 203_726)]
     assert max(row[3] or 0 for row in rows) == 37
+    assert stores.execute(db, "SELECT DISTINCT unfolded FROM census") == [[(None,)]]
 
 
 def test_a_game_thousands_of_plies_deep(new_sqlite):

@@ -5,14 +5,15 @@ import os
 import re
 import shlex
 import signal
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import negastore
 from negastore.parallel import processes
-from negastore.tablebase import packing
 from tests import commands
 from tests.cli.test_explorer import serving
 from tests.faults import stores
@@ -68,66 +69,90 @@ def test_it_holds_every_position_that_is_not_terminal(unbroken):
         assert by_key.best_move is not None
 
 
-def test_a_batch_at_a_time_in_every_phase(db, unbroken, monkeypatch):
-    monkeypatch.setattr(packing, "PART_BYTES", 1 << 18)
-    notes = set()
-    for _ in range(30):
-        with negastore.open(db, SMALL) as store:
-            root = store.solve(
-                strategy="tablebase", batch_size=30_000, max_batches=1,
-                progress=lambda report: notes.add(report.phase),
-            )  # fmt: skip
-            whole = bool(store.status().tablebases)
-            assert store.query("1122").final == root.final == whole == bool(census(db))
-            assert store.verify().problems == []
-        if root.run.stopped == "done":
-            break
-    assert 8 <= stores.execute(db, "SELECT count(*) FROM ns_run")[0][0][0] < 30
-    assert notes >= {"expanding", "packing"}
-    assert census(db) == census(unbroken)
-    assert stores.execute(db, "SELECT count(*) FROM ns_work") == [[(0,)]]
-
-
-def test_killed_builds_resume_and_give_their_space_back(db, unbroken):
-    arguments = "solve", db, "--game", SMALL, "--strategy", "tablebase"
+def test_killed_builds_resume_and_give_their_space_back(db, unbroken, tmp_path):
+    (folder := tmp_path / "work").mkdir()
+    arguments = "solve", db, "--game", SMALL, "--strategy", "tablebase", "--work-dir", folder
     negastore.open(db, SMALL).close()
-    for batches in (3, 9):
+    for batches in (15, 40):
         with commands.start(*arguments, "--batch-size", 500) as doomed:
             while stores.execute(db, "SELECT batches FROM ns_store")[0][0][0] < batches:
                 assert doomed.poll() is None
                 time.sleep(0.005)
             doomed.send_signal(signal.SIGKILL)
         assert census(db) == []
+        assert not commands.run_json("query", db, "--position", "1122")[0]["final"]
     [root] = commands.run_json(*arguments)
-    assert 0 < root["run"]["expanded"] <= POSITIONS - 8 * 500
+    assert 0 < root["run"]["expanded"] <= POSITIONS - 4000
     assert census(db) == census(unbroken)
-    if "://" in db:
-        [[(size,)]] = stores.execute(db, "SELECT pg_table_size('ns_work')")
-        assert size < 300_000
-    else:
-        assert os.path.getsize(db) < 1.1 * os.path.getsize(unbroken) < 3.5 * POSITIONS
+    assert stores.execute(db, "SELECT count(*) FROM ns_work") == [[(0,)]]
+    assert [*folder.iterdir()] == []
 
 
-def test_too_little_memory_says_how_much_is_needed(new_sqlite, unbroken):
-    db, memory, asked = new_sqlite(), "1MB", []
-    with negastore.open(db, SMALL) as store:
-        while not store.status().tablebases:
-            try:
-                store.solve(strategy="tablebase", memory=memory)
-            except negastore.Error as error:
-                memory = re.search(r"needs --memory (\d+MB)", str(error))[1]
-                assert memory not in asked
-                asked.append(memory)
-        runs = store.status().runs
-        assert sum(run.expanded for run in runs) == POSITIONS + 1 > runs[0].expanded > 0
-        assert 1 <= len(asked) <= 4
-        assert runs[0].stopped == "limit"
-        with pytest.raises(negastore.Error, match=r"`verify` needs --memory \d+MB"):
-            store.verify(memory="1MB")
+def test_tiers_need_next_to_no_memory(new_sqlite, unbroken):
+    with negastore.open(db := new_sqlite(), SMALL) as store:
+        store.solve(strategy="tablebase", memory="1MB", workers=1)
+        assert store.verify(memory="2MB").problems == []
     assert census(db) == census(unbroken)
 
 
-def test_a_copy_holds_it_under_any_seed(db, new_sqlite):
+def test_a_tier_with_moves_inside_it_says_how_much_it_needs(new_sqlite):
+    with negastore.open(new_sqlite(), f"{DOBUTSU}:Dobutsu:drops=off") as store:
+        store.solve(strategy="tablebase", max_batches=1, batch_size=500_000)
+        with pytest.raises(
+            negastore.Error, match=r"387,715 positions.*`tier` would help"
+        ) as raised:
+            store.solve(strategy="tablebase", memory="1MB")
+        memory = re.search(r"needs --memory (\d+MB)", str(raised.value))[1]
+        root = store.solve(strategy="tablebase", memory=memory)
+        assert (memory, root.value, root.run.expanded) == ("4MB", 0, 1)
+
+
+TIERED = (
+    PILE
+    + """
+    def tier(self, pile):
+        return {}
+"""
+)
+
+
+def test_a_finished_tablebase_outlasts_its_tier_and_a_build_starts_again(
+    new_sqlite, tmp_path, caplog
+):
+    def opened(db, tier):
+        (folder := tmp_path / str(len([*tmp_path.iterdir()]))).mkdir()
+        (folder / "pile.py").write_text(TIERED.format(tier) if tier else PILE)
+        return negastore.open(db, f"{folder}/pile.py:Pile:size=40")
+
+    def entries(store):
+        return [(one.value, one.distance) for one in store.query_many([*map(str, range(41))])]
+
+    with opened(new_sqlite(), None) as store:
+        store.solve(strategy="full")
+        wanted = entries(store)
+    with opened(db := new_sqlite(), "-pile") as store:
+        while stores.execute(db, "SELECT count(*) FROM ns_block") == [[(0,)]]:
+            store.solve(strategy="tablebase", batch_size=50, max_batches=1)
+    with opened(db, "-pile // 7") as store:
+        store.solve(strategy="tablebase")
+    assert "tier has changed" in caplog.text
+    for tier in ("-pile // 7", "-pile // 3", None):
+        with opened(db, tier) as store:
+            assert entries(store) == wanted
+            assert store.verify().problems == []
+
+
+def test_a_move_that_lowers_the_tier_is_shown(new_sqlite, tmp_path):
+    (tmp_path / "pile.py").write_text(TIERED.format("-pile - 9 * (pile == 7)"))
+    with (
+        negastore.open(new_sqlite(), f"{tmp_path}/pile.py:Pile:size=12") as store,
+        pytest.raises(negastore.GameError, match=r"'10', whose tier is -10, leads to '7', whose"),
+    ):
+        store.solve(strategy="tablebase")
+
+
+def test_a_copy_holds_it_under_any_seed(db, new_sqlite, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with negastore.open(source := new_sqlite(), "tictactoe") as store:
         store.solve(strategy="tablebase", batch_size=200, max_batches=1)
         negastore.copy(source, unfinished := new_sqlite())
@@ -197,6 +222,22 @@ def test_a_plain_class_is_expanded_in_other_processes(new_sqlite, tmp_path, monk
             120,
             3720,
         )
+
+
+@pytest.mark.parametrize(
+    ("game", "kind"), [("connect4:width=3,height=4", 3), ("go:width=3,height=2", 2)]
+)
+def test_the_manuals_reader(new_sqlite, game, kind):
+    exec(blocks("docs/tablebase-format.md", "python")[0], reader := {})
+    game += ",symmetry=off"
+    for strategy, db in (dbs := {"full": new_sqlite(), "tablebase": new_sqlite()}).items():
+        with negastore.open(db, game) as store:
+            store.solve(strategy=strategy)
+    columns = "state, low, high, coalesce(distance, -1)"
+    [rows] = stores.execute(dbs["full"], f"SELECT {columns} FROM positions WHERE NOT terminal")
+    with closing(sqlite3.connect(dbs["tablebase"])) as connection:
+        assert dict(reader["entries"](connection)) == {s.rstrip(b"\0"): rest for s, *rest in rows}
+        assert kind in {data[0] for (data,) in connection.execute("SELECT data FROM ns_block")}
 
 
 def test_the_manuals_commands(tmp_path):

@@ -28,23 +28,24 @@ def replace_block(db, number, data):
 
 
 def forge(db, game, entries):
-    """Give positions other outcomes, with sound checksums."""
-    rules = registry.find(game).rules
-    directory, only = blocks.decode_directory(block(db, 0)), blocks.decode(block(db, 1))
-    codes, new = only.codes.copy(), np.array([(*e, 1) for e in entries.values()], OUTCOME)
+    """Give positions other outcomes, with sound checksums. Each tier has one block."""
+    rules, directory = registry.find(game).rules, blocks.decode_directory(block(db, 0))
     for code, text in enumerate(entries, len(directory.palette)):
         state = rules.identify(rules.parse(text)[None])[1]
-        codes[blocks.as_text(only.states) == blocks.as_text(state)] = code
+        number = directory.tiers[rules.tiers.of(state)[0] if rules.tiers else 0] - 1
+        only = blocks.decode(block(db, number))
+        codes = np.where(blocks.as_text(only.states) == blocks.as_text(state), code, only.codes)
+        replace_block(db, number, blocks.encode(only._replace(codes=codes)))
+    new = np.array([(*entry, 1) for entry in entries.values()], OUTCOME)
     palette = np.concatenate([directory.palette, new])
     replace_block(db, 0, blocks.encode_directory(directory._replace(palette=palette)))
-    replace_block(db, 1, blocks.encode(only._replace(codes=codes)))
 
 
 def entry_problems(db):
     return [problem for problem in stores.problems(db) if "for the position" in problem]
 
 
-@pytest.mark.parametrize("number", [0, 1])
+@pytest.mark.parametrize("number", [0, 13, 14])
 def test_a_flipped_bit_or_a_missing_block_is_found_and_never_read(db, number):
     sound = block(built(db, "tictactoe"), number)
     for at in range(2, len(sound) - 1, len(sound) // 7):
@@ -88,8 +89,8 @@ def test_bounds_that_support_each_other_round_a_loop_are_found(
 
 def test_a_missing_position_is_found(new_sqlite):
     db = built(new_sqlite(), "tictactoe")
-    directory, only = blocks.decode_directory(block(db, 0)), blocks.decode(block(db, 1))
-    replace_block(db, 0, blocks.encode_directory(directory._replace(counts=directory.counts - 1)))
+    only, index = blocks.decode(block(db, 1)), blocks.decode(block(db, 2))
+    replace_block(db, 2, blocks.encode(index._replace(codes=index.codes - 1)))
     replace_block(db, 1, blocks.encode(blocks.Block(only.states[:-1], only.codes[:-1])))
     assert "626 positions, not 627" in stores.problems(db)[0]
     stores.execute(db, "UPDATE ns_tablebase SET positions = 626")
@@ -100,6 +101,7 @@ def test_a_missing_position_is_found(new_sqlite):
     ("statement", "what"),
     [
         ("UPDATE ns_census SET positions = positions + 1 WHERE number = 3", "census"),
+        ("UPDATE ns_census SET unfolded = unfolded + 1 WHERE number = 3", "census"),
         ("DELETE FROM ns_tablebase", "no tablebase"),
         ("UPDATE ns_distance SET distance = distance + 2", "distance"),
         ("UPDATE ns_evidence SET low = -1 WHERE low = 1", "bounds"),
@@ -112,12 +114,8 @@ def test_rows_that_disagree_with_a_tablebase_are_found(new_sqlite, statement, wh
     assert what in stores.problems(db)[0]
 
 
-def test_damaged_work_is_never_built_on(new_sqlite):
-    with negastore.open(db := new_sqlite(), "tictactoe") as store:
-        store.solve(strategy="tablebase", batch_size=300, max_batches=1)
-    [[(data,)]] = stores.execute(db, "SELECT data FROM ns_work WHERE kind = 1 AND number = 0")
-    middle = len(data) // 2
-    forged = data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
-    stores.execute(db, f"UPDATE ns_work SET data = x'{forged.hex()}' WHERE kind = 1 AND number = 0")
-    with negastore.open(db) as store, pytest.raises(negastore.StorageError, match="damaged"):
-        store.solve(strategy="tablebase")
+def test_a_position_in_another_tier_is_found(new_sqlite):
+    directory = blocks.decode_directory(block(db := built(new_sqlite(), "tictactoe"), 0))
+    tiers = directory.tiers | {3: directory.tiers[4], 4: directory.tiers[3]}
+    replace_block(db, 0, blocks.encode_directory(directory._replace(tiers=tiers)))
+    assert "in another tier than its own" in stores.problems(db)[0]

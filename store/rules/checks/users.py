@@ -54,6 +54,14 @@ def sample(rules: Rules, met: Any, as_states: Callable[[Any], Array] = lambda so
         rules.sampler.offer(met, as_states)
 
 
+def has_tiers(rules: Rules, name: str) -> bool:
+    """Whether its `Tiers` are those that had this name. No name stands for none."""
+    own = rules.tiers.name if rules.tiers else ""
+    if own and name and is_users(rules):
+        return not digest.changes(digest.decode(name), digest.decode(own))
+    return own == name
+
+
 def wants_sample(rules: Rules) -> bool:
     return is_users(rules) and rules.sampler.due
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..native.atomics import prefetch
-from ..native.jit import inline, lean_kernel
-from ..native.pointers import address_of
-from ..values import Array, widen
+from ...native.atomics import prefetch
+from ...native.jit import inline, lean_kernel
+from ...native.pointers import address_of
+from ...values import Array, widen
 
 ABSENT = -1
 MOST_ROWS = 2**31 - 1
