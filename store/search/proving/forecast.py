@@ -16,13 +16,12 @@ QUANTILES = 0.1, 0.5, 0.9
 
 FIRST_HOPE, HOPE_DECAY = 0.3, 0.6
 """The chance that a later move passes, once one has failed; and its fall with each further one."""
-ELDERS = 3
-YOUNGER = 0.75
-"""A move's cost, over that of the one before it."""
-LEAST_DECAY = 0.3
+ELDERS = 4
+DECAY = 1.1
+"""The nth hard move costs n to the minus this of the first: it is worse, and transposes more."""
 SIBLING_SPREAD, LEAF_SPREAD, TEST_SPREAD = 0.6, 1.0, 0.7
 """Standard deviations of logs."""
-NEXT_TEST, MOST_TESTS = 0.5, 4
+NEXT_TEST, MOST_TESTS = 0.3, 4
 
 
 class Level(NamedTuple):
@@ -66,12 +65,13 @@ def _younger(level: Level, own: Array, random: np.random.Generator) -> tuple[Arr
     """If the move in hand fails at some cost: what the others take, and whether one passes."""
     if (count := len(level.open) - 1) == 0:
         return np.zeros(TRIALS), np.zeros(TRIALS, np.bool_)
-    elders = [cost for cost in level.failed if cost][-ELDERS:]
-    each = (sum(elders) + own) / (len(elders) + 1) * random.lognormal(0, SIBLING_SPREAD, TRIALS)
-    failures = sum(cost > 0 for cost in level.failed)
+    elders = [cost for cost in level.failed if cost]
+    failures = len(elders)
+    shares = (1.0 + np.arange(failures + 1 + count)) ** -DECAY
+    first = (sum(elders[-ELDERS:]) + own) / shares[: failures + 1][-ELDERS - 1 :].sum()
+    first = first * random.lognormal(0, SIBLING_SPREAD, TRIALS)
     passes = random.random(TRIALS) < FIRST_HOPE * HOPE_DECAY**failures
     needed = np.where(passes, np.minimum(random.geometric(0.5, TRIALS), count), count)
-    turns = np.arange(count)
-    costs = np.outer(each, np.maximum(YOUNGER ** (turns + 1), LEAST_DECAY))
-    costs = np.maximum(costs - level.open[1:], costs / 4) * (turns < needed[:, None])
+    costs = np.outer(first, shares[failures + 1 :])
+    costs = np.maximum(costs - level.open[1:], costs / 4) * (np.arange(count) < needed[:, None])
     return costs.sum(axis=1), passes
