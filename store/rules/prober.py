@@ -48,6 +48,8 @@ class Prober(ABC):
 
     threaded = True
     """Whether it runs without the GIL. If so it never pauses, and belongs on a thread."""
+    bounded = False
+    """Whether it knows bounds on values before the game's end."""
     quick_nodes = 2000
     """So few that a new node may as well be tried with them at once."""
 

@@ -60,6 +60,7 @@ class NullWindowProber(Prober):
         """`counting` searches a game without loops as if it had them."""
         self.rules = rules
         self.loops, self.extreme = rules.identity.loops or counting, rules.identity.extreme
+        self.bounded = rules.has_bounds and not self.loops
 
     @abstractmethod
     def _load(self, states: Array) -> Any: ...
@@ -73,7 +74,7 @@ class NullWindowProber(Prober):
         positions, count = self._load(states), len(states)
         alpha, beta, within = (np.full(count, part, np.int64) for part in question)
         low, high = np.full(count, -self.extreme), np.full(count, self.extreme)
-        if trusting := self.rules.has_bounds and not self.loops:
+        if self.bounded:
             sample(self.rules, states)
             low, high = self.rules.bounds(states).astype(np.int64).T
         best, plies = np.full(count, NO_KEY, np.uint64), np.full(count, UNCOUNTED)
@@ -89,7 +90,7 @@ class NullWindowProber(Prober):
                 ranges = zip(
                     np.minimum(ends[0], ends[1] - 1).tolist(), ends[1].tolist(), strict=True
                 )
-                thresholds = targets = np.array([next_threshold(*pair) for pair in ranges])
+                thresholds = targets = np.array([next_threshold(*r, self.bounded) for r in ranges])
             tests = Tests(rows, thresholds, targets, most - spent[rows])
             ended, bounds, nodes, children = yield from self._run(positions, tests, stop)
             spent[rows] += nodes
@@ -103,5 +104,5 @@ class NullWindowProber(Prober):
             low[rows[passed]], high[rows[failed]] = bounds[passed], bounds[failed]
             if passed.any():
                 best[rows[passed]] = self.rules.identify(children)[0]
-        source = Source.BOUNDS if trusting else Source.PROBE
+        source = Source.BOUNDS if self.bounded else Source.PROBE
         return Probed(Evidence(source, low, high, best, plies), spent, least)

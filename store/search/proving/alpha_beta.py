@@ -90,7 +90,7 @@ class AlphaBeta:
         if low == high:
             self._threshold = low
         elif self._threshold is None or not low < self._threshold <= high:
-            self._threshold = next_threshold(low, high)
+            self._threshold = next_threshold(low, high, self.job.workers.prober.bounded)
         return Goal(self.root, self._threshold)
 
     def open_root(self, proof_nodes: int) -> None:

@@ -39,6 +39,7 @@ class Gauge:
         root = job.graph.node(job.root)
         # Tests far from the value say nothing of what those next to it will take.
         ranging = abs(line.threshold) >= LOPSIDED - 1 and root.high - root.low > 2 * LOPSIDED
+        ranging &= job.workers.prober.bounded
         early = spent + sum(line.tests.costs) < LEAST_PROBES * probe_nodes
         if not (ranging or early or job.budget.probed == before):
             each = (now - began) / (job.budget.probed - before)

@@ -219,11 +219,12 @@ def test_order_lists_every_child_and_the_best_first(game, text, first):
 
 
 @pytest.mark.parametrize("value", [0, 1, -1, 2, -7, 1000, MAX_VALUE, -MAX_VALUE])
-def test_thresholds_close_in_on_any_value(value):
+@pytest.mark.parametrize("bounded", [False, True])
+def test_thresholds_close_in_on_any_value(value, bounded):
     low, high = -INFINITY, INFINITY
     for _ in range(130):
         if low < high:
-            threshold = next_threshold(low, high)
+            threshold = next_threshold(low, high, bounded)
             assert low < threshold <= high
             low, high = (threshold, high) if value >= threshold else (low, threshold - 1)
     assert low == value == high

@@ -91,7 +91,7 @@ def narrow(
             if low >= task[BETA] or high <= task[ALPHA] or low >= high:
                 break
             low, high = max(low, task[ALPHA]), min(high, task[BETA])
-            target = next_threshold(min(low, high - 1), high)
+            target = next_threshold(min(low, high - 1), high, True)
             ended, bound, nodes = _test(
                 branch, pointer_to(params), tables, Frame(pointer_to(stack), capacity), states[row],
                 target, min(each - task[SPENT], max_nodes - spent),

@@ -27,6 +27,8 @@ MAX_RECENTS = 256
 class BranchingProber(Prober):
     """Any number of threads may probe at once, and share the table."""
 
+    bounded = True
+
     def __init__(self, rules: Rules, memory: int) -> None:
         assert rules.kernels is not None
         game = self._game = rules.kernels
