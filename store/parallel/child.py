@@ -30,15 +30,17 @@ class Reply(NamedTuple):
 
     result: Any = None
     news: Any = None
+    gossip: bytes | None = None
     failure: FalseRulesError | str | None = None
 
 
 class Child:
-    def __init__(self, recipe: bytes, memory: int) -> None:
+    def __init__(self, recipe: bytes, memory: int, others: int) -> None:
         """See `Worker.recipe`."""
         context = get_context("loky")
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, recipe, memory), daemon=True)
+        arguments = theirs, recipe, memory, others
+        self.process = context.Process(target=serve, args=arguments, daemon=True)
         # loky's processes would import from the working folder, where a user may have a `queue.py`.
         before, os.environ[SAFE_PATH] = os.environ.get(SAFE_PATH, ""), "1"
         try:
@@ -65,7 +67,7 @@ class Child:
         self.process.join()
 
 
-def serve(pipe: Connection, recipe: bytes, memory: int) -> None:
+def serve(pipe: Connection, recipe: bytes, memory: int, others: int) -> None:
     """It ends when the pipe does, and so with its parent, however that dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)  # what a game prints is no part of a command's output
@@ -89,7 +91,7 @@ def serve(pipe: Connection, recipe: bytes, memory: int) -> None:
             for news in unread:
                 worker.hear(news)
             finished(task.steps(worker))
-            return Reply(task.result(), worker.news())
+            return Reply(task.result(), worker.news(), worker.gossip(others))
         except Exception as error:
             return Reply(failure=error if isinstance(error, FalseRulesError) else str(error))
 

@@ -68,6 +68,7 @@ class Processes(Pool):
             while self._waiting and child not in self._running:
                 if (task := self._waiting.popleft()).begin():
                     self.share()
+                    self._tell(self.worker.gossip(len(self._children)))
                     self._running[child] = task
                     child.send((task.function, task.arguments, unread))
                     unread.clear()
@@ -87,11 +88,17 @@ class Processes(Pool):
             if reply.news is not None:
                 self.worker.hear(reply.news)
                 self._spread(reply.news, child)
+            if reply.gossip is not None:
+                self.worker.hear(reply.gossip)
+                self._tell(reply.gossip, child)
         else:
             self._unread[child] = list(self.brief())
 
     def _spread(self, news: Any, origin: object = None) -> None:
         super()._spread(news)
+        self._tell(news, origin)
+
+    def _tell(self, news: Any, origin: object = None) -> None:
         for child, unread in self._unread.items():
             if child is not origin and news is not None:
                 unread.append(news)
@@ -108,10 +115,12 @@ class Processes(Pool):
         try:
             recipe = self.worker.recipe()
             for _ in range(count):
-                self._children.append(Child(recipe, self.worker.memory))
+                self._children.append(Child(recipe, self.worker.memory, count))
+            self.worker.gossip(count)
         except Exception as error:  # such as a game that holds an open file
             logging.getLogger(__name__).warning("Probing in one process only: %s.", error)
 
     def close(self) -> None:
+        self.worker.gossip(0)
         for child in self._children:
             child.close()

@@ -29,6 +29,11 @@ class Worker:
     def summary(self, news: list[Any]) -> Any:
         """The little of some news that is worth sending to other machines; or None."""
 
+    def gossip(self, listeners: int) -> bytes | None:
+        """Since the last call: what is too slight for news, but worth telling to so many other
+        processes of this machine, which `hear` it."""
+        return None
+
     def hear(self, news: Any) -> None:
         pass
 

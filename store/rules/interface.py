@@ -157,6 +157,8 @@ class Objects(NamedTuple):
     stored: Callable[[list[Any]], Array]
     """The inverse of `load`: states that the methods of `Rules` take."""
     bounds: Callable[[Any], tuple[int, int]] | None = None
+    key_is_image: bool = False
+    """Whether a key is itself a position. Any other means the same in every process."""
 
 
 class Rules(ABC):

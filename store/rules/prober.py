@@ -99,6 +99,13 @@ class Prober(ABC):
     def hear(self, news: Results) -> None:
         raise NotImplementedError
 
+    def gossip(self, listeners: int) -> bytes | None:
+        """As `Worker.gossip`."""
+        return None
+
+    def overhear(self, gossip: bytes) -> None:
+        raise NotImplementedError
+
     def effort(self, states: Array, thresholds: Array) -> Array:
         """The nodes that it remembers having spent on whether each value is at least so much."""
         return np.zeros(len(states), np.int64)

@@ -44,8 +44,14 @@ class ProbingWorker(Worker):
         found = joined(news)
         return found and found.where(np.argsort(found.facts["effort"])[-SUMMARY_RESULTS:])
 
-    def hear(self, news: Results) -> None:
-        self.prober.hear(news)
+    def gossip(self, listeners: int) -> bytes | None:
+        return self._prober.gossip(listeners) if self._prober else None
+
+    def hear(self, news: Results | bytes) -> None:
+        if isinstance(news, bytes):
+            self.prober.overhear(news)
+        else:
+            self.prober.hear(news)
 
 
 def probe(

@@ -18,22 +18,26 @@ SAMPLE_PLIES = 6
 
 def objects_of(plain: Interpreter, *, exact: bool) -> Objects:
     """`exact` keys tell apart positions that compare equal, and are slower."""
-    game = plain.game
+    game, exact = plain.game, exact or not _is_hashable(plain.start)
     return Objects(
         game.moves, game.play, game.value, plain.same_player, plain.estimate and plain.guess,
         plain.stored if exact else _key(plain), _size, plain.unpack,
         lambda positions: states_from_bytes(list(map(plain.pack, positions))),
-        plain.bounds if plain.has_bounds else None,
+        plain.bounds if plain.has_bounds else None, not exact,
     )  # fmt: skip
+
+
+def _is_hashable(position: Any) -> bool:
+    try:
+        hash(position)
+    except TypeError:  # it holds an array
+        return False
+    return True
 
 
 def _key(plain: Interpreter) -> Callable[[Any], Hashable] | None:
     """Any image of a position plays as it does. The least hash picks one, with no need of `<`."""
     symmetries = plain.game.symmetries if plain.symmetric else None
-    try:
-        hash(plain.start)
-    except TypeError:  # it holds an array
-        return plain.stored
     if symmetries is None:
         return None
     if _lists_whole_orbits(plain):

@@ -1,5 +1,6 @@
 """The table of probes in Python: a `dict` from a position's key to what is known of its score."""
 
+import pickle
 from collections import defaultdict, deque
 from collections.abc import Hashable
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ....rules.interface import Objects
+from ....rules.prober import UNLIMITED
 from ....rules.results import FACT, VALUES, Results
 from ....steps import Steps
 from ..null_window import NEVER
@@ -23,7 +25,7 @@ HARD_NODES, NEWS_NODES = 24, 128
 ENTRY_BYTES = 320
 """Beside its positions: its tuple, its place in a `dict` that is growing, and its share of logs."""
 KEPT_SHARE = 4
-MAX_NEWS = 5000
+MAX_NEWS, MAX_GOSSIP = 5000, 100_000
 DROPPED_A_STEP = 50_000
 
 
@@ -33,6 +35,8 @@ class Entries:
     def __init__(self, objects: Objects, memory: int, extreme: int) -> None:
         self._memory = memory
         self.blank: Entry = (-extreme, extreme, None, None)
+        self.gossip_nodes = UNLIMITED
+        """A result that took so many goes in `recent`."""
         self.restart(objects)
 
     def restart(self, objects: Objects) -> None:
@@ -40,6 +44,7 @@ class Entries:
         self.tables: dict[int, dict[Hashable, Entry]] = defaultdict(dict)
         self._hard: deque[tuple[int, Hashable, Entry]] = deque()
         self._news: deque[tuple[Any, tuple[int, int, bool, int]]] = deque(maxlen=MAX_NEWS)
+        self.recent: deque[tuple[int, Hashable, int, int]] = deque(maxlen=MAX_GOSSIP)
         self._bytes = 0.0
 
     def note_hard(
@@ -80,6 +85,33 @@ class Entries:
         found, self._news = self._news, deque(maxlen=MAX_NEWS)
         positions, facts = zip(*found, strict=True)
         return Results(self.objects.stored(list(positions)), np.array(list(facts), FACT))
+
+    def gossip(self, listeners: int) -> bytes | None:
+        """Hearing a result costs each listener about as much as a tenth of a node."""
+        self.gossip_nodes, recent = listeners or UNLIMITED, list(self.recent)
+        self.recent.clear()
+        if listeners and recent:
+            with suppress(pickle.PicklingError, AttributeError):  # positions of a local class
+                return pickle.dumps((self.objects.key_is_image, hash(recent[0][1]), recent))
+        return None
+
+    def overhear(self, gossip: bytes) -> None:
+        try:
+            images, hashed, recent = pickle.loads(gossip)
+        except (ImportError, AttributeError):  # positions of a class that has no such name here
+            return
+        if images != self.objects.key_is_image:
+            return
+        # Which image is the key goes by hashes, and those of strs differ between processes.
+        if (key_of := self.objects.key) and images and hashed != hash(recent[0][1]):
+            recent = [(number, key_of(key), low, high) for number, key, low, high in recent]
+        tables = self.tables
+        for number, key, low, high in recent:
+            old = tables[number].setdefault(key, (low, high, None, None))
+            if low > old[0]:
+                tables[number][key] = low, min(high, old[1]), None, None
+            elif high < old[1]:
+                tables[number][key] = old[0], high, old[2], old[3]
 
     def learn(self, news: Results) -> None:
         key_of, positions = self.objects.key, self.objects.load(news.states)

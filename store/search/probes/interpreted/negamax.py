@@ -105,8 +105,10 @@ class ForValue(Negamax):
         self.found = table[key] = entry
         if ply < SCANNED_PLIES:
             ordering.sizes[ply] += (self.nodes - first - scanned - ordering.sizes[ply]) / 16
-        if self.nodes - first >= HARD_NODES:
-            self._entries.note_hard(VALUES, key, position, entry, best >= goal, self.nodes - first)
+        if (nodes := self.nodes - first) >= self._entries.gossip_nodes:
+            self._entries.recent.append((VALUES, key, entry[0], entry[1]))
+        if nodes >= HARD_NODES:
+            self._entries.note_hard(VALUES, key, position, entry, best >= goal, nodes)
 
 
 class ForWin(Negamax):
@@ -159,8 +161,10 @@ class ForWin(Negamax):
             else:
                 entry = self._failed(position, entry, best)
             self.found = tables[goal < 0][key] = entry
-            if (nodes := self.nodes - first) >= HARD_NODES:
-                number = self._win if goal < 0 else 1 - self._win
+            nodes, number = self.nodes - first, self._win if goal < 0 else 1 - self._win
+            if nodes >= self._entries.gossip_nodes:
+                self._entries.recent.append((number, key, entry[0], entry[1]))
+            if nodes >= HARD_NODES:
                 self._entries.note_hard(number, key, position, entry, best >= target, nodes)
             if not goal <= best < target:  # or else the attacker tries again, with more plies
                 return

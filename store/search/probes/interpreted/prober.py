@@ -77,6 +77,12 @@ class InterpretedProber(NullWindowProber):
     def hear(self, news: Results) -> None:
         self.entries.learn(news)
 
+    def gossip(self, listeners: int) -> bytes | None:
+        return self.entries.gossip(listeners)
+
+    def overhear(self, gossip: bytes) -> None:
+        self.entries.overhear(gossip)
+
     def order(self, state: Array, threshold: int = 1, nodes: int = 0) -> Keys:
         [position] = self.game.load(state[None])
         try:
