@@ -296,10 +296,7 @@ def _of_ints(e: Emitter, operation: Any, cls: Any, a: Value, b: Value) -> Value 
     if operation in (op.floordiv, op.mod):
         return _divided(e, operation, a, b)
     if operation in (op.lshift, op.rshift):
-        e.require(compare(e, op.ge, b, whole(0)))
-        amount = extreme(
-            e, min, Value(Int(int, max(b.type.low, 0), b.type.high), *b.slots), whole(MOST_BITS)
-        )
+        amount = extreme(e, min, within(e, b, 0, b.type.high), whole(MOST_BITS))
         if operation is op.rshift:
             return _shifted_right(e, int, a, amount)
         return _shifted_left(e, a, amount, max(_bits(a), e.bits))

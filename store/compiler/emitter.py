@@ -77,6 +77,8 @@ class Emitter(ABC):
         self.obstacles: list[Obstacle] = []
         self.conditions: dict[str, str] = {}
         """For a bool's slot, the bit that it was made from."""
+        self.births: dict[str, int] = {}
+        """For the slot of a new list, when it was made."""
         self.fresh = itertools.count(1).__next__
         self.size = 0
         self.function = Function()

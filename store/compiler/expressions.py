@@ -20,6 +20,7 @@ from .types import (
     NONE,
     Choice,
     Code,
+    Const,
     Generator,
     Union,
     Unknown,
@@ -195,7 +196,10 @@ class Expressions(Calls):
         flow.run(self, after, last)
         return flow.land(self, after)
 
-    def _Compare(self, node: ast.Compare) -> Value:
+    def _Compare(self, node: Any) -> Value:
+        if source.asks_for_next(node) and self.evaluate(node.left.func).type == Const(next):
+            empty = self.call(LIBRARY[next, None], self.evaluate(node.left.args[0]))
+            return empty if type(node.ops[0]) is ast.Is else apply(self, op.not_, [empty], {})
         after = flow.Label(self)
 
         def last() -> Value:

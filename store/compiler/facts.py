@@ -51,15 +51,19 @@ class List(Type):
     cls = list
     slots = ("ptr",)
 
-    def __init__(self, facts: "Facts", length: int | None, shuffles: int = 0) -> None:
+    def __init__(
+        self, facts: "Facts", length: int | None, contents: Const | None = None,
+        loops: Iterable[int] = (),
+    ) -> None:  # fmt: skip
         self._facts, self._parent = facts, self
         self._known: dict[str, Any] = {
             "item": NEVER, "length": length, "shuffled": False, "constant": False,
+            "contents": contents,
         }  # fmt: skip
         self._relied: dict[str, int] = {}
         self._grown: set[int] = set()
-        self.shuffles = shuffles
-        """How many loops over sets were under way where it was made."""
+        self.loops = set(loops)
+        """The places of those that were under way wherever it was made."""
 
     @property
     def root(self) -> "List":
@@ -81,6 +85,8 @@ class List(Type):
     length = property(lambda self: self._rely("length"))
     shuffled = property(lambda self: self._rely("shuffled"))
     constant = property(lambda self: self._rely("constant"))
+    contents = property(lambda self: self._rely("contents"))
+    """The constant tuple that it was made of, if it never changes."""
 
     def learn(self, name: str, fact: Any) -> None:
         root = self.root
@@ -91,6 +97,10 @@ class List(Type):
     def may_have(self, length: int | None) -> None:
         if self.root._known["length"] != length:
             self.learn("length", None)
+
+    def may_be(self, contents: Const | None) -> None:
+        if self.root._known["contents"] != contents:
+            self.learn("contents", None)
 
     def may_hold(self, kind: Type) -> None:
         old = self.root._known["item"]
@@ -103,9 +113,10 @@ class List(Type):
         a, b = self.root, other.root
         if a is b:
             return
-        b._parent, a.shuffles = a, min(a.shuffles, b.shuffles)
+        b._parent, a.loops = a, a.loops & b.loops
         a._grown |= b._grown
         a.may_have(b._known["length"])
+        a.may_be(b._known["contents"])
         a.learn("item", self._facts.join(a._known["item"], b._known["item"]))
         for name in ("shuffled", "constant"):
             a.learn(name, a.root._known[name] or b._known[name])
@@ -139,7 +150,7 @@ class Facts:
     def _open(self, kind: Const) -> Type:
         value, cls = kind.value, kind.cls
         if cls is list:
-            made = List(self, len(value), shuffles=2**30)
+            made = List(self, len(value))
             self._opened[id(value)] = value, made
             made.learn("constant", True)
             made.learn("item", self.common(value))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from .conversion import convert
 from .emitter import Block, Dead, Emitter, Function, Scope, Variable, Variables
@@ -21,6 +21,8 @@ from .types import NONE, UNBOUND, Choice, Type, Union, Unknown, Value, const, pa
 
 ORDER = "This depends on the order of a set, which is an accident. Loop over sorted(the set)."
 _ORDERED = Value(Unknown(ORDER))
+REFUSED = Value(Unknown())
+"""What a refused statement assigns. As a fact, it would hide that refusal from the next pass."""
 _ASSIGNED, _LOGGED = "assigned", "logged"
 MOST_ROUNDS = 30
 
@@ -36,9 +38,20 @@ class Label:
         self.any_order = e.scope is not None and e.scope.any_order
 
 
+class Alias(NamedTuple):
+    """A list's type, and when it was made if that is known."""
+
+    kind: Type
+    born: int | None = None
+
+    def may_be(self, other: "Alias") -> bool:
+        return self.kind == other.kind and len({self.born, other.born} - {None}) < 2
+
+
 @dataclass(eq=False)
 class Loop:
     born: int
+    place: int
     shuffled: bool
     uses: dict[Hashable, Hashable]
     """How a shuffled loop changes each variable."""
@@ -48,15 +61,15 @@ class Loop:
     head: Variables = field(default_factory=dict)
     settled: bool = True
     exits: set[Hashable] = field(default_factory=set)
-    changed: list[tuple[Type, Hashable]] = field(default_factory=list)
+    changed: set[tuple[Alias, Hashable]] = field(default_factory=set)
     """The lists from before it that it changes, each with a manner, and those it looks into."""
-    seen: list[Type] = field(default_factory=list)
+    seen: set[Alias] = field(default_factory=set)
 
     @property
     def shows_order(self) -> bool:
-        manners = dict(self.changed)
-        mixed = any(manners[kind] != manner for kind, manner in self.changed)
-        return mixed or len(self.exits) + bool(manners) > 1 or any(s in manners for s in self.seen)
+        uses = [*self.changed, *((alias, _ORDERED) for alias in self.seen)]
+        mixed = any(a.may_be(b) and x != y for a, x in self.changed for b, y in uses)
+        return mixed or len(self.exits) + bool(self.changed) > 1
 
 
 def log_of(loop: Loop) -> str:
@@ -274,13 +287,13 @@ def each_option(e: Emitter, choice: Value, emit: Callable[[Value], Value | None]
 
 def loop(e: Emitter, turn: Callable[[], None], *, shuffled: bool = False) -> None:
     """Repeat a turn, which leaves by labels. It is emitted until the types at its head settle."""
-    carried, uses = e.facts.at.setdefault(("loop", e.here()), ({}, {}))
+    carried, uses = e.facts.at.setdefault(("loop", place := e.here()), ({}, {}))
     undo, outer, rounds = e.checkpoint(), e.loops, 0
     unset: dict[Variable, Value] = {}
     while True:
         if log := e.local(16) if _LOGGED in uses else "":
             e.do(f"store ptr null, ptr {log}")
-        state = Loop(e.fresh(), shuffled, uses, e.function, log)
+        state = Loop(e.fresh(), place, shuffled, uses, e.function, log)
         e.variables |= unset
         entering, head = _enter(e, state, carried), e.new_block()
         source, variables = e.block.name, dict(e.variables)
@@ -319,7 +332,7 @@ def _enter(e: Emitter, state: Loop, carried: dict[Hashable, Type]) -> Variables:
         name = _name(variable)
         if state.shuffled and state.uses.get(name) == _ASSIGNED:
             e.variables[variable] = _ORDERED
-        elif name in carried:
+        elif name in carried and value.type != REFUSED.type:
             kind = carried[name] = e.facts.join(carried[name], lasting(value.type))
             entering[variable] = convert(e, value, kind)
             e.variables[variable] = Value(kind, *(f"%v{e.fresh()}" for _ in kind.slots))
@@ -332,6 +345,8 @@ def _learn(
 ) -> None:  # fmt: skip
     for variable, before in head.items():
         after, name = ends.get(variable) or Value(UNBOUND), _name(variable)
+        if REFUSED.type in (before.type, after.type):
+            ends[variable] = after = before
         if before is _ORDERED or (after.slots == before.slots and after.type == before.type):
             continue
         kind = e.facts.join(lasting(before.type), lasting(after.type))

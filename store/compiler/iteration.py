@@ -19,6 +19,7 @@ from .types import (
     Int,
     Seq,
     Union,
+    Unknown,
     Value,
     const,
     integer,
@@ -28,7 +29,7 @@ from .types import (
 )
 
 MOST_UNROLLED = 128
-BUDGET, ARRAY_BUDGET = 1500, 300
+BUDGET, ARRAY_BUDGET = 2500, 300
 """A loop is unrolled if that takes no more instructions. NumPy's code has a loop for each step."""
 
 Body = Callable[[Value], Any]
@@ -57,6 +58,8 @@ def iterate(e: Emitter, value: Value, body: Body) -> None:
         _over_sequence(e, value, body)
     elif value.known and is_class(value.constant, enum.Enum):
         _over_sequence(e, const(tuple(value.constant)), body)
+    elif isinstance(kind, Unknown):
+        raise Refusal(kind.reason)
     else:
         refuse(e, iter, [value], "A loop")
 

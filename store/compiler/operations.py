@@ -326,6 +326,12 @@ def _type(e: Emitter, value: Value) -> Value | None:
     return const(cls) if isinstance(cls := python_class(value.type), type) else None
 
 
+def _getattr(e: Emitter, owner: Value, name: Value) -> Value | None:
+    if isinstance(name.type, Choice) and name.type.cls is str:
+        return flow.each_option(e, name, lambda one: attribute(e, owner, one.constant))
+    return attribute(e, owner, name.constant) if name.known else None
+
+
 def _length(e: Emitter, value: Value) -> Value | None:
     sized = sequences.is_sequence(value.type) or value.type.cls is frozenset
     return sequences.length(e, value) if sized else None
@@ -377,7 +383,7 @@ _RULES: dict[Any, tuple[Rule, int]] = {
     len: (_length, 1),
     isinstance: (_isinstance, 2),
     type: (_type, 1),
-    getattr: (lambda e, a, name: attribute(e, a, name.constant) if name.known else None, 2),
+    getattr: (_getattr, 2),
     slice: (lambda e, *parts: record(slice, list(parts)), 3),
     tuple: (iteration.to_tuple, 1),
     list: (iteration.to_list, 1),

@@ -21,8 +21,17 @@ def shuffles(e: Emitter) -> list[flow.Loop]:
     return [loop for loop in e.loops if loop.shuffled]
 
 
-def _since(e: Emitter, kind: List) -> list[flow.Loop]:
-    return shuffles(e)[kind.root.shuffles :]
+def _alias(e: Emitter, a_list: Value) -> flow.Alias:
+    return flow.Alias(a_list.type, e.births.get("".join(a_list.slots)))
+
+
+def since(e: Emitter, a_list: Value) -> list[flow.Loop]:
+    """The shuffled loops whose turns may share a list."""
+    if not isinstance(kind := a_list.type, List):
+        return []
+    if born := _alias(e, a_list).born:
+        return [loop for loop in shuffles(e) if loop.born > born]
+    return [loop for loop in shuffles(e) if loop.place not in kind.root.loops]
 
 
 def kinds_in(e: Emitter, kinds: Iterable[Type]) -> Iterator[Type]:
@@ -46,32 +55,33 @@ def is_rounded(e: Emitter, kind: Type) -> bool:
     return not e.rough and bool(shuffles(e)) and holds(e, kind, float)
 
 
-def changing(e: Emitter, kind: List) -> None:
-    e.function.changed.append(kind)
-    for loop in _since(e, kind):
-        loop.changed.append((kind, e.manner))
+def changing(e: Emitter, a_list: Value) -> None:
+    e.function.changed.append(a_list.type)
+    for loop in since(e, a_list):
+        loop.changed.add((_alias(e, a_list), e.manner))
 
 
-def looking(e: Emitter, kind: Type, *, always: bool = False) -> None:
+def looking(e: Emitter, value: Value, *, always: bool = False) -> None:
     """A look that is part of a change counts only if `always`."""
-    for loop in _since(e, kind) if isinstance(kind, List) and (always or not e.manner) else ():
-        loop.seen.append(kind)
+    for loop in since(e, value) if always or not e.manner else ():
+        loop.seen.add(_alias(e, value))
 
 
 def reading(e: Emitter, values: Iterable[Value], loops: list[flow.Loop] | None = None) -> None:
     """Note a look into all the lists of some values, in all shuffled loops or in some."""
     if not e.manner and (loops := shuffles(e) if loops is None else loops):
         for kind in kinds_in(e, (value.type for value in values)):
-            for loop in _since(e, kind) if isinstance(kind, List) else ():
-                loop.seen += [kind] * (loop in loops)
+            for loop in since(e, Value(kind)):
+                if loop in loops:
+                    loop.seen.add(flow.Alias(kind))
 
 
 def writing(e: Emitter, a_list: Value, index: str, new: Value, *, fresh: bool = False) -> None:
     """Stop if an earlier turn has put another value into a cell, unless that is `fresh`."""
-    kind, [header] = a_list.type, a_list.slots
-    for loop in _since(e, kind) if e.manner == WRITE and not e.scope.any_order else ():
+    [header] = a_list.slots
+    for loop in since(e, a_list) if e.manner == WRITE and not e.scope.any_order else ():
         if loop.function is not e.function:
-            loop.seen.append(kind)
+            loop.seen.add(_alias(e, a_list))
         elif log := flow.log_of(loop):
             if not fresh:
                 old = memory.load(e, new.type, e.op(f"load ptr, ptr {header}"), index)

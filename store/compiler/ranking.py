@@ -8,6 +8,7 @@ from . import arithmetic, memory, sequences
 from .domains import values_of
 from .emitter import Emitter
 from .registry import Primitive
+from .runtime import MOST_RANKED
 from .types import (
     NONE,
     Choice,
@@ -22,8 +23,6 @@ from .types import (
     record,
 )  # fmt: skip
 
-MOST_RANKED = 128
-"""A multiple of the lanes of the runtime's `rank`."""
 MOST_PARTS = 16
 _WORD = Int(int, -(2**63), 2**63 - 1)
 

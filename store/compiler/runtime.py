@@ -9,6 +9,8 @@ import re
 STACK_BYTES = 16_384
 MOST_BYTES = 256_000_000
 MOST_DEPTH = 1000
+MOST_RANKED = 128
+"""A multiple of the lanes of `rank`."""
 
 OPEN_ARENA = f"""\
 %arena = alloca [4 x i64]
@@ -83,34 +85,28 @@ take:
 fail:
   ret ptr null
 }}""",
-    # For eight keys at a time, it counts those that go before each.
-    "rank": """
-define internal void @rank(ptr %keys, i64 %count, ptr %out) nounwind "min-legal-vector-width"="0" {
+    # For eight keys at a time, it counts the lesser ones. Equal keys then take turns.
+    "rank": f"""
+define internal void @rank(ptr %keys, i64 %count, ptr %out) nounwind {{
 start:
+  %taken = alloca [{MOST_RANKED} x i8]
+  call void @llvm.memset.p0.i64(ptr %taken, i8 0, i64 {MOST_RANKED}, i1 false)
   br label %block
 block:
   %first = phi i64 [0, %start], [%further, %counted]
-  %places = phi <8 x i64> [<i64 0, i64 1, i64 2, i64 3, i64 4, i64 5, i64 6, i64 7>, %start],
-    [%later, %counted]
   %from = getelementptr i64, ptr %keys, i64 %first
   %own = load <8 x i64>, ptr %from, align 8
   br label %other
 other:
   %at = phi i64 [0, %block], [%next, %other]
-  %ahead = phi <8 x i64> [%places, %block], [%closer, %other]
   %sum = phi <8 x i64> [zeroinitializer, %block], [%more, %other]
   %address = getelementptr i64, ptr %keys, i64 %at
   %key = load i64, ptr %address, align 8
   %lane = insertelement <8 x i64> poison, i64 %key, i32 0
   %lanes = shufflevector <8 x i64> %lane, <8 x i64> poison, <8 x i32> zeroinitializer
   %less = icmp slt <8 x i64> %lanes, %own
-  %equal = icmp eq <8 x i64> %lanes, %own
-  %earlier = icmp sgt <8 x i64> %ahead, zeroinitializer
-  %tied = and <8 x i1> %equal, %earlier
-  %before = or <8 x i1> %less, %tied
-  %minus = sext <8 x i1> %before to <8 x i64>
+  %minus = sext <8 x i1> %less to <8 x i64>
   %more = sub <8 x i64> %sum, %minus
-  %closer = sub <8 x i64> %ahead, <i64 1, i64 1, i64 1, i64 1, i64 1, i64 1, i64 1, i64 1>
   %next = add i64 %at, 1
   %again = icmp slt i64 %next, %count
   br i1 %again, label %other, label %counted
@@ -118,12 +114,25 @@ counted:
   %to = getelementptr i64, ptr %out, i64 %first
   store <8 x i64> %more, ptr %to, align 8
   %further = add i64 %first, 8
-  %later = add <8 x i64> %places, <i64 8, i64 8, i64 8, i64 8, i64 8, i64 8, i64 8, i64 8>
   %left = icmp slt i64 %further, %count
-  br i1 %left, label %block, label %end
+  br i1 %left, label %block, label %tie
+tie:
+  %one = phi i64 [0, %counted], [%after, %tie]
+  %cell = getelementptr i64, ptr %out, i64 %one
+  %lesser = load i64, ptr %cell
+  %tally = getelementptr i8, ptr %taken, i64 %lesser
+  %equals = load i8, ptr %tally
+  %raised = add i8 %equals, 1
+  store i8 %raised, ptr %tally
+  %behind = zext i8 %equals to i64
+  %place = add i64 %lesser, %behind
+  store i64 %place, ptr %cell
+  %after = add i64 %one, 1
+  %rest = icmp slt i64 %after, %count
+  br i1 %rest, label %tie, label %end
 end:
   ret void
-}""",
+}}""",
     # An entry of a log is the one before it, a list and an index.
     "is_logged": """
 define internal i1 @is_logged(ptr %last, ptr %list, i64 %index) nounwind {

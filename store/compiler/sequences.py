@@ -74,7 +74,7 @@ def as_seq(e: Emitter, value: Value) -> Value:
         return convert(e, value, e.facts.spread(items))
     value = opened(e, value)
     kind = value.type
-    order.looking(e, kind)
+    order.looking(e, value)
     seq = Seq(tuple, kind.item, kind.length, kind.shuffled)
     return Value(seq, e.op(f"load ptr, ptr {value.slots[0]}"), _count(e, value))
 
@@ -100,7 +100,7 @@ def length(e: Emitter, value: Value) -> Value:
         return arithmetic.count_bits(e, int.bit_count, Value(kind.mask, *value.slots))
     if kind.length is not None:
         return const(kind.length)
-    order.looking(e, kind)
+    order.looking(e, value)
     count = _count(e, value) if isinstance(kind, List) else value.slots[1]
     return integer(int, 0, LONGEST, count)
 
@@ -129,6 +129,8 @@ def checked_index(e: Emitter, index: Value, count: Value) -> Value:
 
 def item(e: Emitter, value: Value, index: Value) -> Value:
     """At an index from 0 that is known to be there."""
+    if index.known and isinstance(value.type, List) and value.type.contents:
+        value = Value(value.type.contents)
     if index.known and value.known:
         if index.constant >= len(value.constant):
             e.stop()
@@ -161,9 +163,12 @@ def subscript(e: Emitter, value: Value, index: Value) -> Value | None:
     need_order(e, value)
     if (at := arithmetic.index_of(e, index)) is not None:
         return item(e, value, checked_index(e, at, length(e, value)))
-    if index.type.cls is slice and index.known and isinstance(value.type, Record):
+    if index.type.cls is slice and index.known:
         try:
-            return record(tuple, parts_of(value)[index.constant])
+            if isinstance(value.type, Record):
+                return record(tuple, parts_of(value)[index.constant])
+            if isinstance(value.type, List) and value.type.contents:
+                return make_list(e, const(value.type.contents.value[index.constant]))
         except (TypeError, ValueError):
             e.stop()
     return None if index.type.cls is slice else e.stop()
@@ -199,15 +204,17 @@ def concatenated(e: Emitter, cls: Any, parts: list[Value]) -> Value:
     )
 
 
-def _kind_here(e: Emitter, count: int | None) -> List:
-    new = List(e.facts, count, len(order.shuffles(e)))
+def _kind_here(e: Emitter, count: int | None, contents: Const | None = None) -> List:
+    new = List(e.facts, count, contents, (loop.place for loop in e.loops))
     kind: List = e.facts.at.setdefault(("list", e.here()), new)
     kind.may_have(count)
+    kind.may_be(contents)
     return kind
 
 
 def _header(e: Emitter, kind: List, start: str, count: int | str, room: int | str) -> Value:
     made = Value(kind, memory.allocate(e, 3, 8))
+    e.births[made.slots[0]] = e.fresh()
     for place, text in enumerate((f"ptr {start}", f"i64 {count}", f"i64 {room}")):
         e.do(f"store {text}, ptr {_field(e, made, place)}")
     return made
@@ -223,7 +230,8 @@ def make_list(e: Emitter, source: Value) -> Value:
     count = length(e, source)
     if count.known and not count.constant:
         return empty_list(e)
-    kind = _kind_here(e, count.constant if count.known else None)
+    contents = source.type if source.known and source.type.cls is tuple else None
+    kind = _kind_here(e, count.constant if count.known else None, contents)
     if count.known and count.constant <= TABULATED and (items := static_items(source)):
         for one in items:
             kind.may_hold(one.type)
@@ -252,7 +260,8 @@ def _changing(e: Emitter, a_list: Value) -> List:
     kind = a_list.type
     if not isinstance(kind, List) or kind.constant:
         raise Refusal(CONSTANT)
-    order.changing(e, kind)
+    kind.may_be(None)
+    order.changing(e, a_list)
     return kind
 
 
@@ -267,7 +276,7 @@ def put(e: Emitter, a_list: Value, index: Value, value: Value) -> None:
 
 def truncate(e: Emitter, a_list: Value, count: Value) -> None:
     _changing(e, a_list).may_have(None)
-    order.looking(e, a_list.type, always=e.manner == order.WRITE)  # which moves its cells
+    order.looking(e, a_list, always=e.manner == order.WRITE)  # which moves its cells
     e.do(f"store i64 {_word(e, count)}, ptr {_field(e, a_list, 1)}")
 
 
@@ -275,7 +284,7 @@ def append(e: Emitter, a_list: Value, value: Value) -> Value:
     kind = _changing(e, a_list)
     kind.may_have(None)
     kind.may_hold(value.type)
-    if len(order.shuffles(e)) > kind.root.shuffles:
+    if order.since(e, a_list):
         kind.learn("shuffled", True)
     value, count = convert(e, value, kind.item), _count(e, a_list)
     order.writing(e, a_list, count, value, fresh=True)

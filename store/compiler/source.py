@@ -150,6 +150,18 @@ def is_generator(node: Any) -> bool:
     return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in _own_nodes(node))
 
 
+def asks_for_next(test: ast.Compare) -> bool:
+    """Whether it is like `next(items, None) is None`, which does not ask for the first item."""
+    match test:
+        case ast.Compare(
+            ast.Call(ast.Name(), [items, ast.Constant(None)], []),
+            [ast.Is() | ast.IsNot()],
+            [ast.Constant(None)],
+        ):
+            return not isinstance(items, ast.Starred)
+    return False
+
+
 class Visit(NamedTuple):
     """`if x not in seen: seen.add(x); ...`, or its like with `continue`.
 

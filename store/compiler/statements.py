@@ -17,9 +17,8 @@ from .expressions import OPERATORS, Expressions
 from .objects import attribute, method_of
 from .operations import apply, truth
 from .registry import LIBRARY
-from .types import NONE, UNBOUND, Unknown, Value, const, is_class, python_class
+from .types import NONE, UNBOUND, Value, const, is_class, python_class
 
-_REFUSED = Value(Unknown())
 _FOLDS = {op.add: "+", op.sub: "+", op.mul: "*", op.or_: "|", op.and_: "&", op.xor: "^"}
 _OF_SETS = _FOLDS | {op.or_: order.ADD, op.sub: order.REMOVE}
 _ADVICE = {
@@ -67,9 +66,9 @@ class Statements(Expressions):
         """Look for more obstacles within and after a statement. No code will be made of this."""
         for name in source.assigned(node) | {getattr(node, "name", "")}:
             if scope := self.scope_of(name):
-                self.variables[scope, name] = _REFUSED
+                self.variables[scope, name] = flow.REFUSED
         if isinstance(node, ast.Return):
-            flow.leave(self, self.scope.returned, _REFUSED)
+            flow.leave(self, self.scope.returned, flow.REFUSED)
             raise Dead
         if not isinstance(node, ast.FunctionDef | ast.ClassDef):
             variables, label = dict(self.variables), flow.Label(self)
@@ -103,7 +102,7 @@ class Statements(Expressions):
         return self.within(manner=manner if self.manner in (None, order.ADD) else self.manner)
 
     def _commutes(self, kind: Any) -> bool:
-        classes = int | float | np.number | np.bool_ | frozenset
+        classes = int, float, np.number, np.bool_, frozenset
         members = getattr(kind, "members", [kind])
         return all(is_class(one.cls, classes) for one in members) and not order.is_rounded(
             self, kind

@@ -181,7 +181,7 @@ set(a), frozenset(b), a if x in b else frozenset([x]), (a, x) == (b, x)
 
 CASES = {
     "words": ({"a": WORD, "b": WORD}, _INTS + _OF_PYTHON),
-    "long ints": ({"a": LONG, "b": LONG}, _INTS + _OF_PYTHON),
+    "long ints": ({"a": LONG, "b": LONG}, _INTS + _OF_PYTHON + "1 << min(b, 9)\n"),
     "small ints": ({"a": Ints(-200, 200), "b": SMALL}, _INTS + _OF_PYTHON + "a ** b\n"),
     "bools": ({"a": FLAG, "b": FLAG}, _INTS + "a is b, a is True, a is None, a + 0.5\n"),
     "int8": ({"a": BYTE, "b": Ints(-200, 200)}, _INTS + "a / b\na ** (b % 4)\na << b\n"),
@@ -500,7 +500,7 @@ def:
         return scaled(*given, **named), {**named}, named["plus"] if named else None
     return forwarded(n), forwarded(n, by=3, plus=len(s), x=None), dict({1: 2}, a=n)
 Point(1)._replace(**{"x" if n else "y": len(s)}), Point(**{"y": 1, "x": n})
-Point(x=1, **{"xyz"[n % 3]: 2})
+Point(x=1, **{"xyz"[n % 3]: 2}), getattr(Point(n), "xy"[len(s) % 2])
 """,
     ),
     "arrays": (

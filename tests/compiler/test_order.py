@@ -18,6 +18,7 @@ from tests.compiler.test_limits import function, obstacles, stop
     [
         "return list(s)[0]",
         "return next(iter(s))",
+        "return next((x or None for x in s), None) is None",
         "return max(s, key=abs)",
         "return sorted(s, key=abs)[0]",
         "return [i * x for i, x in enumerate(s)]",
@@ -42,6 +43,8 @@ from tests.compiler.test_limits import function, obstacles, stop
         "t = {}\nfor x in s: t.setdefault(0, []).append(x)\nreturn t[0]",
         "t = [0, 0]\nfor x in s: t[:1] = [1] * x\nreturn t",
         "t = np.ones(1, int)\nfor x in s:\n  t += x\n  t *= 2\nreturn t",
+        "t = {x: [] for x in s}\nfor x in s: t[1].append(x)\nreturn t[1][0]",
+        "t, n = [0], 0\nfor w in s:\n for x in s:\n  t[0] ^= x\n  n += t[0]\nreturn n",
         "return sum(x / 10 for x in s)",
         "t = 0\nfor x in s: t += x / 10\nreturn t",
         "return min(frozenset([x]) for x in s)",
@@ -72,6 +75,8 @@ def agrees(body, cls=set):
         "t = [0] * 9\nfor x in s:\n  t[x] = 0\n  t[x] = x * x\nreturn t",
         "t = [[0, 0], [0, 0]]\nfor x in s: t[x % 2][1] = 3 - len(s)\nreturn t",
         "t = np.zeros((2, 9), int)\nfor x in s: t[:, x] = x\nreturn t",
+        "return next((x for x in s if x > 1), None) is None, next(iter(s), None) is not None",
+        "t = [1, 2]\nreturn sum(y for x in s for y in [z for z in t if z > x] or t)",
         "return sorted({x: -x for x in s}.items())",
         "t = collections.Counter()\nfor x in s: t[x % 2] += x\nreturn t[0], t[1]",
         "t = {1, 2}\nfor x in s:\n  t -= {x}\n  t.discard(-x)\nreturn t",
@@ -131,7 +136,8 @@ def loop(seed):
     head = rng.choice(
         ["for x in s:", "for w in s:\n for x in (w, w + 1):", "for w in s:\n for x in s:"]
     )
-    result = "sorted(t.items())" if ":" in start else rng.choice(["t", "sorted(t)"])
+    results = ["t" if "{" in start else "t[0], t[1], t[-1]", "sorted(t)"]
+    result = "sorted(t.items())" if ":" in start else rng.choice(results)
     return "\n".join([start, "n = 1", head, *lines, f"return n, {result}"])
 
 
@@ -142,14 +148,14 @@ def loops(seeds):
             count += agrees(loop(seed), (set, frozenset)[seed % 2])
         except UncompilableError as error:
             reasons = {obstacle.reason for obstacle in error.obstacles}
-            assert reasons == {ORDER}, loop(seed)
+            assert reasons == {ORDER}, f"{reasons}\n{loop(seed)}"
     return count
 
 
 def test_generated_loops():
-    assert loops(range(20)) > 10
+    assert loops(range(8)) > 10
 
 
 @pytest.mark.slow
 def test_many_more():
-    assert loops(range(20, 2000)) > 1000
+    assert loops(range(8, 2000)) > 1000

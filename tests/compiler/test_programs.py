@@ -33,7 +33,8 @@ def agreements(seed, *, optimise):
             limits = Cause.NARROW, Cause.OVERFLOW, Cause.ORDER
             count += compiled.check(number, items, word, limits=limits, name=f"{seed}\n{text}")
         return count
-    assert reasons == {ORDER}, text
+    assert reasons, text
+    assert reasons <= {ORDER, "mod() does not compile for str and int."}, text
     return 0
 
 

@@ -120,6 +120,15 @@ def _next(items: Any, default: Any = NOTHING) -> Any:
     return default
 
 
+@implements((next, None))
+def _next_is_none(items: Any) -> Any:
+    if not isinstance(items, Iterator):
+        raise TypeError
+    for item in items:
+        return item is None
+    return True
+
+
 @implements(enumerate)
 def _enumerate(items: Any, start: Any = 0) -> Any:
     at = op.index(start)

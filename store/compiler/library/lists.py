@@ -28,8 +28,9 @@ from ..primitives import (
     unrolled,
     view,
 )  # fmt: skip
-from ..ranking import MOST_RANKED, order_word, ranks, room_for_words
+from ..ranking import order_word, ranks, room_for_words
 from ..registry import LIBRARY, implements, static
+from ..runtime import MOST_RANKED
 from ..types import is_data
 from .iterators import SEQUENCES, sliced
 from .numbers import NUMBERS
