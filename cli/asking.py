@@ -10,7 +10,7 @@ import negastore
 
 from . import options
 from .describe import show_moves, show_positions
-from .output import counted, print_json, print_table, say, size_text
+from .output import counted, print_json, print_table, say, size_parts, size_text
 
 ROOTS_SHOWN, RUNS_SHOWN = 10, 5
 
@@ -88,7 +88,7 @@ def status(
     if json:
         print_json(found.as_json())
         return
-    sizes = [counted(found.nodes, "node"), counted(found.edges, "edge")]
+    sizes = size_parts(found.nodes, found.edges, found.entries)
     sizes += [counted(found.batches, "batch", "es"), size_text(found.bytes)]
     say(f"Game    {found.game}\nSize    {', '.join(sizes)}\nWriter  {found.writer or 'none'}")
     if found.roots:

@@ -92,5 +92,11 @@ def time_text(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
 
 
+def size_parts(nodes: int, edges: int | None, entries: int) -> list[str]:
+    """A store with a tablebase may have next to no nodes."""
+    parts = [counted(nodes, "node")] + ([] if edges is None else [counted(edges, "edge")])
+    return parts + [f"{counted(entries, 'position')} in tablebases"] * bool(entries)
+
+
 def counted(number: int, noun: str, plural: str = "s") -> str:
     return f"{number:,} {noun}{plural * (number != 1)}"

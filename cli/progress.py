@@ -9,7 +9,7 @@ import negastore
 
 from . import signals
 from .describe import interval
-from .output import CLEAR_LINE, counted, harmless, size_text, time_text, warn
+from .output import CLEAR_LINE, harmless, size_parts, size_text, time_text, warn
 
 # In a log, lines come at growing intervals, so that a month's run writes little.
 FIRST_LOG_SECONDS, MAX_LOG_SECONDS = 1.0, 300.0
@@ -61,7 +61,7 @@ class ProgressLine:
         parts = [f"{progress.roots_done:,}/{progress.roots:,} solved"] * (progress.roots > 1)
         parts += [
             f"bounds {interval(progress.low, progress.high)}",
-            counted(progress.nodes, "node"),
+            ", ".join(size_parts(progress.nodes, None, progress.entries)),
         ]
         if progress.note and not progress.phase:  # ahead of what a narrow terminal cuts off
             parts.insert(-1, progress.note)

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 import negastore
 
 from . import options
-from .output import counted, print_json, say
+from .output import counted, print_json, say, size_parts
 
 
 def verify(
@@ -21,11 +21,11 @@ def verify(
     """Check every node against the rules, trusting no stored bound."""
     with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
         result = store.verify(deep=deep, memory=memory)
-        external = store.status().game.partition(":")[0] == "external"
+        external = (found := store.status()).game.partition(":")[0] == "external"
     if json:
         print_json(result.as_json())
     elif result.ok:
-        say(f"Verified {_sizes(result.nodes, result.edges)}: no problems.")
+        say(f"Verified {_sizes(result, found)}: no problems.")
         if result.trusted:
             cure = "your engine can check them" if external else "add --deep to search them again"
             source = "your engine" if external else "probes"
@@ -54,6 +54,12 @@ def export(
         Literal["positions", "tablebase", "visits"],
         Option(help="A row for each node, each entry of a tablebase, or each move that UCT met."),
     ] = "positions",
+    value: Annotated[
+        int | None, Option(metavar="V", help="Of a tablebase: only entries with this value.")
+    ] = None,
+    distance: Annotated[
+        int | None, options.count("--distance", -1, "Of a tablebase: only those at this distance.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Write all positions as a table, or the graph near one for Graphviz."""
@@ -61,7 +67,8 @@ def export(
     options.at_most_one(moves=moves, key=key)
     with negastore.open(db, game, readonly=True, same_rules=same_rules) as store:
         position = options.reached(store, position, moves)
-        count = store.export(file, position, key=key, depth=depth, of=of)
+        only = {"value": value, "distance": distance}
+        count = store.export(file, position, key=key, depth=depth, of=of, **only)
     if json:
         print_json({"file": file, "positions": count})
     else:
@@ -104,7 +111,7 @@ def _show_new(db: str, verb: str, *, as_json: bool) -> None:
     if as_json:
         print_json(found.as_json())
     else:
-        say(f"{verb} {_sizes(found.nodes, found.edges)}.")
+        say(f"{verb} {_sizes(found, found)}.")
 
 
 def upgrade(
@@ -123,5 +130,6 @@ def upgrade(
         say(f"Upgraded the store from format {before} to {after}.")
 
 
-def _sizes(nodes: int, edges: int) -> str:
-    return f"{counted(nodes, 'node')} and {counted(edges, 'edge')}"
+def _sizes(graph: negastore.Status | negastore.Verification, status: negastore.Status) -> str:
+    *others, last = size_parts(graph.nodes, graph.edges, status.entries)
+    return f"{', '.join(others)} and {last}"

@@ -34,6 +34,7 @@ from .rules.kernels.game import CompiledGame
 from .rules.listing import catalog
 from .rules.zobrist import zobrist_table
 from .search.uct.leaves import Leaves
+from .tablebase.entries import Entries
 from .tools.copying import copy, upgrade
 from .tools.merge import merge
 from .values import ONGOING
@@ -47,6 +48,7 @@ __all__ = [
     "CollisionError",
     "CompiledGame",
     "ContradictionError",
+    "Entries",
     "Error",
     "FirstMove",
     "Framing",

@@ -146,7 +146,7 @@ def overview(store: negastore.Store) -> dict[str, Any]:
         "bytes": status.bytes,
         "writer": status.writer,
         "run": _run(status),
-        "tablebases": len(status.tablebases),
+        "entries": status.entries,
         "roots": [root.as_json() for root in status.roots[:ROOTS_SHOWN]],
         "about_roots": words.about_roots(status.roots),
         "more_roots": max(len(status.roots) - ROOTS_SHOWN, 0),

@@ -52,10 +52,10 @@ class Answers:
     def __init__(self, identity: Identity, rules: Rules | None) -> None:
         self._identity = identity
         self._rules = rules
-        self._tablebase_cache = TablebaseCache(rules)
+        self.tablebase_cache = TablebaseCache(rules)
 
     def by_position(self, database: Database, asked: list[Asked]) -> list[Position]:
-        answers, tablebases = [], self._tablebase_cache.tablebases(database)
+        answers, tablebases = [], self.tablebase_cache.tablebases(database)
         trusting = self._trusting(database)
         for start in range(0, len(asked), POSITIONS_A_LOOKUP):
             part = asked[start : start + POSITIONS_A_LOOKUP]
@@ -113,7 +113,7 @@ class Answers:
     def _tabled(self, database: Database, rows: dict[int, Row]) -> dict[int, Position]:
         """Answers for those that a tablebase holds, since their moves need the database."""
         rules = self._rules
-        if rules is None or not (tablebases := self._tablebase_cache.tablebases(database)):
+        if rules is None or not (tablebases := self.tablebase_cache.tablebases(database)):
             return {}
         states = states_from_bytes([row[STATE] for row in rows.values()])
         held = tablebases.find(states)["held"]

@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,8 @@ from ..rules import registry
 from ..rules.clock import Clocked
 from ..rules.identity import Identity
 from ..rules.interface import Rules
+from ..tablebase.entries import Entries, Selection, entries, look_up, required
+from ..tablebase.reading import Tablebases
 from ..tools.stores import Opened, stored_game
 from ..values import Asked
 from . import describing, move_names, parsing, status
@@ -157,6 +159,23 @@ class Reader(Opened):
             rows, lambda asked: self._clocked([*map(think_about, self._answer(asked))])
         )
 
+    def entries(
+        self, *, value: int | None = None, distance: int | None = None
+    ) -> Iterator[Entries]:
+        """The entries of the tablebases, in chunks: all, or those with a value or a distance."""
+        return entries(self._tablebases, self._rules, Selection.of(value, distance))
+
+    def lookup(self, positions: Positions) -> Entries:
+        """What the tablebases say of positions, in order, without their moves."""
+        asked = [row for row in parsing.many(self._rules, positions) if isinstance(row, Asked)]
+        with self._tablebases() as tablebases:
+            return look_up(required(tablebases), self._rules, asked)
+
+    @contextmanager
+    def _tablebases(self) -> Iterator[Tablebases | None]:
+        with self._snapshot() as database:
+            yield self._answers.tablebase_cache.tablebases(database)
+
     def line(
         self,
         position: Given = None,
@@ -256,15 +275,19 @@ class Reader(Opened):
     def export(
         self, file: str | os.PathLike[str], position: Given = None, *,
         key: Key | str | None = None, depth: int = 3, of: str = "positions",
+        value: int | None = None, distance: int | None = None,
     ) -> int:  # fmt: skip
         """Write a table as `.csv` or `.parquet`, or the positions near one as `.dot`; count them.
 
         The table is `of` all `positions`, of a `tablebase`'s entries, or of the moves' `visits`.
+        With `value` or `distance`, it has only such entries.
         """
         from ..tools import export
         from . import dot
 
-        table = export.table_of(of)
+        table, selection = export.table_of(of), Selection.of(value, distance)
+        if selection != Selection() and of != "tablebase":
+            raise InputError("--value and --distance choose entries. Add --of tablebase.")
         if export.format_of(file, self._location) == "dot":
             if of != "positions":
                 raise InputError(f"A .dot file has positions. Write {of} as .csv or .parquet.")
@@ -275,7 +298,7 @@ class Reader(Opened):
             raise InputError("A table has every position. Only a .dot file starts from one.")
         rules = self._rules if table.needs_rules and self._identity.has_rules else self._game.rules
         with self._snapshot() as database:
-            return export.write_table(file, table, database, rules)
+            return export.write_table(file, table, database, rules, selection)
 
     @cached_property
     def _game(self) -> registry.Game:

@@ -175,6 +175,8 @@ class Progress(Result):
     """For programs: a few fixed words, such as `compiling`, unless it is plainly searching."""
     seconds_left: float | None = None
     """An estimate, or None if it is too early to tell."""
+    entries: int = 0
+    """In the store's whole tablebases."""
 
 
 ProgressCallback: TypeAlias = Callable[[Progress], object]
@@ -259,6 +261,11 @@ class Status(Result):
     """The latest twenty."""
     writer: str | None
     tablebases: list[Tablebase] = dataclasses.field(default_factory=list)
+
+    @property
+    def entries(self) -> int:
+        """In all the tablebases."""
+        return sum(tablebase.positions for tablebase in self.tablebases)
 
 
 @dataclass(frozen=True)

@@ -121,5 +121,5 @@ def _seen(run: Budget, asked: list[Asked]) -> Progress:
     return Progress(
         asked[run.place].text, bound(low), bound(high), run.roots_done, len(asked), run.nodes,
         run.expanded, run.playouts, run.probed, run.batches, run.seconds, run.bytes, note, phase,
-        run.seconds_left,
+        run.seconds_left, run.entries,
     )  # fmt: skip

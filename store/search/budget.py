@@ -83,7 +83,7 @@ class Budget:
     def __init__(self, limits: Limits, extreme: int, watcher: Watcher) -> None:
         self.limits = limits
         self.expanded = self.playouts = self.probed = self.batches = self.roots_done = 0
-        self.roots = self.nodes = self.bytes = 0
+        self.roots = self.nodes = self.entries = self.bytes = 0
         self.place = 0
         """That of the root in hand, among the run's."""
         self.turn_ends: float | None = None

@@ -26,7 +26,9 @@ class TablebaseLookup:
     @cached_property
     def tablebases(self) -> Tablebases:
         parts = Parts(min(CACHE_BYTES, self._budget.limits.memory // CACHE_SHARE))
-        return Tablebases(self._session.tablebase_writer(), parts, self._rules)
+        found = Tablebases(self._session.tablebase_writer(), parts, self._rules)
+        self._budget.entries = sum(record.positions for record in found.records)
+        return found
 
     def refresh(self) -> None:
         """Look again which are whole, since one has been finished or a batch has been undone."""

@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterator
-from itertools import chain
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..db import lookup, records
 from ..db.database import Database
 from ..db.location import Location
 from ..db.lookup import unsigned
 from ..errors import InputError, require
-from ..graph.bounds import result
 from ..limits import path_text
 from ..rules.interface import Rules
+from ..tablebase.entries import Selection, entries, required
 from ..tablebase.outcomes import NO_DISTANCE
 from ..tablebase.reading import tablebases_in
 from ..values import INFINITY, states_from_bytes
@@ -47,7 +49,10 @@ VISITS = {
 }
 TABLEBASE = {"position": "string"} | dict.fromkeys(("low", "high", "value", "distance"), "int32")
 
-Pages = Iterator[list[tuple[Any, ...]]]
+Rows = Iterator[list[tuple[Any, ...]]]
+Pages = Iterator[list[Any]]
+"""Each has a sequence or an array for each column. An array is masked where it has no value."""
+Source = Callable[[Database, Rules | None, Selection], Pages]
 
 
 def format_of(file: File, store: Location) -> str:
@@ -60,7 +65,7 @@ def format_of(file: File, store: Location) -> str:
     return suffix
 
 
-def _positions(database: Database, rules: Rules | None) -> Pages:
+def _positions(database: Database, rules: Rules | None) -> Rows:
     for first in range(1, records.counters(database).nodes + 1, ROWS_A_PAGE):
         rows = lookup.page(database, first, first + ROWS_A_PAGE - 1)
         states = states_from_bytes([row[-1] for row in rows])
@@ -75,7 +80,7 @@ def _positions(database: Database, rules: Rules | None) -> Pages:
         ]  # fmt: skip
 
 
-def _visits(database: Database, rules: Rules | None) -> Pages:
+def _visits(database: Database, rules: Rules | None) -> Rows:
     """Without rules, a position is its key."""
     for first in range(1, records.counters(database).nodes + 1, PARENTS_A_PAGE):
         if not (rows := lookup.visits_page(database, first, first + PARENTS_A_PAGE - 1)):
@@ -91,34 +96,32 @@ def _visits(database: Database, rules: Rules | None) -> Pages:
         ]
 
 
-def _entries(database: Database, rules: Rules | None) -> Pages:
-    if rules is None or not (tablebases := tablebases_in(database, rules)):
-        raise InputError("The store has no tablebase. Build one with `solve --strategy tablebase`.")
-    for record in tablebases.records:
-        results = [
-            (
-                low if low > -INFINITY else None, high if high < INFINITY else None,
-                result(low, high), None if distance == NO_DISTANCE else distance,
-            )
-            for low, high, distance, _ in tablebases.directory(record.number).palette.tolist()
+def _entries(database: Database, rules: Rules | None, selection: Selection) -> Pages:
+    tablebases = required(tablebases_in(database, rules) if rules else None)
+    assert rules is not None
+    for chunk in entries(lambda: nullcontext(tablebases), rules, selection):
+        yield [
+            chunk.positions, np.ma.masked_equal(chunk.low, -INFINITY),
+            np.ma.masked_equal(chunk.high, INFINITY), chunk.value,
+            np.ma.masked_equal(chunk.distance, NO_DISTANCE),
         ]  # fmt: skip
-        for packed in tablebases.blocks(record.number):
-            states, codes = packed.block()
-            pairs = zip(states, codes.tolist(), strict=True)
-            yield [(rules.format(state), *results[code]) for state, code in pairs]
+
+
+def _in_columns(rows: Callable[[Database, Rules | None], Rows]) -> Source:
+    return lambda database, rules, _: ([*zip(*page, strict=True)] for page in rows(database, rules))
 
 
 class Export(NamedTuple):
     columns: dict[str, str]
-    pages: Callable[[Database, Rules | None], Pages]
+    pages: Source
     needs_rules: bool
     """Whether only their text tells its positions apart."""
 
 
 TABLES = {
-    "positions": Export(POSITIONS, _positions, needs_rules=False),
+    "positions": Export(POSITIONS, _in_columns(_positions), needs_rules=False),
     "tablebase": Export(TABLEBASE, _entries, needs_rules=True),
-    "visits": Export(VISITS, _visits, needs_rules=True),
+    "visits": Export(VISITS, _in_columns(_visits), needs_rules=True),
 }
 
 
@@ -128,14 +131,16 @@ def table_of(name: str) -> Export:
     return TABLES[name]
 
 
-def write_table(file: File, table: Export, database: Database, rules: Rules | None) -> int:
+def write_table(
+    file: File, table: Export, database: Database, rules: Rules | None, selection: Selection
+) -> int:
     """Returns the number of rows."""
     count = 0
 
     def pages() -> Pages:
         nonlocal count
-        for page in table.pages(database, rules):
-            count += len(page)
+        for page in table.pages(database, rules, selection):
+            count += len(page[0])
             yield page
 
     write = _write_csv if Path(file).suffix.lower() == ".csv" else _write_parquet
@@ -146,7 +151,8 @@ def write_table(file: File, table: Export, database: Database, rules: Rules | No
 
 def _write_csv(path: Path, columns: dict[str, str], pages: Pages) -> None:
     with path.open("w", newline="", encoding="utf-8") as output:
-        write_csv(output, columns, chain.from_iterable(pages))
+        lists = ([c.tolist() if isinstance(c, np.ndarray) else c for c in page] for page in pages)
+        write_csv(output, columns, (row for page in lists for row in zip(*page, strict=True)))
 
 
 def _write_parquet(path: Path, columns: dict[str, str], pages: Pages) -> None:
@@ -154,4 +160,4 @@ def _write_parquet(path: Path, columns: dict[str, str], pages: Pages) -> None:
     layout = arrow.schema(list(columns.items()))
     with path.open("wb") as output, parquet.ParquetWriter(output, layout) as writer:
         for page in pages:
-            writer.write_table(arrow.table(list(zip(*page, strict=True)), schema=layout))
+            writer.write_table(arrow.table(page, schema=layout))

@@ -58,8 +58,9 @@ function showRoots({ roots, more_roots, about_roots, has_rules, start }) {
   redraw(box.querySelector("ul"), roots.map(item), rest);
 }
 
-function showHeader({ game, nodes, edges, batches, bytes, writer }) {
+function showHeader({ game, nodes, edges, entries, batches, bytes, writer }) {
   const sizes = [counted(nodes, "node"), counted(edges, "edge"), counted(batches, "batch", "es")];
+  if (entries) sizes.splice(2, 0, `${counted(entries, "position")} in tablebases`);
   document.title = `${game} · negastore`;
   announce(byId("game"), game);
   announce(byId("sizes"), [...sizes, size(bytes)].join(" · "));
@@ -69,7 +70,7 @@ function showHeader({ game, nodes, edges, batches, bytes, writer }) {
 
 async function showStore(overview) {
   redraw(byId("plots"), plots(overview));
-  const census = overview.tablebases ? await read("page/census").catch(() => null) : null;
+  const census = overview.entries ? await read("page/census").catch(() => null) : null;
   await handsOff();
   showRoots(overview);
   showCensus(census);
