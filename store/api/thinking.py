@@ -270,13 +270,18 @@ class Thinker:
         self, scratch: _TimedScratchStore, known: Position, thought: Position, *,
         preferred: bool = False,
     ) -> Position:  # fmt: skip
-        """A distance comes with its whole line, so that best moves count down from it."""
-        self._findings.note(thought, preferred=preferred)
-        while thought.distance and thought.best_move is not None:
-            child = _best(thought).position or ""
+        """A distance comes only with its whole line, so that best moves count down from it."""
+        line = [thought]
+        while line[-1].distance and line[-1].best_move is not None:
+            child = _best(line[-1]).position or ""
             if (proof := self._findings.of(child).proof) and proof.has_distance:
                 break
-            self._findings.note(thought := scratch.known(child))
+            line.append(scratch.known(child))
+        if line[-1].distance is None:  # time ran out while it was being recorded
+            line = [replace(thought, distance=None)]
+        for position in line[:0:-1]:
+            self._findings.note(position)
+        self._findings.note(line[0], preferred=preferred)
         return self._findings.recall(known)
 
 

@@ -56,6 +56,18 @@ def test_a_loss_of_unknown_length_is_not_made_quick(new_sqlite, monkeypatch):
         assert store.choose("41414", think=AMPLE).best_move == "4"
 
 
+def test_a_distance_is_given_only_once_its_line_counts_down(new_sqlite, monkeypatch):
+    with negastore.open(new_sqlite(), "connect4") as store:
+        with monkeypatch.context() as out_of_time:
+            out_of_time.setattr("negastore.search.shortest.search.record_line", lambda *_: None)
+            found = store.query("414144511", think=AMPLE)
+        assert (found.value, found.distance) == (-1, None)
+        found = store.query("414144511", think=AMPLE)
+        for plies in range(12, 0, -1):
+            assert found.distance == plies
+            found = store.query(opponent.best_move(found).position, think=0)
+
+
 def test_a_game_with_mistakes_a_hint_and_a_move_taken_back(solved):
     stored = Path(db := solved("tictactoe")).read_bytes()
     done = play(db, "undo\nz9\n\nb2\nundo\nA2\nhint\nquit\nb2\n", "--json")
