@@ -42,6 +42,19 @@ def test_a_mistake_is_named_for_what_it_is(solved):
             views.view(store, None, tabled, None)
 
 
+def test_the_words_of_a_ko_are_explained_where_they_appear(solved, tmp_path):
+    stones = "AB[da][bb][cb][db][ac][bc]AW[ea][eb][cc][dc][ec][ad][bd][cd]"
+    (file := tmp_path / "bent-four.sgf").write_text(f"(;GM[1]SZ[19]PL[W]{stones})")
+    with negastore.open(solved(file), readonly=True) as store:
+        played = store.line().moves
+        for move in played:
+            terms = dict(views.view(store, move.position, None, None)["terms"])
+            names = [legal.move for legal in store.query(move.position).moves]
+            assert ("The move ko" in terms) == ("ko" in names)
+        assert "ko_threats" in dict(views.view(store, None, None, None)["terms"])["Ko"]
+        assert played[-1].move == "ko"
+
+
 def test_a_list_of_moves_in_any_spelling_and_a_link_can_be_gone_back_from(visit, solved):
     page = visit(solved("connect4:width=4,height=4", strategy="full"), "?position=4+4+2+3")
     expect(page.locator("#mover")).to_contain_text("Last move 3")

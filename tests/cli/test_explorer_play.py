@@ -86,9 +86,9 @@ def test_the_store_owns_up_to_a_guess(visit, solved, monkeypatch):
     expect(page.locator("#legal a")).to_have_count(48)
 
 
-def test_the_page_follows_a_live_run_after_it_has_thought(visit, db):
+def test_the_page_follows_a_live_run_after_it_has_thought(visit, new_postgres):
     """And a thought that arrives late takes nothing back."""
-    game, seen, late = "connect4:width=6,height=4", [], []
+    db, game, seen, late = new_postgres(), "connect4:width=6,height=4", [], []
 
     def shown():
         return int(re.search(r"([\d,]+) visits", facts.inner_text())[1].replace(",", ""))

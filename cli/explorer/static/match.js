@@ -71,7 +71,7 @@ export function showMatch(here, play, take) {
   const guess = last?.guessed ? ", which is a guess: no move was proven best in time" : "";
   announce(byId("turn"), heading(here));
   byId("turn").classList.toggle("busy", isStoresTurn(here) && !view.position.terminal);
-  byId("reply").textContent = last
+  byId("reply").textContent = last && (last.yours || "guessed" in last)
     ? `${last.yours ? "You" : "The store"} played ${last.move.label}${guess}.`
     : "The answers stay hidden until you ask for them.";
   const legal = concealed && !isStoresTurn(here) ? view.position.moves.slice(0, MOST_LISTED) : [];
