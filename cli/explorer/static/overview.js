@@ -5,7 +5,7 @@ import { announce, byId, handsOff, html, redraw } from "./dom.js";
 import { linkTo } from "./places.js";
 import { plots } from "./plots.js";
 import { oneAtATime, pause, read } from "./requests.js";
-import { compact, counted, duration, interval, size, whole } from "./words.js";
+import { compact, counted, duration, interval, rootName, size, whole } from "./words.js";
 
 const POLL_MILLISECONDS = 1000;
 const PATIENCE_SECONDS = 6;
@@ -46,7 +46,7 @@ function showRoots({ roots, more_roots, about_roots, has_rules, start }) {
     return html(
       "li",
       {},
-      html("a", { ...link, class: "mono", "data-id": root.key }, [start, ""].includes(root.position) ? "the start" : root.position),
+      html("a", { ...link, class: "mono", "data-id": root.key }, rootName(root, start)),
       ` ${interval(root)}, ${root.final ? "final" : "open"}`,
     );
   };

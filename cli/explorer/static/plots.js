@@ -1,7 +1,7 @@
 // A root's bounds closing, and the nodes and playouts growing, from the log of batches.
 
 import { html, svg } from "./dom.js";
-import { compact, highOf, interval, lowOf, number, reach, shortened, whole } from "./words.js";
+import { compact, highOf, interval, lowOf, number, reach, rootName, shortened, whole } from "./words.js";
 
 const [WIDTH, HEIGHT] = [400, 124];
 const [LEFT, RIGHT, TOP, BOTTOM] = [42, 362, 10, 100];
@@ -45,7 +45,7 @@ function boundsPlot({ history, max_value, last_root, start }, x) {
   );
   const [low, high] = [y(lowOf(last)), y(highOf(last))];
   const apart = Math.max(0, 6 - (low - high) / 2);
-  const root = shortened(last_root ? ([start, ""].includes(last_root.position) ? "the start" : last_root.position) : last.key, 28);
+  const root = shortened(last_root ? rootName(last_root, start) : last.key, 28);
   return figure(
     "bounds-plot",
     `Bounds of ${root}: ${interval(last)}`,

@@ -15,6 +15,12 @@ export const plies = (count) => `${whole(count)} ${count === 1 ? "ply" : "plies"
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
+const SHORT_ROOT = 11;
+
+/** A root's text, unless it is the start's and is empty or long. */
+export const rootName = ({ position }, start) =>
+  !position || (position === start && position.length > SHORT_ROOT) ? "the start" : position;
+
 export function duration(seconds) {
   if (seconds < 60) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
   const two = (count) => String(Math.floor(count) % 60).padStart(2, "0");
