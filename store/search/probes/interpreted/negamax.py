@@ -51,6 +51,7 @@ class ForValue(Negamax):
         super().__init__(rules, entries, ordering)
         self._table, self._blank = entries.tables[VALUES], entries.blank
         self._bounds = entries.objects.bounds
+        self._guided = entries.objects.estimate is not None
 
     def entry(self, key: Hashable, goal: int) -> Entry:
         return self._table.get(key, self._blank)
@@ -60,14 +61,14 @@ class ForValue(Negamax):
     ) -> Iterator[Call]:
         play, value, same_player, key_of = self._methods
         table, ordering, first, best = self._table, self._ordering, self.nodes, -INFINITY
-        ranked, scanned = None, 0
+        scanned = 0
         if entry[0] >= goal:
             moves = ordering.known_first(position, [table])
         elif entry[2] is not None:
             moves = ordering.hinted(position)
         elif ply >= SCANNED_PLIES:
             moves = ordering.moves(position)
-        elif ordering.sizes[ply] >= RANKED_SIZE:
+        elif self._guided and ordering.sizes[ply] >= RANKED_SIZE:
             ranked, scanned = ordering.ranked(position, goal, ply)
             moves = (option.move for option in ranked)
         elif ordering.credits[ply] > 0:
@@ -97,8 +98,6 @@ class ForValue(Negamax):
             bound = known[0] if known[0] >= wanted else known[1]
             if (bound := bound if same else -bound) > best and (best := bound) >= goal:
                 entry = (best, entry[1], child, same)
-                if ranked:
-                    ordering.history.learn(ranked, move, goal > 0)
                 break
         else:
             entry = self._failed(position, entry, best)

@@ -3,30 +3,35 @@
 import math
 from collections.abc import Iterator
 from types import GeneratorType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....rules.interface import Rules
 from ....rules.results import VALUES
-from ..ranking import MOBILITY_WEIGHT, PASSED_BEFORE, plies_ahead
+from ..ranking import ESTIMATE_WEIGHT, MOBILITY_WEIGHT, PASSED_BEFORE, PLACE_PRIOR, plies_ahead
 from .entries import Entries, Entry
-from .history import History, Option
 
 SCANNED_PLIES = 64
 RANKED_SIZE = 30
-"""Positions that have lately taken so many nodes are worth ranking their moves for."""
+"""Positions that have lately taken so many nodes are worth ranking their moves for, by `estimate`.
+Without that the game's own order stands, since ranking costs more in Python than it saves."""
 FIRST_CREDIT, MAX_CREDIT, CREDIT_A_NODE = 100.0, 2000.0, 0.05
 
 HINT = object()
 """Stands for the move to the child in a position's entry."""
 
 
+class Option(NamedTuple):
+    rank: float
+    move: Any
+
+
 class Ordering:
     def __init__(self, rules: Rules, entries: Entries) -> None:
         self._rules, self._entries = rules, entries
         self._endings: dict[tuple[Any, type], Entry] = {}
-        self.history = History()
+        self._spread, self._sibling = 0.1, 0.0
         self.credits = [FIRST_CREDIT] * SCANNED_PLIES
         """For each ply: what scanning has saved, less its cost."""
         self.sizes = [0.0] * (SCANNED_PLIES + 1)
@@ -59,30 +64,36 @@ class Ordering:
         self, position: Any, target: int, ply: int, size: float = 0
     ) -> tuple[list[Option], int]:
         """Best first; or else a move that passes with no search. Also counts the moves played."""
-        game, history, options = self._entries.objects, self.history, []
-        children, side = [], target > 0
+        game, options, children = self._entries.objects, [], []
         for place, move in enumerate(list(game.moves(position))):
             child = game.play(position, move)
             same = game.same_player and game.same_player(position, move, child)
             low, high, *_ = self._known(child)
             low, high = (low, high) if same else (-high, -low)
             if low >= target and not size:
-                return [Option(0, place, move)], place + 1
+                return [Option(0, move)], place + 1
             if low >= target or high < target:
-                options.append(Option(math.inf if low >= target else -math.inf, place, move))
+                options.append(Option(math.inf if low >= target else -math.inf, move))
             else:
                 children.append((place, move, child, same, low > self._entries.blank[0]))
         plies = plies_ahead(size or self.sizes[ply], len(children))
         for place, move, child, same, passed_before in children:
             if game.estimate is None:
-                rank = history.rank(place, move, side)
+                rank = -PLACE_PRIOR * math.log1p(place)
             else:
-                rank = history.scaled((1 if same else -1) * self._look_ahead(child, plies, -2, 2))
+                rank = self._scaled((1 if same else -1) * self._look_ahead(child, plies, -2, 2))
             if not same and len(children) > 1:
                 rank -= MOBILITY_WEIGHT * math.log(len(list(game.moves(child))) or 1)
-            options.append(Option(rank + PASSED_BEFORE * passed_before, place, move))
+            options.append(Option(rank + PASSED_BEFORE * passed_before, move))
         options.sort(key=lambda option: -option.rank)
         return options, len(options) + len(children)
+
+    def _scaled(self, guess: float) -> float:
+        """In units of the usual gap between siblings' guesses."""
+        if gap := abs(guess - self._sibling):
+            self._spread += (min(gap, 4 * self._spread) - self._spread) / 256
+        self._sibling = guess
+        return ESTIMATE_WEIGHT * guess / self._spread
 
     def _known(self, position: Any) -> Entry:
         game, table = self._entries.objects, self._entries.tables[VALUES]
