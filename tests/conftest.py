@@ -5,10 +5,13 @@ import os
 import random
 import signal
 import uuid
+from collections import Counter
 
 import pytest
 
 from tests import bounds, postgres, shortcuts
+
+ABOVE_THE_DATABASE = "api", "graph", "search", "proving", "shortest", "uct", "tools"
 
 
 def pytest_configure():
@@ -18,12 +21,27 @@ def pytest_configure():
     shortcuts.collect_rarely()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Where the database is not the subject, each third case of a test is on PostgreSQL too."""
+    cases = Counter()
+    for item in items:
+        on_postgres = hasattr(item, "callspec") and item.callspec.params.get("new_db") == "postgres"
+        if on_postgres and item.path.parent.name in ABOVE_THE_DATABASE:
+            chosen = any("new_db" in mark.args[0] for mark in item.iter_markers("parametrize"))
+            if not chosen and not item.get_closest_marker("slow"):
+                cases[item.function] += 1
+                if cases[item.function] % 3 != 1:
+                    item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def quickly_made(request):
     """Alembic itself makes the stores in the folders whose tests are about that."""
     with pytest.MonkeyPatch.context() as patch:
         if request.path.parent.name not in ("db", "frozen", "migrations"):
             patch.setattr("negastore.db.lifecycle._migrate", shortcuts.migrate)
+            patch.setattr("sqlalchemy.create_engine", shortcuts.create_engine)
         yield
 
 

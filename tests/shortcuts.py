@@ -2,6 +2,7 @@
 
 import compileall
 import gc
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -23,6 +24,20 @@ def keep_bytecode():
 def collect_rarely():
     """As the command line does."""
     gc.set_threshold(COLLECTION_THRESHOLD // 4)
+
+
+class _Compiled(dict):
+    """SQLAlchemy's keys begin with the dialect, of which each engine has its own."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, statement):
+        super().__setitem__((key[0].name, *key[1:]), statement)
+
+
+create_engine = partial(sa.create_engine, execution_options={"compiled_cache": _Compiled()})
+"""Engines that compile a statement once between them."""
 
 
 def migrate(database):

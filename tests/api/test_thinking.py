@@ -9,11 +9,12 @@ import negastore
 from tests.commands import run, run_json
 from tests.faults import stores
 from tests.reference import Model, long_model
+from tests.slow import slow
 
 AMPLE = "2m"
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(6), *map(slow, range(6, 12))])
 def test_thoughts_are_true_and_their_lines_end(new_sqlite, tmp_path, seed):
     model = long_model(seed, loops=seed % 3 > 0, max_value=[1, 3][seed % 2])
     bounds, values, distances = model.bounds(), model.results(), model.distances()

@@ -10,6 +10,7 @@ from negastore.search import budget
 from tests.faults import stores
 from tests.faults.injection import disk_error, faults
 from tests.faults.jobs import job, root_bounds
+from tests.slow import diagonal, slow
 
 
 def ctrl_c(database):
@@ -45,11 +46,13 @@ QUICK = [
     ("full", 2), ("proof", 2), ("numbers", 1), ("written", 1), ("uct", 1), ("evaluator", 2),
     ("tablebase", 2),
 ]  # fmt: skip
+DATABASES = ["sqlite", "postgres"]
 
 
 @pytest.mark.parametrize(
-    ("name", "workers"),
-    [*QUICK, *(pytest.param(*case, marks=pytest.mark.slow) for case in SLOW)],
+    ("name", "workers", "new_db"),
+    [*diagonal(QUICK, DATABASES), *(slow(*case, db) for case in SLOW for db in DATABASES)],
+    indirect=["new_db"],
 )
 def test_a_failure_at_every_step(db, tmp_path, name, workers, every):
     sweep(db, job(name, tmp_path), workers, every(7, itertools.count()))

@@ -13,6 +13,7 @@ from tests.conftest import unavailable
 from tests.faults import proxy, stores
 from tests.faults.injection import faults
 from tests.faults.jobs import job
+from tests.slow import diagonal
 
 CONNECT4 = "connect4:width=4,height=3"
 
@@ -44,9 +45,12 @@ def unbroken(db, chosen, workers):
         return chosen.result(db), store.status().batches
 
 
-@pytest.mark.parametrize("fate", [proxy.LOST, proxy.LANDED, proxy.LATE])
 @pytest.mark.parametrize(
-    ("name", "workers"), [("full", 1), ("full", 2), ("uct", 1), ("uct", 2), ("external", 1)]
+    ("name", "workers", "fate"),
+    diagonal(
+        [("full", 1), ("full", 2), ("uct", 1), ("uct", 2), ("external", 1)],
+        [proxy.LOST, proxy.LANDED, proxy.LATE],
+    ),
 )
 def test_the_line_is_cut_during_each_commit(server, db, tmp_path, name, workers, fate):
     chosen = job(name, tmp_path)

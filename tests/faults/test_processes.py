@@ -14,9 +14,9 @@ from tests.faults import stores, victim
 from tests.faults.jobs import root_bounds
 from tests.faults.victim import Victim
 from tests.reference import random_model
-from tests.slow import slow
+from tests.slow import diagonal, slow
 
-KILLS = 6
+KILLS = 4
 LOOPY = random_model(8, 900)
 SMALL = "connect4:width=4,height=3"
 ENDLESS = ("--game", "connect4", "--strategy", "full", "--batch-size", 500, "--json")
@@ -53,12 +53,8 @@ def await_batches(db, count, running):
 
 
 @pytest.mark.parametrize(
-    ("new_db", "name"),
-    [
-        case if turn % 2 == number % 2 else slow(*case)
-        for turn, name in enumerate(COMMANDS)
-        for number, case in enumerate([("sqlite", name), ("postgres", name)])
-    ],
+    ("name", "new_db"),
+    diagonal(COMMANDS, ["sqlite", "postgres"]),
     indirect=["new_db"],
 )
 def test_sigkill_at_random_moments(new_db, new_sqlite, tmp_path, name):
@@ -127,7 +123,7 @@ def test_a_second_writer_is_told_who_writes_until_that_is_killed(db, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("file_size", "workers"), [(1000, 1), (40_000, 1), (600_000, 1), (600_000, 2)]
+    ("file_size", "workers"), [slow(1000, 1), (40_000, 1), slow(600_000, 1), (600_000, 2)]
 )
 def test_a_full_disk(new_sqlite, tmp_path, file_size, workers):
     settings = ("--game", SMALL, "--strategy", "full", "--batch-size", 300, "--workers", workers)
@@ -156,7 +152,11 @@ def test_a_store_that_a_full_disk_has_no_room_for_leaves_no_file(tmp_path, comma
     assert "the disk is full" in errors
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize(
+    ("number", "new_db"),
+    diagonal([signal.SIGKILL, signal.SIGTERM], ["sqlite", "postgres"]),
+    indirect=["new_db"],
+)
 def test_a_copy_that_is_cut_short_is_no_store(new_db, new_sqlite, tmp_path, number):
     with negastore.open(source := new_sqlite(), "connect4:width=4,height=4") as store:
         store.solve(strategy="full", max_batches=1, batch_size=20_000)

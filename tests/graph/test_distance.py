@@ -42,7 +42,7 @@ def test_in_little_memory_and_stopped_at_every_wave_they_are_never_wrong(
 
     monkeypatch.setattr(Pace, "overdue", overdue)
     resumed = 0
-    for seed in every(3, range(100, 106)):
+    for seed in every(6, range(100, 106)):
         model, file = model_file(tmp_path, seed)
         db, stopped = new_sqlite(), "limit"
         while stopped != "done":

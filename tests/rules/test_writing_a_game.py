@@ -10,6 +10,7 @@ import pytest
 
 import negastore
 from negastore.rules import registry
+from tests import commands
 from tests.games.walking import negamax
 from tests.rules.compiled.games import Kalah
 
@@ -21,15 +22,17 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
-def run(commands, folder):
-    for line in commands.splitlines():
-        subprocess.run([NEGASTORE, *shlex.split(line)[1:]], cwd=folder, check=True)
+def run(lines, folder):
+    for line in lines.splitlines():
+        commands.run(*shlex.split(line)[1:], cwd=folder)
 
 
 def test_the_plain_game(tmp_path):
     game, script, *_ = blocks("writing-a-game.md", "python")
     (tmp_path / "my_game.py").write_text(game)
-    run(blocks("writing-a-game.md", "sh")[0], tmp_path)
+    first, rest = blocks("writing-a-game.md", "sh")[0].split("\n", 1)
+    subprocess.run([NEGASTORE, *shlex.split(first)[1:]], cwd=tmp_path, check=True)
+    run(rest, tmp_path)
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     with negastore.open(tmp_path / "big.db", f"{tmp_path}/my_game.py:Nim:heaps=1,3,5,7") as store:
         assert store.query().value == -1  # 1 ^ 3 ^ 5 ^ 7 is 0

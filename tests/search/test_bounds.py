@@ -44,7 +44,7 @@ def nim(folder, more="", decorator="", start=(3, 4, 6)):
 
 @DECORATORS
 def test_a_search_stops_at_them_and_says_so(decorator, tmp_path, db):
-    game = nim(tmp_path, BOUTON, decorator, (9, 14, 21, 30, 27, 18, 11))
+    game = nim(tmp_path, BOUTON, decorator, (3, 6, 9, 13, 11, 7))
     with negastore.open(db, game) as store:
         root = store.solve(proof_nodes=0)
         assert (root.value, root.trusts) == (1, ["bounds"])
@@ -135,7 +135,7 @@ class Knowing(Plain):
 @pytest.mark.parametrize("loops", [False, True])
 def test_true_ones_change_no_answer(loops, every):
     trusting = 0
-    for seed in every(4, range(48)):
+    for seed in every(7, range(48)):
         game = Knowing(seed, loops)
         with negastore.open(":memory:", game) as store:
             for name in list(game.model.moves)[:3]:

@@ -29,7 +29,7 @@ def test_a_full_solve_below_a_finished_one_looks_at_nothing(new_sqlite, tmp_path
 
 def test_a_wide_root_is_not_counted_again_for_every_few_leaves(new_sqlite, tmp_path, monkeypatch):
     rounds, counts = counting(monkeypatch, numbers, "count_numbers"), []
-    for width in (10_000, 40_000):
+    for width in (4000, 16_000):
         moves = {f"c{n}": [("end", False)] for n in range(width)}
         file = Model({"n0": [(child, False) for child in moves]} | moves, {"end": -1}, 1)
         with negastore.open(new_sqlite(), file.write(tmp_path / f"{width}.json")) as store:

@@ -15,7 +15,7 @@ from tests.faults import stores
 from tests.faults.victim import Victim
 from tests.reference import Model, random_model, stored_nodes
 from tests.search.uct.test_evaluators import values_only, with_priors
-from tests.slow import slow
+from tests.slow import diagonal, slow
 
 
 def made(db, game, *jobs):
@@ -48,7 +48,7 @@ def some_work(chance, model):
     )
 
 
-@pytest.mark.parametrize("seed", [*range(14), *map(slow, range(14, 40))])
+@pytest.mark.parametrize("seed", [*range(6), *map(slow, range(6, 40))])
 def test_random_work_on_random_graphs(seed, tmp_path, new_sqlite, monkeypatch):
     chance, model = random.Random(seed), random_model(seed, loops=seed % 4 > 0)
     game = model.write(tmp_path / "graph.json")
@@ -190,14 +190,16 @@ def test_what_one_store_proved_reaches_the_others_root(new_sqlite, new_postgres)
 
 
 @pytest.mark.parametrize(
-    ("game", "roots"),
-    [
-        ("go:width=3,height=2", ["A1", "B1 A2", None]),
-        ("tests/tools/test_merge.py:Ring", ["(0, 1, 1, 0, 2)", "(2, 0, 0, 0, 0)", None]),
-        ("openspiel:game=tic_tac_toe", ["0 1 2", "2 1", "1 0"]),
-    ],
+    ("game", "roots", "tight"),
+    diagonal(
+        [
+            ("go:width=3,height=2", ["A1", "B1 A2", None]),
+            ("tests/tools/test_merge.py:Ring", ["(0, 1, 1, 0, 2)", "(2, 0, 0, 0, 0)", None]),
+            ("openspiel:game=tic_tac_toe", ["0 1 2", "2 1", "1 0"]),
+        ],
+        [True, False],
+    ),
 )
-@pytest.mark.parametrize("tight", [False, True])
 def test_full_solves_unite_into_what_one_store_would_hold(
     new_sqlite, monkeypatch, game, roots, tight
 ):

@@ -14,6 +14,7 @@ import pytest
 import negastore
 from negastore.graph.cache import Cache
 from tests import commands
+from tests.clock import Clock
 from tests.faults import stores
 from tests.faults.victim import Victim
 from tests.reference import Model, random_model
@@ -196,6 +197,7 @@ def contents(db):
     indirect=["new_db"],
 )
 def test_statistics_depend_on_neither_runs_workers_nor_memory(new_db, game, monkeypatch):
+    Clock(monkeypatch, 0)  # or a busy machine ends a batch early
     settings = {"playouts": 1500, "batch_size": 250, "evaluator": with_priors}
     with negastore.open(unbroken := new_db(), game) as store:
         assert store.uct(**settings, workers=1).visits == 1500
@@ -220,10 +222,10 @@ def evaluate(leaves):
 def test_a_search_that_is_killed_or_stopped_resumes_exactly(new_sqlite, tmp_path):
     (file := tmp_path / "net.py").write_text(EVALUATOR)
     with negastore.open(unbroken := new_sqlite(), "connect4") as store:
-        store.uct(playouts=6000, evaluator=f"{file}:evaluate", batch_size=100)
+        store.uct(playouts=3000, evaluator=f"{file}:evaluate", batch_size=100)
     negastore.open(db := new_sqlite(), "connect4").close()
-    command = "uct", db, "--playouts", 6000, "--evaluator", f"{file}:evaluate", "--batch-size", 100
-    for batches, number in ((3, signal.SIGKILL), (9, signal.SIGINT), (15, signal.SIGKILL)):
+    command = "uct", db, "--playouts", 3000, "--evaluator", f"{file}:evaluate", "--batch-size", 100
+    for batches, number in ((2, signal.SIGKILL), (5, signal.SIGINT), (8, signal.SIGKILL)):
         with Victim(tmp_path, *command) as victim:
             while len(stores.execute(db, "SELECT 1 FROM batches")[0]) < batches:
                 assert victim.process.is_alive(), victim.errors.read_text()

@@ -9,7 +9,9 @@ from negastore.graph.cache import Cache
 from negastore.rules.interface import PLAYOUT_PLIES
 from negastore.rules.zobrist import splitmix
 from negastore.search.uct.playouts import MIN_VISITS_TO_EXPAND
+from tests.clock import Clock
 from tests.reference import Model
+from tests.slow import slow
 
 
 class Tree:
@@ -85,6 +87,7 @@ def statistics(store):
 
 @pytest.mark.parametrize("game", ["connect4:width=5,height=4", "go:width=3,height=4"])
 def test_statistics_depend_on_neither_runs_workers_nor_memory(new_db, game, monkeypatch):
+    Clock(monkeypatch, 0)  # or a busy machine ends a batch early
     settings = {"playouts": 3000, "seed": 3, "batch_size": 500}
     with negastore.open(new_db(), game) as store:
         root = store.uct(**settings, workers=1)
@@ -120,7 +123,7 @@ def test_a_very_long_game_scores_zero(new_sqlite, tmp_path):
         assert store.uct("n200", playouts=300).mean == 1
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, slow(1), slow(2)])
 def test_connect_four_opens_in_the_centre(new_sqlite, seed):
     with negastore.open(new_sqlite(), "connect4") as store:
         root = store.uct(playouts=200_000, seed=seed)
