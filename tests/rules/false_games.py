@@ -148,7 +148,7 @@ class DeepLie:
         return (p[0] - 1, m) if m < 2 else (-1, 0)
 
     def value(self, p):
-        return 1 if p[0] < 0 else None if p[0] > 200 * p[1] else -1
+        return None if p[0] > 900 * p[1] else -1 if p == (0, 0) else 1
 
     def symmetries(self, p):
         return [(p[0], 0)]
