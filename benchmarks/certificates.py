@@ -10,10 +10,11 @@ from pathlib import Path
 from negastore.proof.certificate import checker
 
 from .bench import Bench, Figure, expect
-from .own_games import GAMES, decorated
+from .own_games import decorated
 from .processes import measure
 
-CONNECT4 = f"{Path(__file__).parents[1] / 'examples' / 'plain_connect4.py'}:Connect4"
+CONNECT4 = "connect4:width=5,height=5"
+PLAIN_CONNECT4 = f"{Path(__file__).parents[1] / 'examples' / 'plain_connect4.py'}:Connect4"
 GRID, BITS = "domineering.py:Domineering", "domineering_bits.py:Domineering"
 METHODS = "moves", "play", "value", "symmetries"
 SYMMETRIES = "--trust", "symmetries"
@@ -26,6 +27,10 @@ def _certified(bench: Bench, game: str, value: int, *flags: str):
     run = bench.negastore("certify", bench.new(), file, "--game", game, *flags)
     expect(run.json["value"], value)
     return run
+
+
+def _size(work: str, made: dict[str, int]) -> Figure:
+    return Figure(f"{work}: size", 8 * made["bytes"], "one a position", made["positions"], "bits")
 
 
 def _checking(file: str, game: str) -> tuple[float, float]:
@@ -54,32 +59,33 @@ def _checking(file: str, game: str) -> tuple[float, float]:
 
 
 def certificates(bench: Bench) -> Iterator[Figure]:
+    grid, bits = (decorated(bench, name) / name for name in (GRID, BITS))
     for work, game, plain, value, flags in [
-        ("Domineering 6x6", f"{GAMES / GRID}:rows=6,cols=6", GAMES / GRID, 1, SYMMETRIES),
-        ("The same on bits", f"{GAMES / BITS}:rows=6,columns=6", GAMES / BITS, 1, SYMMETRIES),
-        ("Connect Four 5x4", "connect4:width=5,height=4", CONNECT4, 0, ()),
+        ("Domineering 6x6", f"{grid}:rows=6,cols=6", grid, 1, SYMMETRIES),
+        ("The same on bits", f"{bits}:rows=6,columns=6", bits, 1, SYMMETRIES),
+        ("Connect Four 5x5", CONNECT4, PLAIN_CONNECT4, 0, ()),
     ]:
         made = _certified(bench, game, value, *flags).json
         if value:
             yield Figure(work, made["positions"], "1.1.0's stored proof", STORED_PROOF, "positions")
-        yield Figure(
-            f"{work}: size", 8 * made["bytes"], "one a position", made["positions"], "bits"
-        )
+        yield _size(work, made)
         ours, theirs = measure([sys.executable, "-m", __name__, made["file"], plain]).json
         yield Figure(f"{work}: checking", ours, "its calls of the class", theirs)
 
 
 def certifying(bench: Bench) -> Iterator[Figure]:
-    """Each `certify` is in a new store, and so includes a solve."""
-    compiled = f"{decorated(bench, BITS) / BITS}"
-    for work, game, small, value in [
-        ("Domineering 7x7", compiled, f"{compiled}:rows=6,columns=6", 1),
-        ("Connect Four 5x5", "connect4:width=5,height=5", "connect4:width=5,height=4", 0),
+    """In CPU time. Each `certify` is in a new store, and so includes a solve."""
+    bits = f"{decorated(bench, BITS) / BITS}"
+    for work, game, small, value, trusts in [
+        ("Domineering 7x7", bits, f"{bits}:rows=6,columns=6", 1, "symmetries,bounds"),
+        ("The same without `bounds`", bits, f"{bits}:rows=6,columns=6", 1, "symmetries"),
+        ("Connect Four 5x5", CONNECT4, "connect4:width=5,height=4", 0, ""),
     ]:
-        _certified(bench, small, value, *SYMMETRIES)  # which fills Numba's cache
+        _certified(bench, small, value, "--trust", trusts)  # which fills Numba's cache
         solve = bench.negastore("solve", bench.new(), "--game", game)
-        ours = _certified(bench, game, value, *SYMMETRIES)
-        yield Figure(f"`certify` of {work}", ours.seconds, "`solve`", solve.seconds)
+        ours = _certified(bench, game, value, "--trust", trusts)
+        yield Figure(f"{work}: `certify`", ours.cpu_seconds, "`solve`", solve.cpu_seconds)
+        yield _size(work, ours.json)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ from ..errors import Error
 from ..evidence import Evidence, Source
 from ..graph.bounds import result
 from ..graph.graph import NO_NODE
-from ..proof.certificate.choosing import FACTS, STORED, Chooser, Knowledge
+from ..proof.certificate.choosing import STORED, Chooser
+from ..proof.certificate.knowledge import FACTS, Knowledge
 from ..proof.certificate.layers import Layers
 from ..proof.certificate.subject import Subject
 from ..proof.certificate.transcript import Transcript, transcript
@@ -21,7 +22,7 @@ from ..rules.interface import Expansion
 from ..rules.mobility import move_counts
 from ..rules.prober import Probed, Question
 from ..values import Array, Id, Keys, stack_rows
-from .budget import Memory, Shares
+from .budget import Memory, Shares, Standing
 from .engine import Strategy
 from .expansion import store_positions
 from .job import Job
@@ -32,6 +33,8 @@ WITHOUT_LOOPS: Shares = (0.05, 0.05, 0.35)
 WITH_LOOPS: Shares = (0.25, 0.1, 0.2)
 """The strategies get the rest."""
 TASKS_A_WORKER = 4
+SPARE_PROBES, SPARE_SHARE = 4000, 0.5
+"""A wave may spend so many quick probes on a smaller proof, or this share of the solve."""
 
 
 class Certifier:
@@ -50,16 +53,18 @@ class Certifier:
         node = job.graph.node(root)
         value = int(result(node.low, node.high))
         sides = [side for side in ((True, value), (False, -value)) if side[1] > -job.graph.extreme]
+        store = _Store(job, self._subject)
         parts = [
-            self._walk(job, ours, target, f"strategy {place} of 2: " * (len(sides) > 1))
-            for place, (ours, target) in enumerate(sides, 1)
+            self._walk(job, store, *side, place, len(sides)) for place, side in enumerate(sides, 1)
         ]
         numbers, positions = zip(*parts, strict=True)
         self.transcript = Transcript(np.concatenate(numbers), sum(positions))
-        job.budget.doing(None)
 
-    def _walk(self, job: Job, ours: bool, target: int, title: str) -> Transcript:
-        subject, store, rules = self._subject, _Store(job, self._subject), self._subject.rules
+    def _walk(
+        self, job: Job, store: "_Store", ours: bool, target: int, place: int, of: int
+    ) -> Transcript:
+        subject, rules, began = self._subject, self._subject.rules, job.budget.seconds
+        title, job.budget.standing = f"strategy {place} of {of}: " * (of > 1), Standing()
         memory = Memory.rest(job.budget.limits.memory, self._shares)
         counting = rules.identity.loops and target > 0
         layers = Layers(subject, store.expand, memory, counting=counting)
@@ -74,6 +79,9 @@ class Certifier:
             count, expected = layers.nodes.count, layers.expected
             size = f" of about {float(f'{expected:.2g}'):,.0f}" if expected else ""
             job.budget.doing("certifying", f"certifying {title}{count:,}{size} positions")
+            if expected and place == of:
+                left = (job.budget.seconds - began) * (expected / max(count - len(layers), 1) - 1)
+                job.budget.standing = Standing(None, left)
             if not layers.fits:
                 raise self._too_large(count, expected, memory)
         if (found := transcript(layers.nodes, must_end=target > 0)) is None:
@@ -94,11 +102,15 @@ class _Store(Knowledge):
         self._paces: dict[object, Pace] = {}
         self.probes = Probes(job.rules, self._probe, job.graph.damage)
         self.has_tablebases = bool(job.lookup.tablebases)
-        self._count_moves = partial(move_counts, job.rules)
+        self._count_moves, self._solving_nodes = partial(move_counts, job.rules), job.budget.probed
 
     @property
     def quick_nodes(self) -> int:
         return self._job.workers.prober.quick_nodes
+
+    @property
+    def spare_nodes(self) -> int:
+        return max(SPARE_PROBES * self.quick_nodes, int(SPARE_SHARE * self._solving_nodes))
 
     def move_counts(self, states: Array) -> Array:
         return self.paced(self._count_moves, states)

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,9 @@ from tests import commands
 from tests.proof.forging import fault, forged, opened
 from tests.proof.games import Bounded, Copies, OddNim, Side
 from tests.reference import Model, long_model, random_model
+from tests.rules.compiled.test_failures import GROWING, pile
 from tests.search.models import Kernels
+from tests.search.test_bounds import nim
 from tests.slow import slow
 
 pytestmark = pytest.mark.usefixtures("trusting")
@@ -118,6 +121,51 @@ def test_a_position_with_hundreds_of_moves(file, tmp_path):
     assert opened(file)[1] == bytes([299 - 256 + 128, 2])
 
 
+@pytest.mark.parametrize(("short", "long"), ["ab", "ba"])
+def test_of_two_wins_with_as_many_replies_it_takes_the_one_that_ends_sooner(
+    short, long, file, tmp_path
+):
+    line = [long, *(f"n{n}" for n in range(1, 10)), "end"]
+    moves = {node: [(child, False)] for node, child in pairwise(line)}
+    moves |= {"n0": [("a", False), ("b", False)], short: [("n9", False)]}
+    graph = Model(moves, {"end": -1}, 1).write(tmp_path / "graph.json")
+    with negastore.open(":memory:", graph) as store:
+        assert passed(store, file, Graph).positions == 3
+
+
+def test_it_starts_from_the_results_that_the_solve_kept(new_sqlite, file, monkeypatch):
+    def probed(db):
+        with negastore.open(db, game) as store:
+            store.certify(file, workers=1, progress=(seen := []).append)
+        assert seen[-1].phase == "certifying"
+        return seen[-1].probed
+
+    game, db = nim(file.parent, start=(3, 5, 9, 15)), new_sqlite()
+    with negastore.open(db, game) as store:
+        store.solve(workers=1, proof_nodes=0)
+    warm = probed(db)
+    monkeypatch.setattr("negastore.search.kept.recall.Recall.load", lambda *_: None)
+    assert warm < 0.95 * probed(db)
+
+
+def test_progress_foretells_the_size_and_the_time(file, monkeypatch):
+    monkeypatch.setattr("negastore.search.budget.PROGRESS_SECONDS", 0)
+    with negastore.open(":memory:", "connect4:width=5,height=4") as store:
+        made = store.certify(file, trust="symmetries", workers=1, progress=(seen := []).append)
+    found = [re.search(r"(\d) of 2: .* about ([\d,]+)", now.note or "") for now in seen]
+    sizes = {guess[1]: int(guess[2].replace(",", "")) for guess in found if guess}
+    assert made.positions / 2 < sizes["1"] + sizes["2"] < 2 * made.positions
+    assert any(now.seconds_left for now in seen if now.phase == "certifying")
+    assert made.run.seconds_left is None
+
+
+@pytest.mark.slow
+def test_positions_may_outgrow_a_compiled_classs_rows(file, tmp_path):
+    rules = pile(tmp_path, **GROWING)
+    with negastore.open(":memory:", rules) as store:
+        assert passed(store, file, type(rules.game)).positions > 60
+
+
 MATE_IN_TWO = "7k/8/8/8/8/8/R7/1R2K3 w"
 
 
@@ -188,7 +236,9 @@ def test_the_readmes_commands(tmp_path):
     certify, checker, run = (line.partition("#")[0].split() for line in block.splitlines())
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     certify = [word.replace("width=5,height=5", "width=4,height=4") for word in certify]
-    assert "which proves the value 0" in commands.run(*certify[1:], cwd=tmp_path).stdout
+    said = commands.run(*certify[1:], cwd=tmp_path).stdout
+    assert "which proves the value 0" in said
+    assert " ".join(run) in said
     (tmp_path / checker[-1]).write_text(commands.run(checker[1]).stdout)
     said = subprocess.check_output([sys.executable, "-I", "-S", *run[1:]], cwd=tmp_path, text=True)
     assert "PROVED: the value is 0" in said
@@ -216,7 +266,7 @@ def test_users_classes_on_two_workers(game, options, value, decorator, file, tmp
 def test_a_run_that_is_stopped_leaves_the_file_as_it_was(db, file):
     file.write_text("old")
     with negastore.open(db, "connect4:width=5,height=5") as store:
-        made = store.certify(file, progress=lambda now: "positions" not in (now.note or ""))
+        made = store.certify(file, progress=lambda now: now.phase != "certifying")
         assert (made.file, made.value, made.bytes, made.run.stopped) == (None, 0, None, "signal")
         assert store.query().final
         with pytest.raises(negastore.Error, match=r"more than [\d,]+ positions.* --memory \d+MB"):

@@ -14,69 +14,28 @@ It never rises along a move. Where a win must make progress it falls, but for tw
 end by themselves: stored best moves, and a tablebase's, whose distances fall.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-
 import numpy as np
 
 from ...evidence import UNCOUNTED
 from ...graph.bounds import result
 from ...rules.prober import Question
-from ...values import ONGOING, Array, Keys, seen_by_parent
-from ..choosing import Probes
+from ...values import ONGOING, Array, Keys, seen_by_parent, stack_rows
 from ..claims import borne_out, handed_down
 from ..walk import Moves
+from .knowledge import FACTS, Knowledge
 from .nodes import NONE, Nodes, tags_of
+from .sizes import sizes
 from .subject import Subject
 
 STORED = 1 << 40
 WON = STORED - 1
 MAX_PLIES = 1 << 32
+MAX_SIZE = 1e30
 
-
-REPLIES_POWER = 3
-"""A child's proof is taken to grow as this power of its number of moves. A probe's nodes are a far
-worse guide, since they depend on what its table holds."""
 LONGEST = 60
-"""It is also taken to double every two plies of a win, up to so many."""
-
-FACTS = np.dtype(
-    [("low", "i8"), ("high", "i8"), ("ceiling", "i8"), ("floor", "i8"), ("best", "u8"),
-     ("distance", "i8"), ("held", "?"), ("expanded", "?")]
-)  # fmt: skip
-"""What a store knows of a position. `ceiling` and `floor` are its reach, `best` is the key of the
-child that achieves `low`, and `held` says that they are a tablebase's, with a `distance`."""
-
-
-class Knowledge(ABC):
-    """A store, asked about positions in any orientation."""
-
-    probes: Probes
-    has_tablebases: bool
-
-    @property
-    @abstractmethod
-    def quick_nodes(self) -> int:
-        """See `Prober`."""
-
-    @abstractmethod
-    def move_counts(self, states: Array) -> Array: ...
-
-    @abstractmethod
-    def paced(self, work: Callable[..., Array], *columns: Array) -> Array:
-        """Do slow work on rows, a few at a time."""
-
-    @abstractmethod
-    def identify(self, keys: Keys, states: Array) -> tuple[Keys, Array]:
-        """The store's keys and states for those of the subject's rules."""
-
-    @abstractmethod
-    def facts(self, keys: Keys, states: Array, stored: Array) -> Array:
-        """From the tablebases, or else, for the rows that are `stored`, from the graph."""
-
-    @abstractmethod
-    def solve(self, keys: Keys, states: Array) -> None:
-        """Store some positions, with all that makes them final."""
+"""A win's proof is taken to double every two plies, up to so many."""
+TRIES = 4
+"""So many of a claim's most promising children are probed, before the claim itself is."""
 
 
 class Chooser:
@@ -91,12 +50,12 @@ class Chooser:
         """bool: whether the checker takes each claim as proved, by an ending or by `bounds`."""
         settled: Array = (values != ONGOING) & borne_out(claims, values, values)
         if "bounds" in self._subject.trusts:
-            tags = tags_of(claims["node"], claims["holds"])
-            rows = np.flatnonzero((values == ONGOING) & (self._nodes.find(tags) == NONE))
-            _, firsts, places = np.unique(tags[rows], return_index=True, return_inverse=True)
-            asked = rows[firsts]
-            sure = self._store.paced(self._subject.sure, states[asked], claims["holds"][asked])
-            settled[rows] = (sure >= self._target)[places]
+            rows = np.flatnonzero(values == ONGOING)
+            _, firsts, places = np.unique(claims["node"][rows], True, True)
+            bounds = self._store.paced(self._subject.rules.bounds, states[rows[firsts]])
+            low, high = bounds.reshape(-1, 2)[places].T
+            sure = np.where(claims["holds"][rows], low, -high)
+            settled[rows] = sure >= (max(self._target, 1) if self._loops else self._target)
         return settled
 
     def __call__(self, claims: Array, moves: Moves, below: Array) -> Array:
@@ -141,19 +100,27 @@ class Chooser:
                 own = self._look_up(wave, keys, lacking)
                 true = ~(lacking & wave.lacking) | (own["low"] > 0)
                 store.probes.require(true, wave.moves.parents, "a bound")
+        guesses = None
+        if not self._loops:
+            self._try_children(wave, guesses := self._sizes(wave))
         if (lacking := wave.lacking).any():
             self._probe(wave, lacking)
-        self._weigh(wave)
+        guesses = self._sizes(wave) if guesses is None else guesses
+        wave.costs *= np.minimum(guesses, MAX_SIZE)
 
     def _look_up(self, wave: "_Wave", keys: Keys, asked: Array) -> Array:
         """Offer the children that the store knows to be good. Returns the claims' own facts."""
         store, moves, stored = self._store, wave.moves, wave.claims["within"] == STORED
-        own = np.zeros(len(asked), FACTS)
-        own[asked] = store.facts(*store.identify(keys[asked], moves.parents[asked]), stored[asked])
-        edges = np.flatnonzero(asked[moves.rows] & (stored | own["held"])[moves.rows])
+        own, edges = np.zeros(len(asked), FACTS), np.flatnonzero(asked[moves.rows])
         rows, same = moves.rows[edges], moves.same_player[edges]
-        children, states = store.identify(moves.keys[edges], moves.states[edges])
-        facts, parents = store.facts(children, states, stored[rows]), own[rows]
+        # In one look-up, since each may have to read most of a tablebase.
+        keys, states = store.identify(
+            np.concatenate([moves.keys[edges], keys[asked]]),
+            stack_rows([moves.states[edges], moves.parents[asked]]),
+        )
+        found = store.facts(keys, states, np.concatenate([stored[rows], stored[asked]]))
+        facts, own[asked] = np.split(found, [len(edges)])
+        children, parents = keys[: len(edges)], own[rows]
         low, high = seen_by_parent(facts["low"], facts["high"], same)
         held, good = facts["held"], low >= self._target
         within = np.where(held, UNCOUNTED, STORED)
@@ -169,28 +136,35 @@ class Chooser:
         wave.offer(edges[good], within[good], np.where(low > 0, facts["distance"], 0)[good])
         return own
 
-    def _weigh(self, wave: "_Wave") -> None:
-        """Count the children's moves. Without loops, try those that would beat what is on offer."""
-        rows, offered = wave.moves.rows, wave.costs < np.inf
-        hopeful = ~offered & ~wave.refuted & (not self._loops)
-        edges = np.flatnonzero(offered | hopeful)
-        edges = edges[np.bincount(rows[edges])[rows[edges]] > 1]
-        firsts, places = wave.distinct(edges)
-        sizes = np.ones(len(rows))
-        sizes[edges] = np.maximum(self._store.move_counts(wave.moves.states[firsts]), 1)[places]
-        sizes **= REPLIES_POWER
-        wave.costs *= sizes
-        merits, best = np.bincount(wave.children)[wave.children] / sizes, np.zeros(len(wave.claims))
-        np.maximum.at(best, rows[offered], merits[offered])
-        if len(edges := np.flatnonzero(hopeful & (merits > best[rows]))):
-            edges = np.flatnonzero(hopeful & np.isin(wave.children, wave.children[edges]))
-            firsts, places = wave.distinct(edges)
-            question = Question.at_least(wave.below["threshold"][firsts])
-            states, max_nodes = wave.moves.states[firsts], self._store.quick_nodes
-            found = self._store.probes.probe(states, question, max_nodes).evidence
-            good = edges[borne_out(wave.below[firsts], found.low, found.high)[places]]
-            wave.offer(good, UNCOUNTED)
-            wave.costs[good] *= sizes[good]
+    def _sizes(self, wave: "_Wave") -> Array:
+        """For each move that has a rival. With loops, only those on offer count."""
+        rows, running = wave.moves.rows, wave.costs < np.inf if self._loops else ~wave.refuted
+        edges = np.flatnonzero(running)
+        firsts, places = wave.distinct(edges := edges[np.bincount(rows[edges])[rows[edges]] > 1])
+        nodes = 0 if self._loops else self._store.spare_nodes
+        states, claims, found = wave.moves.states[firsts], wave.below[firsts], np.ones(len(rows))
+        found[edges] = sizes(self._store, self.settled, states, claims, rows[edges], places, nodes)
+        return found
+
+    def _try_children(self, wave: "_Wave", sizes: Array) -> None:
+        """Without loops: probe each claim's best child, while that would beat what is on offer."""
+        store, rows = self._store, wave.moves.rows
+        merits = np.bincount(wave.children)[wave.children] / sizes
+        untried, nodes = (wave.costs == np.inf) & ~wave.refuted, store.spare_nodes
+        for _ in range(TRIES):
+            best = np.zeros(len(wave.claims))
+            np.maximum.at(best, rows, merits * (untried | (wave.costs < np.inf)))
+            top = (merits == best[rows]) & (merits > 0)
+            served = _any(rows, top & ~untried & (wave.costs < np.inf), len(best))
+            firsts, _ = wave.distinct(_firsts(rows, np.flatnonzero(top & untried & ~served[rows])))
+            if len(firsts) == 0:
+                return
+            claims, most = wave.below[firsts], max(store.quick_nodes, nodes // len(firsts))
+            question = Question.at_least(claims["threshold"])
+            found, spent, _ = store.probes.probe(wave.moves.states[firsts], question, most)
+            good = firsts[borne_out(claims, found.low, found.high)]
+            wave.offer(np.flatnonzero(untried & wave.sharing(good)), UNCOUNTED)
+            untried, nodes = untried & ~wave.sharing(firsts), nodes - int(spent.sum())
 
     def _probe(self, wave: "_Wave", asked: Array) -> None:
         """Offer a probe's move to each of these claims, and its child to any other that has it."""
@@ -228,6 +202,13 @@ class _Wave:
         """One of the edges for each child, and the place of each edge's among those."""
         _, firsts, places = np.unique(self.children[edges], return_index=True, return_inverse=True)
         return edges[firsts], places
+
+    def sharing(self, edges: Array) -> Array:
+        """bool: whether each move has the child of one of these."""
+        flags = np.zeros(len(self.children), np.bool_)
+        flags[self.children[edges]] = True
+        found: Array = flags[self.children]
+        return found
 
     def offer(self, edges: Array, within: Array | int, plies: Array | int = UNCOUNTED) -> None:
         """`plies` are those of a win."""

@@ -15,8 +15,8 @@ from .subject import Subject
 MOVE_BYTES, STATE_COPIES = 250, 4
 """What a wave takes for each of its moves."""
 MAX_WAVE_BYTES = 1 << 28
-TREND = 4
-"""So many layers' growth is carried forward, for the expected size."""
+TREND, HORIZON = 4, 30
+"""For the expected size, so many layers' growth is carried forward, to so many times the size."""
 
 Expand = Callable[[Array], tuple[Expansion, Array]]
 """Gives the moves of some states, and their children's values."""
@@ -123,7 +123,8 @@ class Layers(Guide, Agenda):
             growth -= slowing
             sizes.append(sizes[-2] + growth)
             total += math.exp(sizes[-1])
-        return max(int(total), self.nodes.count) if sizes[-1] <= 0 else None
+        credible = sizes[-1] <= 0 and total <= HORIZON * self.nodes.count
+        return max(int(total), self.nodes.count) if credible else None
 
 
 def _order(parents: Array, codes: Array, ours: Array) -> Array:

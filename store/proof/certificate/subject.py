@@ -10,8 +10,6 @@ from enum import Enum
 from pathlib import Path, PurePath
 from typing import Any
 
-import numpy as np
-
 from ...errors import InputError
 from ...limits import listed
 from ...rules import options, registry
@@ -46,10 +44,6 @@ class Subject(ABC):
     def codes(self, states: Array) -> Array:
         """The checker's codes for the positions, as rows of words."""
 
-    def sure(self, states: Array, ours: Array) -> Array:
-        """If `bounds` is trusted: the least that it gives the prover, who moves where `ours`."""
-        raise NotImplementedError
-
 
 def subject_of(rules: Rules, trust: str | Iterable[str]) -> Subject:
     """Raises an `InputError` unless the game has a plain class, with all that is to be trusted."""
@@ -83,7 +77,7 @@ class _OwnClass(Subject):
         super().__init__(trusts)
         self._plain, self.game, self.rules = rules.interpreter, class_name(type(rules.game)), rules
         identity, symmetric = rules.identity, rules.interpreter.symmetric
-        _require(trusts, self.game, symmetries=symmetric, bounds=hasattr(rules.game, "bounds"))
+        _require(trusts, self.game, symmetries=symmetric, bounds=rules.has_bounds)
         self._options = _arguments(rules)
         file = getattr(sys.modules.get(type(rules.game).__module__), "__file__", None)
         self.source = Path(file) if file and Path(file).is_file() else None
@@ -101,16 +95,6 @@ class _OwnClass(Subject):
 
     def codes(self, states: Array) -> Array:
         return states
-
-    def sure(self, states: Array, ours: Array) -> Array:
-        def bounds(position: Any) -> tuple[float, float]:
-            low, high = self.rules.game.bounds(position)
-            return float(low), float(high)
-
-        found = [self._plain.call(bounds, position) for position in self._plain.unpack(states)]
-        low, high = np.array(found).reshape(-1, 2).T
-        sure = np.where(ours, low, -high)
-        return np.where(sure > 0, sure, -np.inf) if self.rules.identity.loops else sure
 
 
 def _arguments(rules: PlainRules) -> dict[str, Any]:
@@ -135,7 +119,7 @@ def _arguments(rules: PlainRules) -> dict[str, Any]:
 class _BuiltIn(Subject):
     def __init__(self, rules: Rules, example: Example, trusts: list[str]) -> None:
         super().__init__(trusts)
-        self._example, self.game, self.rules = example, example.name, rules
+        self._example, self.game, self.rules = example, f"examples/{example.name}", rules
         identity = rules.identity
         symmetric = identity.options.get("symmetry") == "on"
         _require(trusts, self.game, symmetries=symmetric and bool(example.least), bounds=False)
