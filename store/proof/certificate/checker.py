@@ -129,8 +129,7 @@ class Walk:
 
     def __init__(self, game: Any, trusts: list[str], moves: Any, most: int) -> None:
         self.game, self.numbers, self.most, self.visited = game, moves, most, 0
-        self.symmetries = game.symmetries if "symmetries" in trusts else None
-        self.trusts_bounds = "bounds" in trusts
+        self.folds, self.trusts_bounds = "symmetries" in trusts, "bounds" in trusts
         self.same_player = getattr(game, "same_player", None)
         self.limit = getattr(game, "max_value", None) or float("inf")
         self.began, self.next_report = time.monotonic(), 1.0
@@ -170,13 +169,14 @@ class Walk:
                 if not settled and not choosing:
                     raise Fault(f"the prover gets less than {self.target} at {child!a}")
             else:
-                key, child = self.node(child, b"\1" if ours else b"\0")
-                settled = self.safe.get(key) or (self.trusts_bounds and self.bounded(child, ours))
+                side = b"\1" if ours else b"\0"
+                key, node = self.least(child, side) if self.folds else (encode(child) + side, child)
+                settled = self.safe.get(key) or (self.trusts_bounds and self.bounded(node, ours))
                 if not settled:
-                    found[key] = key, child, ours
+                    found[key] = key, node, ours
             if settled and choosing:
                 return []
-        nodes = [found[key] for key in sorted(found)]
+        nodes = sorted(found.values())  # by their keys, which differ
         return [nodes[self.read_number(len(nodes))]] if choosing else nodes
 
     def bounded(self, position: Any, ours: bool) -> bool:
@@ -184,13 +184,11 @@ class Walk:
         sure = float(low) if ours else -float(high)
         return sure >= self.target and (sure > 0 or not getattr(self.game, "loops", True))
 
-    def node(self, position: Any, side: bytes) -> tuple[bytes, Any]:
+    def least(self, position: Any, side: bytes) -> tuple[bytes, Any]:
         """Step to the least image until one recurs. The least of that cycle stands for them all."""
-        if self.symmetries is None:
-            return encode(position) + side, position
         steps: dict[bytes, Any] = {}
         while len(steps) <= 1000:
-            images = {encode(image): image for image in self.symmetries(position)}
+            images = {encode(image): image for image in self.game.symmetries(position)}
             images = images or {encode(position): position}
             code = min(images)
             key, position = code + side, images[code]
