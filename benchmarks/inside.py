@@ -83,8 +83,9 @@ def second_solve(game: str, strategy: str) -> list[float | None]:
 
 
 def compile_class(game: str, cache: str) -> float:
-    """The seconds that the decorator adds to a start which has loaded Numba."""
+    """The seconds that the decorator adds to a start which has loaded what every solve does."""
     from negastore.rules import registry
+    from negastore.search import engine, strategies  # noqa: F401
 
     os.environ["NUMBA_CACHE_DIR"], rules = cache, registry.load(game)
     began = time.process_time()

@@ -15,7 +15,8 @@ class Go:
         self.width, self.height, self.komi = width, height, komi
         self.max_value = width * height if komi is None else 1
         points = {row * (width + 1) + column for row in range(height) for column in range(width)}
-        self.beside = {p: {p - 1, p + 1, p - width - 1, p + width + 1} & points for p in points}
+        steps = -width - 1, -1, 1, width + 1
+        self.beside = {p: [p + step for step in steps if p + step in points] for p in points}
 
     def start(self):
         return "/".join(["." * self.width] * self.height) + " x0"

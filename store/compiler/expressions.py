@@ -358,8 +358,10 @@ class Expressions(Calls):
                 if function.known and len(node.args) == 1
                 else None
             )
-            if starred and not node.keywords and not iteration.is_counted(self, items):
-                return self.call(starred, items)
+            if starred and not iteration.is_counted(self, items):
+                function = const(starred)
+                arguments.append(items)
+                continue
             arguments += iteration.spread(self, items)
         keywords = [(one, *pair) for one in node.keywords for pair in self._pairs(one)]
         if not self.scope.library:

@@ -29,7 +29,7 @@ from .types import (
 )
 
 MOST_UNROLLED = 128
-BUDGET, ARRAY_BUDGET = 2500, 300
+BUDGET, ARRAY_BUDGET = 2000, 300
 """A loop is unrolled if that takes no more instructions. NumPy's code has a loop for each step."""
 
 Body = Callable[[Value], Any]

@@ -189,9 +189,11 @@ def _zip(*parts: Any, strict: bool = False) -> Any:
 
 
 @implements(("*", zip))
-def _transposed(rows: Any) -> Any:
-    for at in range(min((len(row) for row in rows), default=0)):
+def _transposed(rows: Any, *, strict: bool = False) -> Any:
+    for at in range(count := min((len(row) for row in rows), default=0)):
         yield tuple(row[at] for row in rows)
+    if strict and any(len(row) > count for row in rows):
+        raise ValueError
 
 
 @implements("*")

@@ -120,10 +120,22 @@ def _pieces(text: Any, glue: Any, most: Any) -> Any:
     yield view(text, start, len(text) - start)
 
 
+def _words(text: Any, most: Any) -> Any:
+    start = cuts = 0
+    while start < len(text):
+        end = start
+        if not peek(text, start).isspace():
+            while end < len(text) and (cuts == most or not peek(text, end).isspace()):
+                end += 1
+            yield view(text, start, end - start)
+            cuts += 1
+        start = end + 1
+
+
 @implements(str.split)
-def _split(text: Any, sep: Any, maxsplit: int = -1) -> Any:
+def _split(text: Any, sep: Any = None, maxsplit: int = -1) -> Any:
     if sep is None:
-        return NotImplemented
+        return list(_words(text, maxsplit))
     if not sep:
         raise ValueError
     return list(_pieces(text, sep, maxsplit))
