@@ -50,6 +50,16 @@ def distinct(keys: Array, words: int | None) -> Array:
 
 def numbered(keys: Array, words: int | None) -> tuple[Array, Array]:
     """The distinct keys, and as uint32 the place of each key among them."""
+    if keys.shape[1] == 1:
+        return _numbered(keys, words)
+    # Wide keys take several rounds to sort, so it pays to drop the repeats by hashing first.
+    (index := Index()).reserve(len(keys), keys.shape[1])
+    numbers = index.add(keys)
+    found, places = _numbered(index.rows, words)
+    return found, places.take(numbers)
+
+
+def _numbered(keys: Array, words: int | None) -> tuple[Array, Array]:
     ordered, compared = order(keys), min(keys.shape[1], words or keys.shape[1])
     found, places = np.empty_like(keys), np.empty(len(keys), np.uint32)
     return found[: _distinct(keys, ordered, compared, found, places)], places
