@@ -179,4 +179,6 @@ def test_a_build_foresees_its_size_and_stops_before_the_disk_is_full(
     guesses = re.findall(r"expanding tier 1[0-3]: .* about ([\d,]+) in all", text)
     assert any(report.seconds_left for report in notes)
     assert guesses
+    for guess in re.findall(r"about ([\d,]+) in all", text):
+        assert int(guess.replace(",", "")) < 100 * whole
     assert all(whole / 2 < int(guess.replace(",", "")) < 2 * whole for guess in guesses)

@@ -17,6 +17,8 @@ IN_HAND_BYTES, IN_HAND_FACTOR = 16, 2.5
 """Solving a tier takes so many more bytes for each position, or times those that it has."""
 LEAST_FREE = 32 * 10**6
 LONGEST_SERIES = 1000
+FURTHEST = 300
+"""A guess at more than so many times what has been found may be out by any factor."""
 
 
 def continued(sizes: list[int]) -> list[float] | None:
@@ -75,7 +77,8 @@ class Forecast:
             for layer in tier.layers:
                 plies[layer.ply] += layer.run.count
             sizes = [*plies.values()][: -1 if work.stage.cursor else None]
-        if (later := continued(sizes) if expanding else []) is None:
+        later = continued(sizes) if expanding else []
+        if later is None or sum(later) > FURTHEST * found:
             self.text, self.seconds_left = "", None
             return
         more = max(sum(later) - (tier.count if by_tier else 0), 0)
