@@ -14,6 +14,7 @@ MAX_LENGTH = 32 * MAX_BYTES
 _DECIMAL_BITS = 2000
 """Python refuses to write much longer numbers in decimal."""
 _LITERAL = re.compile(r"""['"(]""")
+_DECIMAL = re.compile("[1-9][0-9]{0,99}")
 
 
 class Notation:
@@ -36,6 +37,8 @@ class Notation:
         text = text.strip()
         if self._bare and not _LITERAL.match(text):
             return text
+        if _DECIMAL.fullmatch(text):  # the commonest kind needs no syntax tree
+            return int(text)
         if len(text) > MAX_LENGTH:
             raise ValueError(f"it is longer than the limit of {MAX_LENGTH} characters")
         try:
