@@ -9,6 +9,8 @@ import random
 import runpy
 import sys
 import time
+from collections.abc import Callable
+from typing import Any
 
 import negastore
 
@@ -211,6 +213,31 @@ def get_many(path: str, count: str) -> float:
     keys = [key % 2**64 for key in sampled_keys(path, int(count))]
     with negastore.open(path, readonly=True) as store:
         return best_of_three(lambda: [found and found.low for found in store.get_many(keys)])
+
+
+def studying(db: str, game: str, sample: str) -> dict[str, float]:
+    """Seconds of processor time to read all of a tablebase, and for each of some positions."""
+    spent = {}
+
+    def timed(name: str, work: Callable[[], Any], count: int = 1) -> Any:
+        began, result = time.process_time(), work()
+        spent[name] = (time.process_time() - began) / count
+        return result
+
+    with negastore.open(db, game, readonly=True) as store:
+        timed(
+            "entries", lambda: [(c.low, c.high, c.value, c.distance)[0][0] for c in store.entries()]
+        )
+        texts = timed("format", lambda: [t for c in store.entries() for t in c.positions])
+        store.export(f"{db}.parquet", of="tablebase", distance=10**6)  # loads PyArrow
+        timed("export", lambda: store.export(f"{db}.parquet", of="tablebase"))
+        texts = random.Random(0).sample(texts, int(sample))
+        found = timed("lookup", lambda: store.lookup(texts), len(texts))
+        timed("objects", lambda: store.lookup(found.objects), len(texts))
+        answers = timed("query_many", lambda: store.query_many(texts[:1000]), 1000)
+    if [answer.value for answer in answers] != found.value[:1000].tolist():
+        raise RuntimeError("lookup and query_many disagree.")
+    return spent
 
 
 def on_dask(stem: str, game: str, threads: str) -> list[float]:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -9,13 +10,14 @@ from pathlib import Path
 
 from . import own_games
 from .bench import Bench, Figure, connect4, expect
-from .processes import Measured, median
+from .processes import Measured, measure, median
 
 DOBUTSU = f"{own_games.DOBUTSU}:Dobutsu"
 TANAKA = [(-1, 40_328_395, 171), (0, 2_682_700, None), (1, 56_474_473, 172)]
 C_SOLVER_SPEED, C_SOLVER_MEGABYTES = 25, 167
 """clausecker/dobutsu: how much faster it is than the plain class's expansion, and its size."""
 SAMPLE = 30_000
+BY_TIERS = own_games.GAMES / "connect4_tiers.py"
 
 
 def _build(bench: Bench, game: str, *flags: object) -> tuple[Measured, Path, int]:
@@ -81,6 +83,41 @@ def tablebase(bench: Bench) -> Iterator[Figure]:
         expect(larger.json["value"], -(size == (6, 4)))
         work = f"Tablebase of {size[0]}x{size[1]}, for each of {more:,} positions"
         yield Figure(work, 1e6 * larger.seconds / more, "5x4", 1e6 * run.seconds / positions, "µs")
+
+
+def _by_tiers(bench: Bench, width: int, height: int) -> Iterator[Figure]:
+    """The script's time is what it reports, which leaves out its compiling."""
+    _warm(bench, "connect4:width=4,height=4")
+    game = f"connect4:width={width},height={height}"
+    run, db, positions = _build(bench, game, "--memory", "1GB")
+    script = measure([sys.executable, BY_TIERS, width, height, 1])
+    count, value, seconds = script.output.split()
+    expect((positions, run.json["value"]), (int(count), int(value)))
+    idle = measure([sys.executable, BY_TIERS, 4, 2, 1]).cpu_seconds
+    yield Figure(f"Tablebase of {width}x{height}", run.seconds, "the script", float(seconds))
+    yield Figure("Its processor time", run.cpu_seconds, "the script", script.cpu_seconds - idle)
+    yield Figure("Its peak memory", run.megabytes, "the script", script.megabytes, "MiB of memory")
+    yield Figure("Its store, a position", db.stat().st_size / positions, "a plain row", 8, "B")
+
+
+def tiers(bench: Bench) -> Iterator[Figure]:
+    return _by_tiers(bench, 5, 5)
+
+
+def large_tiers(bench: Bench) -> Iterator[Figure]:
+    return _by_tiers(bench, 6, 5)
+
+
+def entries(bench: Bench) -> Iterator[Figure]:
+    """In processor time."""
+    bench.warm(game := f"{DOBUTSU}:drops=off", "solve", "--strategy", "tablebase")
+    run, db, _ = _build(bench, game)
+    spent = bench.inside("studying", db, game, 20_000).json
+    yield Figure("All of `entries()`", spent["entries"], "the build", run.cpu_seconds)
+    yield Figure("With their positions", spent["format"], "the build", run.cpu_seconds)
+    yield Figure("`export` to Parquet", spent["export"], "the build", run.cpu_seconds)
+    for name, work in (("lookup", "`lookup` of a text"), ("objects", "`lookup` of an object")):
+        yield Figure(work, 1e6 * spent[name], "`query_many`", 1e6 * spent["query_many"], "µs")
 
 
 def _killed(bench: Bench, game: str, kills: list[int], *flags: object) -> tuple[Measured, Path]:
