@@ -46,13 +46,14 @@ def within_memory():
         tracemalloc.stop()
 
 
-def test_uct_resuming_and_verify_keep_within_memory(new_sqlite, monkeypatch):
+def test_uct_resuming_and_verify_keep_within_memory(new_sqlite, monkeypatch, trusting):
     # The working set counts itself. Its spare capacity is never touched, so is not to be traced.
     monkeypatch.setattr(working_set, "RECYCLED_SIZES", range(1, 1 << 40))
     settings = {"evaluator": even, "memory": MEMORY, "workers": 1}
     with negastore.open(db := new_sqlite(), Wide()) as store:
-        store.uct(playouts=60, **settings)  # loads the kernels
+        store.uct(playouts=3, **settings)  # loads the kernels
         assert store.verify(memory=MEMORY).ok
+        store.uct(playouts=60, **settings)
     with negastore.open(db, Wide()) as store:
         with within_memory():
             assert store.uct(playouts=160, **settings).visits == 160

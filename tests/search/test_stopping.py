@@ -94,7 +94,7 @@ def test_ctrl_c_during_a_report_stops_the_run(new_sqlite):
 
 
 @pytest.mark.parametrize(
-    ("fresh", "cramped"), [(True, True), slow(True, False), slow(False, True), (False, False)]
+    ("fresh", "cramped"), [(False, False), slow(True, False), slow(False, True), (True, True)]
 )
 def test_a_long_pass_stops_at_limits_and_resumes(db, tmp_path, monkeypatch, fresh, cramped):
     from negastore.graph.cache import Cache
