@@ -77,8 +77,7 @@ def certifying(bench: Bench) -> Iterator[Figure]:
     """In CPU time. Each `certify` is in a new store, and so includes a solve."""
     bits = f"{decorated(bench, BITS) / BITS}"
     for work, game, small, value, trusts in [
-        ("Domineering 7x7", bits, f"{bits}:rows=6,columns=6", 1, "symmetries,bounds"),
-        ("The same without `bounds`", bits, f"{bits}:rows=6,columns=6", 1, "symmetries"),
+        ("Domineering 7x7", bits, f"{bits}:rows=6,columns=6", 1, "symmetries"),
         ("Connect Four 5x5", CONNECT4, "connect4:width=5,height=4", 0, ""),
     ]:
         _certified(bench, small, value, "--trust", trusts)  # which fills Numba's cache
