@@ -75,7 +75,7 @@ def assert_tablebase(store, model):
 @pytest.mark.parametrize("kind", [Plain, Kernels, Tiered, TieredKernels])
 @pytest.mark.usefixtures("spilling", "trusting")
 def test_random_graphs(new_sqlite, kind, loops, every, monkeypatch):
-    for seed in every(8, range(40)):
+    for seed in every(14, range(40)):
         monkeypatch.setattr(retrograde, "MOST_SHORT_LABEL", [2, 5, 99][seed % 3])
         with negastore.open(new_sqlite(), game := kind(seed, loops)) as store:
             batch_size = [None, 5][seed % 5 == 0]
@@ -86,7 +86,7 @@ def test_random_graphs(new_sqlite, kind, loops, every, monkeypatch):
 @pytest.mark.parametrize("kind", [Tiered, TieredKernels])
 @pytest.mark.usefixtures("spilling", "trusting")
 def test_tiers_stop_at_an_earlier_tablebase(new_sqlite, kind, every):
-    for seed in every(4, range(16)):
+    for seed in every(7, range(16)):
         model = (game := kind(seed, seed % 3 > 0)).model
         root = sorted(model.reachable() & model.moves.keys(), key=lambda n: int(n[1:]))[-3:][0]
         with negastore.open(new_sqlite(), game) as store:

@@ -59,7 +59,7 @@ def test_each_run_keeps_its_step_and_only_the_files_that_it_needs(db, game, tmp_
 
 @pytest.mark.parametrize("game", GAMES)
 def test_lost_or_damaged_scratch_is_made_again(new_sqlite, game, every, caplog):
-    for chances in every(5, itertools.count(3, 4)):
+    for chances in every(11, itertools.count(3, 4)):
         chance = random.Random(chances)
         with negastore.open(db := new_sqlite(), game) as store:
             if store.solve(**BUILD, progress=stop_after(chances)).run.stopped == "done":
@@ -96,7 +96,7 @@ def test_a_full_disk_at_every_write_loses_nothing(new_sqlite, monkeypatch, every
         put(writer, words)
 
     monkeypatch.setattr(scratch.Writer, "put", failing)
-    for step in every(31, itertools.count()):
+    for step in every(61, itertools.count()):
         writes = itertools.count()
         with negastore.open(new_sqlite(), game) as store:
             try:
