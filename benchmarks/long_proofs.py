@@ -21,8 +21,11 @@ FORETOLD = [
     ("clobber.py:Clobber", {"rows": 5, "cols": 5}),
     ("breakthrough.py:Breakthrough", {"width": 4, "height": 5}),
 ]
-DOBUTSU_WINS: dict[int, int] = {}
-"""Positions that seeded random play met first with each distance, by the tablebase."""
+DOBUTSU_WINS = {
+    88098825898509: 15, 58415850314416: 16, 344169151204059: 17, 90358980919953933: 18,
+    445452533959179: 18, 621361509501451: 20,
+}  # fmt: skip
+"""Positions from seeded random play, and the plies in which the tablebase has them won."""
 PATIENCE = 120
 
 

@@ -27,6 +27,8 @@ OWN_SHARE, MOST_OWN_SHARE, SECONDS_TO_MOST = 0.12, 0.6, 20.0
 """Of the caller's time. It grows, until the probes have looked far."""
 SPARE_SHARE = 0.3
 """Of spare workers' time, once they have."""
+MOST_LENGTHENED = 16
+"""A worker is idle from the end of a probe until the caller's step ends, so probes get longer."""
 LAGGING_WEIGHT = 4
 """A player's wins are the harder to rule out if there is one, so that player gets more nodes."""
 
@@ -60,7 +62,6 @@ class ForcedWins:
         self._since, self._spent, self._nodes, self._seconds = perf_counter(), 0.0, 0, 0.0
 
     def close(self) -> None:
-        self._job.budget.standing = Standing()
         for started in self._probes.values():
             started.probe.cancel()
 
@@ -92,10 +93,12 @@ class ForcedWins:
 
     def _start(self, spare: int) -> None:
         if len(self._probes) < spare:
-            job, max_nodes = self._job, self._max_nodes or self._job.workers.max_nodes
+            workers = self._job.workers
             for goal in self._goals(spare)[: spare - len(self._probes)]:
-                asked = self._asked(goal, self._horizons[goal].within)
-                self._probes[goal] = Started(job.workers.probe(*asked, max_nodes), perf_counter())
+                horizon, usual = self._horizons[goal], workers.max_nodes
+                longer = min(max(usual, horizon.nodes), MOST_LENGTHENED * usual)
+                probe = workers.probe(*self._asked(goal, horizon.within), self._max_nodes or longer)
+                self._probes[goal] = Started(probe, perf_counter())
 
     def _probe_here(self, seconds: float) -> bool:
         """For at most about so long, as far as the speed of those before can tell."""

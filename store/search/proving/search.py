@@ -14,6 +14,7 @@ import numpy as np
 
 from ...steps import Steps, finished
 from ...values import Id, distinct
+from ..budget import Standing
 from ..job import Job
 from ..probes import EndlessError, must_end
 from . import writing
@@ -80,6 +81,7 @@ class Prover:
                 if not probes.step():
                     numbers.step()
                 yield
+        job.budget.standing = Standing()
 
     def tell(self, job: Job) -> None:
         job.budget.doing("storing the proof", "only the top of the proof is stored")
