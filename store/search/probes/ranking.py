@@ -10,7 +10,7 @@ CODE_RATE, TURN_RATE, SHARED_RATE = 0.1, 0.01, 0.001
 MOBILITY_WEIGHT = 2.0
 """For the log of the number of replies."""
 ESTIMATE_WEIGHT = 1.6
-PASSED_BEFORE = 1.5
+PASSED_BEFORE = 3.0
 """For a move that has passed a lower test."""
 
 LOOK_AHEAD_SHARE = 1 / 40

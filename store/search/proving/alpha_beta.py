@@ -30,6 +30,7 @@ ROOT_QUICK_PROBES = 50
 RETRY_SHARE = 16
 """A node that an earlier run expanded is likely to be hard, and gets so much less."""
 HARD_EFFORT = 12
+CLOSE = 2
 TRUSTED_VISITS = 1000
 """UCT's means order moves only where each move has had so many visits."""
 FIRST_SURVEY_SECONDS, SURVEY_SECONDS = 0.3, 1.0
@@ -152,20 +153,26 @@ class AlphaBeta:
         return goals, hopeful, same, children
 
     def _order(self, goal: Goal, fan: Fan) -> Order:
-        """By UCT's means, or else as a probe would. But work that has begun goes on."""
+        """By UCT's means, or else as a probe would. But work that has begun goes on, and then
+        comes a move that has passed a lower test, most of whose proof will serve again."""
         graph, node, children = self.graph, goal.node, self.graph.nodes(fan.children)
+        prober = self.job.workers.prober
         spent = sum(cost for other, cost in self._costs.items() if other.node == node)
         nodes = max(2 * self._scheduler.max_nodes, 2 * spent, self._guesses.get(goal, 0))
         if graph.statistics.edge_visits(fan).min() >= TRUSTED_VISITS:
             ranks = graph.statistics.visits(fan.children)[1] * np.where(fan.same_player, -1, 1)
         else:
             [state] = graph.states(graph.load(node))
-            ranks = self.job.workers.prober.ranks(state, children.key, goal.threshold, nodes)
+            ranks = prober.ranks(state, children.key, goal.threshold, nodes)
         if node == self.root and (claim := graph.evidence.of(np.array([node], "i8")).get(node)):
             ranks = np.where(children.key == claim.best_key, -2, ranks)
         goals = map(Goal, children.id.tolist(), _thresholds(goal, fan).tolist())
         begun = np.array([self._costs[child] for child in goals])
-        return Order(np.lexsort((ranks, -begun)), nodes)
+        lows = seen_by_parent(children.low, children.high, fan.same_player)[0]
+        # A game's own bounds give every move a low, so there only one that is close counts.
+        floor = goal.threshold - CLOSE - 1 if prober.bounded else -graph.extreme
+        passed = np.maximum(lows, max(floor, -graph.extreme))
+        return Order(np.lexsort((ranks, -passed, -begun)), nodes)
 
     def _survey(self) -> None:
         """Say how far the proof has got, and forget all that is far from the lines in hand."""
