@@ -3,8 +3,6 @@
 A position is the rows from the top, and the player to move: "..../..../.o../.xx. o".
 """
 
-import re
-
 
 class Connect4:
     loops = False
@@ -12,9 +10,8 @@ class Connect4:
     def __init__(self, width=7, height=6, score="wdl"):
         self.width, self.height, self.score = width, height, score
         self.max_value = self.worth(6)  # no one wins sooner
-        # In the text, the next cell of a line comes after 0, width - 1, width or width + 1 others.
-        gaps = 0, width - 1, width, width + 1
-        self.four = re.compile("|".join(rf"{p}(.{{{gap}}}{p}){{3}}" for p in "xo" for gap in gaps))
+        # A line's cells are one of these steps apart in the text, and a "/" ends it.
+        self.lines = [(at, step) for step in (1, width, width + 1, width + 2) for at in range(step)]
 
     def worth(self, stones):
         """That of a win, with so many stones on the board before the winning one."""
@@ -33,8 +30,8 @@ class Connect4:
         return f"{board[:cell]}{mover}{board[cell + 1 :]} {'o' if mover == 'x' else 'x'}"
 
     def value(self, position):
-        board = position[:-2]
-        if self.four.search(board):  # which the last move made
+        board, four = position[:-2], "oooo" if position[-1] == "x" else "xxxx"
+        if any(four in board[at::step] for at, step in self.lines):  # which the last move made
             return -self.worth(board.count("x") + board.count("o") - 1)
         return None if "." in board else 0
 

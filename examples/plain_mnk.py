@@ -3,18 +3,15 @@
 A position is the rows from the top, and the player to move: "x../.o./... x".
 """
 
-import re
-
 
 class Mnk:
     max_value = 1
     loops = False
 
     def __init__(self, m=3, n=3, k=3):
-        self.m, self.n = m, n
-        # In the text, the next cell of a line comes after 0, m - 1, m or m + 1 others.
-        lines = [rf"{p}(.{{{gap}}}{p}){{{k - 1}}}" for p in "xo" for gap in (0, m - 1, m, m + 1)]
-        self.line = re.compile("|".join(lines))
+        self.m, self.n, self.k = m, n, k
+        # A line's cells are one of these steps apart in the text, and a "/" ends it.
+        self.lines = [(at, step) for step in (1, m, m + 1, m + 2) for at in range(step)]
 
     def start(self):
         return "/".join(["." * self.m] * self.n) + " x"
@@ -27,7 +24,8 @@ class Mnk:
         return f"{board[:cell]}{mover}{board[cell + 1 :]} {'o' if mover == 'x' else 'x'}"
 
     def value(self, position):
-        if self.line.search(position[:-2]):  # which the last move made
+        board, run = position[:-2], ("o" if position[-1] == "x" else "x") * self.k
+        if any(run in board[at::step] for at, step in self.lines):  # which the last move made
             return -1
         return None if "." in position else 0
 
