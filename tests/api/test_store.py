@@ -57,7 +57,7 @@ def test_a_position_that_is_not_stored_is_no_error(db):
 def test_the_views_have_the_promised_columns(solved):
     promised = {
         "positions": "key key_hex state low high final value terminal expanded best_key "
-        "visits mean",
+        "visits mean distance",
         "moves": "parent_key move child_key same_player visits",
         "evidence": "key low high source",
         "roots": "key key_hex position low high final",

@@ -78,8 +78,10 @@ def test_lost_or_damaged_scratch_is_made_again(new_sqlite, game, every, caplog):
 
 def test_finished_tiers_outlast_their_scratch(new_sqlite):
     with negastore.open(db := new_sqlite(), game := GAMES[0]) as store:
-        while stores.execute(db, "SELECT count(*) FROM ns_block")[0][0][0] < 6:
-            store.solve(**BUILD, batch_size=4, max_batches=1)
+        seen = []
+        while len({one.note.split(":")[0] for one in seen if one.phase == "packing"}) < 3:
+            step = store.solve(**BUILD, batch_size=4, max_batches=1, progress=seen.append)
+            assert step.run.stopped == "limit"
         shutil.rmtree(f"{db}-work")
         expanded = store.solve(**BUILD).run.expanded
         assert 0 < expanded < store.status().tablebases[0].positions

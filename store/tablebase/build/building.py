@@ -85,7 +85,7 @@ class Build:
     def _found(self, tier: Tier, ply: int, expanded: int) -> None:
         self._expanded(expanded)
         self.forecast.at(tier, 0)
-        self._note("expanding", tier, f"ply {ply}, {tier.count:,} positions")
+        self._note("expanding", tier, f"ply {ply}, {tier.count:,} found")
 
     def _solve(self) -> None:
         work, runner = self._work, self._runner
