@@ -8,11 +8,13 @@ from playwright.sync_api import expect
 import negastore
 from tests.cli.test_explorer_page import COUNTDOWN, arrive
 from tests.reference import Model
+from tests.slow import slow
 
 PHONE = {"viewport": {"width": 390, "height": 700}}
 ANSWERED = re.compile("wins|has won|draw")
 
 
+@pytest.mark.parametrize("new_db", ["sqlite", slow("postgres")], indirect=True)
 def test_off_the_stored_proof_it_thinks_and_says_so(visit, db):
     with negastore.open(db, "connect4:width=6,height=4") as store:
         store.solve()

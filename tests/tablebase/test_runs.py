@@ -210,7 +210,7 @@ def test_the_decorator_may_come_and_go(new_sqlite, tmp_path):
     assert sum(row[-1] for row in census(db)) == 387_715
 
 
-def test_a_plain_class_is_expanded_in_other_processes(new_sqlite, tmp_path, monkeypatch):
+def test_a_plain_class_is_expanded_in_other_processes(new_sqlite, tmp_path, monkeypatch, trusting):
     """Its rules wait, in the writer's process, until another has been asked for moves."""
     monkeypatch.setattr(processes, "START_SECONDS", 0)
     (tmp_path / "grid.py").write_text(GRID.format(pid=os.getpid(), mark=str(tmp_path / "helped")))
