@@ -12,14 +12,14 @@ from .processes import Measured, measure
 
 OTHELLO = "reversi.py:Reversi", {"width": 6, "height": 6}
 DOMINEERING = "domineering_bits.py:Domineering"
-LONG = DOMINEERING, {"rows": 7, "columns": 9}
+LONG = "clobber.py:Clobber", {"rows": 5, "cols": 5}
 KILLS = 10
 FORETOLD = [
     OTHELLO,
     (DOMINEERING, {"rows": 8, "columns": 7}),
     ("kalah.py:Kalah", {"pits": 5, "seeds": 4}),
-    ("clobber.py:Clobber", {"rows": 5, "cols": 5}),
-    ("breakthrough.py:Breakthrough", {"width": 4, "height": 5}),
+    LONG,
+    ("breakthrough.py:Breakthrough", {"width": 3, "height": 7}),
 ]
 DOBUTSU_WINS = {
     88098825898509: 15, 58415850314416: 16, 344169151204059: 17, 90358980919953933: 18,

@@ -23,7 +23,7 @@ from .forced_wins import ForcedWins
 from .proof_number_search import ProofNumberSearch
 from .root_probes import solve_by_probes
 
-NUMBERS_SHARE, NUMBERS_PATIENCE = 0.05, 4.0
+NUMBERS_SHARE, NUMBERS_PATIENCE = 0.05, 30.0
 """In a game without loops, proof numbers get this share of one worker's time for so many seconds.
 After that their share falls, since a narrow proof is found soon or not at all."""
 
