@@ -93,6 +93,7 @@ def test_go_fits_a_phone(visit, new_sqlite):
     expect(page.locator("#moves thead")).to_contain_text("VisitsMean")
     expect(page.locator("#moves tbody tr")).to_have_count(21)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    expect(page.locator("#graph .centre")).to_contain_text("start")
     page.locator("#graph .node").last.click()
     expect(page.locator("#graph .centre")).not_to_contain_text("start")
     frame, centre = (page.locator(part).bounding_box() for part in ("#graph", "#graph .centre"))
