@@ -82,7 +82,7 @@ class SqliteDatabase(Database):
 
     def _stamp_if_frozen(self) -> int | None:
         """The file's time, if it can be read only as immutable: it has no WAL, nor can get one."""
-        if self.path is None or Path(f"{self.path}-wal").exists():
+        if self.path is None or not self.path.exists() or Path(f"{self.path}-wal").exists():
             return None
         if os.access(self.path.parent, os.W_OK) and os.access(self.path, os.W_OK):
             return None

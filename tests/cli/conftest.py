@@ -41,11 +41,12 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, monkeypatch):
+def visit(browser, monkeypatch, tmp_path):
     """Serves a store and opens its page, which must not fail, break its policy or ask elsewhere.
 
     A thought has all the time it needs, so that what the page shows is the same on a busy machine.
-    Nothing is pondered, which would only keep the processor busy.
+    Nothing is pondered, which would only keep the processor busy. It asks for `tmp_path` so that
+    the server stops before the store is deleted.
     """
     monkeypatch.setattr(app, "_seconds", lambda _: PATIENCE_MILLISECONDS / 1000)
     monkeypatch.setattr(opponent, "PONDERING", ())

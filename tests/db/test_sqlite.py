@@ -9,6 +9,7 @@ import pytest
 import negastore
 from negastore.db import sqlite_machine
 from negastore.db.location import Location
+from negastore.db.sqlite import SqliteDatabase
 
 
 @pytest.mark.parametrize("write", [False, True])
@@ -70,3 +71,8 @@ def test_containers_with_names_of_their_own_share_a_local_disk(share):
     with on_machine("one"), negastore.open(db := share / "local" / "a.db", "external"):  # noqa: SIM117
         with on_machine("two"), negastore.open(db, readonly=True) as reader:
             assert reader.status().writer.endswith("one")
+
+
+def test_a_file_that_goes_just_before_it_is_read_gets_a_clear_error(tmp_path):
+    with pytest.raises(negastore.Error, match=r"gone\.db"):
+        SqliteDatabase("gone.db", tmp_path / "gone.db", write=False)
