@@ -158,6 +158,7 @@ def test_players_without_colours_are_named_by_the_way_from_the_start(visit, solv
     expect(verdict).to_have_text("The second player loses in 2 plies, so the first player wins.")
     page.keyboard.press("s")
     expect(page.locator("#text")).to_have_value("n0")
+    expect(verdict).to_have_text("The first player wins in 4 plies.")
     page.locator("#moves a", has_text="c").press("Enter")
     expect(verdict).to_have_text("The second player wins in 1 ply.")
     page.keyboard.press("l")
