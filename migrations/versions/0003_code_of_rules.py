@@ -32,28 +32,30 @@ def upgrade() -> None:
     _add_unfolded()
 
 
-def _add_distance() -> None:
+def _replace_view(name: str, query: str) -> None:
     """PostgreSQL keeps a view's grants, and users' own views on it, only if it is replaced."""
     if sqlite := op.get_bind().dialect.name == "sqlite":
-        op.execute("DROP VIEW positions")
-    op.execute(f"""
-        CREATE {"" if sqlite else "OR REPLACE"} VIEW positions AS SELECT
+        op.execute(f"DROP VIEW {name}")
+    op.execute(f"CREATE {'' if sqlite else 'OR REPLACE'} VIEW {name} AS {query}")
+
+
+def _add_distance() -> None:
+    query = """SELECT
             key, key_hex, state, low, high, final, value, terminal, expanded, best_key, visits,
             mean, distance
-        FROM ns_position""")
+        FROM ns_position"""
+    _replace_view("positions", query)
 
 
 def _name_bounds() -> None:
-    """Replaced in place where that can be done, so that users' own views of it stay."""
-    if sqlite := op.get_context().dialect.name == "sqlite":
-        op.execute("DROP VIEW evidence")
-    op.execute(f"""CREATE {"" if sqlite else "OR REPLACE"} VIEW evidence AS SELECT
+    query = f"""SELECT
             n.key AS key, nullif(e.low, -{INFINITY}) AS low, nullif(e.high, {INFINITY}) AS high,
             CASE e.source
                 WHEN 0 THEN 'probe' WHEN 1 THEN 'caller' WHEN 2 THEN 'tablebase' ELSE 'bounds'
             END AS source
         FROM ns_evidence e
-        JOIN ns_node n ON n.id = e.id""")
+        JOIN ns_node n ON n.id = e.id"""
+    _replace_view("evidence", query)
 
 
 def _add_proof_numbers() -> None:
@@ -70,18 +72,15 @@ def _add_proof_numbers() -> None:
 
 
 def _add_unfolded() -> None:
-    """PostgreSQL keeps a view's grants, and users' own views on it, only if it is replaced."""
     op.add_column("ns_census", sa.Column("unfolded", sa.BigInteger))
-    if sqlite := op.get_bind().dialect.name == "sqlite":
-        op.execute("DROP VIEW census")
-    op.execute(f"""
-        CREATE {"" if sqlite else "OR REPLACE"} VIEW census AS SELECT
+    query = f"""SELECT
             n.key AS root_key, c.ply AS ply, nullif(c.low, -{INFINITY}) AS low,
             nullif(c.high, {INFINITY}) AS high, c.distance AS distance, c.positions AS positions,
             c.state AS state, c.unfolded AS unfolded
         FROM ns_census c
         JOIN ns_tablebase t ON t.number = c.tablebase AND t.whole
-        JOIN ns_node n ON n.id = t.root""")
+        JOIN ns_node n ON n.id = t.root"""
+    _replace_view("census", query)
 
 
 def _add_history() -> None:
