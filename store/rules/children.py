@@ -98,8 +98,8 @@ def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> ChildRows:
         codes, same_player = np.empty(room, np.int32), np.empty(room, np.bool_)
         children = np.empty((room, kernels.words), np.uint64)
         more = generate(
-            kernels.moves, kernels.play, kernels.value, kernels.params, limit, rows[done:], codes,
-            counts[done:], ends[done:], same_player, children,
+            kernels.moves, kernels.play, kernels.value, kernels.params, int(kernels.entries), limit,
+            rows[done:], codes, counts[done:], ends[done:], same_player, children,
         )  # fmt: skip
         if more == BROKEN:
             raise ValueError("the game broke its contract")

@@ -136,6 +136,8 @@ class Kernels(NamedTuple):
     """`(params, row, out) -> None`: write the two `Rules.bounds` of a row, as words."""
     form: int = 0
     """If rows of as many `words` may mean something else in another run, this then differs."""
+    entries: bool = False
+    """Whether its kernels only pass calls on, so that `kernels.calling` can go round them."""
 
 
 class Objects(NamedTuple):

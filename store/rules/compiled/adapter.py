@@ -116,7 +116,7 @@ class CompiledClassRules(PlainRules):
 
     def blame(self, error: Exception, state: Array) -> GameError:
         """Raises an `OutgrownError` if that is all that is wrong."""
-        from .drivers import StoppedEntry
+        from ..kernels.calling import StoppedEntry
         from .trial import explain
 
         if not isinstance(error, StoppedEntry):
@@ -185,7 +185,7 @@ class CompiledClassRules(PlainRules):
         self, compiled: Callable[["Machine", Array], Result], plain: Callable[[Array], Result],
         states: Array,
     ) -> Result:  # fmt: skip
-        from .drivers import StoppedEntry
+        from ..kernels.calling import StoppedEntry
 
         while machine := self._machine(self._latest):
             try:

@@ -1,96 +1,30 @@
 """The kernels of any compiled class, and loops over its rows. They are compiled once for all.
 
-A kernel calls its entry, whose address is in `params`. The first to stop leaves its fault and its
-row there. `keys` must agree with `seeded.byte_keys`.
+A kernel calls its entry, as `kernels.calling` says. `keys` must agree with `seeded.byte_keys`.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 
-from ...native import atomics
-from ...native.bits import instruction
-from ...native.jit import inline, kernel, lean_kernel
-from ...native.pointers import POINTER, advance, pointer_to
+from ...native.jit import kernel, lean_kernel
 from ...values import Array
+from ..kernels import calling
+from ..kernels.calling import enter
 from ..zobrist import GAMMA, scramble
-
-ENTRIES = "moves", "play", "value", "estimate", "canonical", "spell", "tier", "bounds"
-FAULTED, FAULT, ROW = range(len(ENTRIES), len(ENTRIES) + 3)
-"""The places in `params` after the addresses: the least result that is a fault, and the rest."""
-CLAIMED = 1
-"""The fault, while its row is being written."""
 
 _scramble: Callable[[Any], Any] = kernel(scramble)
 
-
-class StoppedEntry(Exception):
-    pass
-
-
-@instruction(types.int64(types.int64, POINTER, types.int64, POINTER))
-def _call(builder: Any, address: Any, row: Any, number: Any, out: Any) -> Any:
-    arguments = row, number, out
-    kind = ir.FunctionType(address.type, [argument.type for argument in arguments])
-    return builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
-
-
-@instruction(types.float64(types.int64))
-def _as_float(builder: Any, bits: Any) -> Any:
-    return builder.bitcast(bits, ir.DoubleType())
-
-
-@inline
-def _enter(params: Array, entry: int, row: Array, number: int, out: Array) -> Any:
-    words = pointer_to(params)
-    result = _call(words[entry], pointer_to(row), number, pointer_to(out))
-    if result >= words[FAULTED]:
-        if atomics.replace(advance(words, FAULT), 0, CLAIMED):
-            for word in range(len(params) - ROW):
-                params[ROW + word] = row[word]
-            atomics.release_fence()
-            atomics.store(words, FAULT, result)
-        raise StoppedEntry
-    return result
-
-
-@lean_kernel
-def moves(params: Array, row: Array, out: Array) -> Any:
-    return _enter(params, 0, row, len(out), out)
-
-
-@lean_kernel
-def play(params: Array, row: Array, code: Any, out: Array) -> Any:
-    return _enter(params, 1, row, code, out) != 0
-
-
-@lean_kernel
-def value(params: Array, row: Array) -> Any:
-    return _enter(params, 2, row, 0, row)
-
-
-@lean_kernel
-def estimate(params: Array, row: Array) -> Any:
-    return _as_float(_enter(params, 3, row, 0, row))
-
-
-@lean_kernel
-def canonical(params: Array, row: Array) -> None:
-    _enter(params, 4, row, 0, row)
+moves, play = lean_kernel(calling.enter_moves), lean_kernel(calling.enter_play)
+value, estimate = lean_kernel(calling.enter_value), lean_kernel(calling.enter_estimate)
+canonical, bounds = lean_kernel(calling.enter_canonical), lean_kernel(calling.enter_bounds)
 
 
 @lean_kernel
 def tiers(params: Array, rows: Array, out: Array) -> None:
     for row in range(len(rows)):
-        out[row] = _enter(params, 6, rows[row], 0, rows[row])
-
-
-@lean_kernel
-def bounds(params: Array, row: Array, out: Array) -> None:
-    _enter(params, 7, row, 0, out)
+        out[row] = enter(params, calling.TIER, rows[row], 0, rows[row])
 
 
 @lean_kernel
@@ -105,7 +39,7 @@ def spell(params: Array, rows: Array, counts: Array, out: Array) -> None:
     move = 0
     for row in range(len(rows)):
         for code in range(counts[row]):
-            _enter(params, 5, rows[row], code, out[move])
+            enter(params, calling.SPELL, rows[row], code, out[move])
             move += 1
 
 

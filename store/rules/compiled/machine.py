@@ -13,6 +13,7 @@ from ...compiler.machine import Code
 from ...errors import GameError
 from ...values import Array, distinct, states_to_bytes, widen
 from ..interface import Kernels
+from ..kernels import calling
 from ..kernels import drivers as shared
 from ..kernels.children import turn
 from . import drivers
@@ -40,7 +41,7 @@ class Machine:
         plan, self.growth, _, self._faults = program
         self.plan = plan
         codes = self._codes = {name: Code(code) for name, code in objects.items()}
-        addresses = [codes[name].address if name in codes else 0 for name in drivers.ENTRIES]
+        addresses = [codes[name].address if name in codes else 0 for name in calling.ENTRIES]
         self.params = np.array([*addresses, FAULTED, 0, *[0] * plan.words], np.uint64)
         self._pack, self._unpack = (_ON_STATES(codes[name].address) for name in ("pack", "unpack"))
         self.max_moves = FIRST_ROOM
@@ -55,17 +56,17 @@ class Machine:
             self.params, self.plan.words, self.max_moves, None, drivers.moves, drivers.play,
             drivers.value, None, self.rows, self.states, canonical, estimate,
             tiers=self.tiers if "tier" in self._codes else None, form=self.form,
-            bounds=drivers.bounds if "bounds" in self._codes else None,
+            bounds=drivers.bounds if "bounds" in self._codes else None, entries=True,
         )  # fmt: skip
 
     def last_fault(self) -> tuple[Fault, Array] | None:
         """With the state at which it happened. Its kernels then record the next."""
-        while (status := int(self.params[drivers.FAULT])) == drivers.CLAIMED:
+        while (status := int(self.params[calling.FAULT])) == calling.CLAIMED:
             time.sleep(0)
         if not status:
             return None
-        [state] = self.states(self.params[None, drivers.ROW :])
-        self.params[drivers.FAULT] = 0
+        [state] = self.states(self.params[None, calling.ROW :])
+        self.params[calling.FAULT] = 0
         return self._faults[status - FAULTED], state
 
     def rows(self, states: Array) -> Array:

@@ -13,7 +13,8 @@ ESTIMATE_WEIGHT = 1.6
 PASSED_BEFORE = 3.0
 """For a move that has passed a lower test."""
 
-LOOK_AHEAD_SHARE = 1 / 40
+LOOK_AHEAD_SHARE = 1 / 120
+"""Of each ply's nodes. A long proof pays it at a dozen plies."""
 MOST_AHEAD = 10
 
 

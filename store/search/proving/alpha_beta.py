@@ -36,6 +36,8 @@ TRUSTED_VISITS = 1000
 FIRST_SURVEY_SECONDS, SURVEY_SECONDS = 0.3, 1.0
 SHRINKING = 3
 """A guess at how many times smaller a child's proof is than its parent's."""
+MOST_CARE = 256
+"""No test is ordered as if it took more probes than this, so that no order takes long."""
 
 Path = tuple[Goal, ...]
 
@@ -148,7 +150,7 @@ class AlphaBeta:
         rows, nodes = self._orders[goal]
         children, same = self.graph.nodes(fan.children[rows]), fan.same_player[rows]
         goals = list(map(Goal, children.id.tolist(), _thresholds(goal, fan)[rows].tolist()))
-        self._guesses.update(dict.fromkeys(goals, nodes // SHRINKING))
+        self._guesses.update(dict.fromkeys(goals, max(nodes, self._costs[goal]) // SHRINKING))
         hopeful = seen_by_parent(children.low, children.high, same)[1] >= goal.threshold
         return goals, hopeful, same, children
 
@@ -159,6 +161,7 @@ class AlphaBeta:
         prober = self.job.workers.prober
         spent = sum(cost for other, cost in self._costs.items() if other.node == node)
         nodes = max(2 * self._scheduler.max_nodes, 2 * spent, self._guesses.get(goal, 0))
+        nodes = min(nodes, MOST_CARE * self._scheduler.max_nodes)
         if graph.statistics.edge_visits(fan).min() >= TRUSTED_VISITS:
             ranks = graph.statistics.visits(fan.children)[1] * np.where(fan.same_player, -1, 1)
         else:

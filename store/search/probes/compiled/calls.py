@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import carray, types
 
+from ....native.atomics import store
 from ....native.jit import inline, inline_view
 from ....native.pointers import recast
 from ....rules.kernels.drivers import STATES
@@ -51,8 +52,9 @@ def codes_at(start: Any, count: int) -> Any:
 
 @inline
 def copy_words(target: Any, source: Any, words: int) -> None:
+    """Rows are short, and LLVM would spend longer on preparing to copy them as vectors."""
     for word in range(words):
-        target[word] = source[word]
+        store(target, word, np.int64(source[word]))
 
 
 @inline

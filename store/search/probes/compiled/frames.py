@@ -30,6 +30,7 @@ PLACE_MASK = 2**PLACE_BITS - 1
 class Setup(NamedTuple):
     words: int
     max_moves: int
+    entries: int
     extreme: int
     symmetric: int
     estimated: int
@@ -39,18 +40,6 @@ class Setup(NamedTuple):
 
 
 SETUP = types.NamedUniTuple(types.int64, len(Setup._fields), Setup)
-
-
-class Game(NamedTuple):
-    """As in `Kernels`. Numba takes functions only as arguments, so the kernel makes this."""
-
-    moves: Any
-    play: Any
-    value: Any
-    canonical: Any
-    estimate: Any
-    bounds: Any
-    params: Array
 
 
 @inline

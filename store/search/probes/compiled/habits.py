@@ -66,6 +66,9 @@ class Habits(NamedTuple):
     def copy(self) -> "Habits":
         return Habits(self.weights.copy(), self.plies.copy())
 
+    def forget_codes(self) -> None:
+        self.weights[KILLER] = self.weights[BY_CODE:] = 0
+
 
 HABITS = types.NamedTuple((types.float64[::1], types.float64[:, ::1]), Habits)
 

@@ -6,10 +6,12 @@ import numpy as np
 
 from ....native.jit import inline, inline_view
 from ....native.pointers import advance, pointer_to
+from ....rules.kernels import calling
+from ....rules.kernels.calling import Game
 from ....values import ONGOING, Array
 from ..ranking import MOST_AHEAD
 from .calls import codes_at, copy_words, row_at
-from .frames import Game, Setup
+from .frames import Setup
 
 # A level has a header, a row and then codes. Guesses are in units, and an end outweighs all.
 ALPHA, BETA, COUNT, TRIED, SAME, ROW = range(6)
@@ -37,18 +39,18 @@ def look_ahead(game: Game, levels: Array, row: Any, plies: int, setup: Setup) ->
         here, below = row_at(advance(level, ROW), words), advance(level, width)
         codes = codes_in(levels, level, setup)
         if ply == plies:
-            guess = int(game.estimate(game.params, here) * UNIT)
+            guess = int(calling.estimate(game, here) * UNIT)
         else:
             if level[COUNT] < 0:
-                count = min(game.moves(game.params, here, codes), len(codes))
+                count = min(calling.moves(game, here, codes), len(codes))
                 level[COUNT], level[TRIED] = max(count, 0), 0
             guess = level[ALPHA]
             if level[TRIED] < level[COUNT] and guess < level[BETA]:
                 child = row_at(advance(below, ROW), words)
-                same = game.play(game.params, here, np.int64(codes[level[TRIED]]), child)
+                same = calling.play(game, here, codes[level[TRIED]], child)
                 level[TRIED], level[SAME], nodes = level[TRIED] + 1, same, nodes + 1
                 level, ply = below, ply + 1
-                result = game.value(game.params, child)
+                result = calling.value(game, child)
                 if result == ONGOING:
                     low, high = level[ALPHA - width], level[BETA - width]
                     level[ALPHA], level[BETA] = (low, high) if same else (-high, -low)

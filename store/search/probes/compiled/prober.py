@@ -11,6 +11,7 @@ from ....native.jit import kernel as compiled
 from ....rules.checks.users import sample, wants_sample
 from ....rules.interface import Rules
 from ....rules.kernels.children import turn
+from ....rules.prober import UNLIMITED
 from ....rules.results import VALUES, Results, joined
 from ....steps import Steps
 from ....values import INFINITY, ONGOING, Array, Keys
@@ -31,6 +32,9 @@ SAMPLED = 512
 LONG_NODES, TIMED_WORDS = 20_000, 8192
 FIRST_TURNED_SIZE, TURNING_SHARE = 16, 0.015
 """A position is turned for the table if that adds no more than this share to its search."""
+EXPERIENCE = 8
+"""What is learnt of good moves orders a test only after so many times its nodes. So the first line
+of a proof, on which the size of all the rest depends, follows the game's own order."""
 FORCING_COST = 8
 """A node for which the game searches the last plies itself takes so many times as long."""
 
@@ -131,7 +135,9 @@ class WinProber(_CompiledProber):
         abilities = (
             ability is not None for ability in (game.canonical, game.estimate, game.forcing)
         )
-        self._setup = wins.Setup(game.words, game.max_moves, self.extreme, *map(int, abilities))
+        self._setup = wins.Setup(
+            game.words, game.max_moves, int(game.entries), self.extreme, *map(int, abilities)
+        )
         self._table = GrowingTable(memory, game.words + 1, INFINITY)
         self._plies, self._codes = FIRST_PLIES, FIRST_PLIES * MOVES_A_PLY + 2 * game.max_moves
 
@@ -191,10 +197,10 @@ class ValueProber(_CompiledProber):
             int(ability is not None) for ability in (game.canonical, game.estimate, game.bounds)
         )
         self._setup = frames.Setup(
-            game.words, game.max_moves, self.extreme, symmetric, estimated, bounded,
-            FIRST_TURNED_SIZE,
+            game.words, game.max_moves, int(game.entries), self.extreme, symmetric, estimated,
+            bounded, FIRST_TURNED_SIZE,
         )  # fmt: skip
-        self._timed = game.canonical is None
+        self._nodes, self._next_timing = 0, LONG_NODES if symmetric else UNLIMITED
         self._table = GrowingTable(memory, game.words, self.extreme)
         self._stack_words = FIRST_PLIES * MOVES_A_PLY * frames.record_words(self._setup)
         self._idle: deque[Habits] = deque()
@@ -225,6 +231,8 @@ class ValueProber(_CompiledProber):
         unused = np.zeros(1, np.uint8), np.zeros_like(rows), self._logs.new()
         work = Work(rows, tasks, rows.copy(), 1, *unused)
         habits = self._wisest.copy()
+        if self._nodes < EXPERIENCE * nodes:
+            habits.forget_codes()
         while not self._call(work, habits, stack := np.empty(self._stack_words, np.int64)):
             pass
         codes, places = frames.queued(stack, self._setup)
@@ -244,14 +252,20 @@ class ValueProber(_CompiledProber):
         finished = self._call(work, habits, np.empty(self._stack_words, np.int64))
         if (nodes := work.tasks[:, SPENT].sum() - before) > LONG_NODES:
             self._wisest = habits
-            if not self._timed and len(rows := work.hard[1 : 1 + work.hard[0, 0], hard.ROW :]):
+            self._nodes += nodes
+            rows = work.hard[1 : 1 + work.hard[0, 0], hard.ROW :]
+            if self._nodes >= self._next_timing and len(rows):
                 self._time_turning(rows.astype(np.uint64), (thread_time() - began) / nodes)
         self._idle.append(habits)
         return finished
 
     def _time_turning(self, rows: Array, node_seconds: float) -> None:
-        """Symmetries take a tenth of a node in one class, and ten nodes in another."""
-        self._timed, rows = True, np.resize(rows, (1 + TIMED_WORDS // rows.shape[1], rows.shape[1]))
+        """Symmetries take a tenth of a node in one class, and ten nodes in another.
+
+        They are timed ever more seldom, since a first probe's time may include loading kernels.
+        """
+        self._next_timing = 2 * self._nodes
+        rows = np.resize(rows, (1 + TIMED_WORDS // rows.shape[1], rows.shape[1]))
         self._turned(rows[:1])
         began = thread_time()
         self._turned(rows)

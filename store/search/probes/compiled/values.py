@@ -24,6 +24,8 @@ from numba import types
 from ....native.atomics import load, prefetch
 from ....native.jit import driver, inline
 from ....native.pointers import advance, pointer_to, recast
+from ....rules.kernels import calling
+from ....rules.kernels.calling import Game
 from ....rules.kernels.drivers import BOUNDS, CANONICAL, ESTIMATE, MOVES, PLAY, VALUE, WORDS
 from ....rules.results import VALUES
 from ....values import INFINITY, ONGOING, Array
@@ -62,7 +64,6 @@ from .frames import (
     TAGGED,
     TARGET,
     TRIED,
-    Game,
     Setup,
 )
 from .habits import Habits
@@ -123,16 +124,16 @@ def _play(search: Search, frame: Any, place: int, size: float) -> int:
     """Fill a child's record, and give its bound if the game's own word is enough."""
     game, setup = search.game, search.setup
     child = advance(frame, frames.record_at(frame, place, setup))
-    row, code = row_at(advance(child, ROW), setup.words), np.int64(frames.codes_of(frame)[place])
+    row, code = row_at(advance(child, ROW), setup.words), frames.codes_of(frame)[place]
     parent = row_at(advance(frame, ROW - frame[OWN]), setup.words)
-    child[SAME], child[TAGGED] = game.play(game.params, parent, code, row), False
-    result = game.value(game.params, row)
+    child[SAME], child[TAGGED] = calling.play(game, parent, code, row), False
+    result = calling.value(game, row)
     if result != ONGOING:
         known = _answer(result, result, child[SAME], frame[TARGET])
         return known if calls.is_value(result, setup.extreme) else BAD_VALUE
     if setup.bounded and frame[TARGET] != LISTING:
         ends = pointer_to(search.levels)
-        game.bounds(game.params, row, row_at(ends, 2))
+        calling.bounds(game, row, row_at(ends, 2))
         known = _answer(ends[0], ends[1], child[SAME], frame[TARGET])
         if known != OPEN:
             return known
@@ -161,7 +162,7 @@ def _rank(search: Search, frame: Any, ply: int, size: float, count: int) -> int:
             sibling = guess
         if careful and not child[SAME]:
             codes = codes_in(search.levels, pointer_to(search.levels), setup)
-            replies = game.moves(game.params, row_at(advance(child, ROW), setup.words), codes)
+            replies = calling.moves(game, row_at(advance(child, ROW), setup.words), codes)
             rank -= MOBILITY_WEIGHT * math.log(max(replies, 1))
         habits.enqueue(frame, place, rank)
     return nodes
@@ -201,7 +202,7 @@ def _open(search: Search, frame: Any, space: int, ply: int) -> tuple[int, int]:
         return NEEDS_FRAMES, 0
     row = row_at(advance(frame, ROW - frame[OWN]), setup.words)
     codes = calls.codes_at(advance(frame, HEADER), 2 * (space - HEADER))
-    count = game.moves(game.params, row, codes)
+    count = calling.moves(game, row, codes)
     if count <= 0:
         return NONSENSE, 0
     size, below = habits.size_at(search.habits, ply), habits.size_at(search.habits, ply + 1)
@@ -321,7 +322,7 @@ def run_tests(
 ) -> tuple[int, int, int]:  # fmt: skip
     """Gives how the last test ended, the number of tasks that need no more work, and where the
     last frame starts."""
-    game = Game(moves, play, value, canonical, estimate, bounds, params)
+    game = Game(params, setup.entries, moves, play, value, canonical, estimate, bounds, None)
     search, root, left = Search(game, setup, table, own, levels), pointer_to(stack), work.max_nodes
     frame = advance(root, frames.record_words(setup))
     for place in range(len(work.tasks)):

@@ -18,6 +18,8 @@ from ....native.atomics import load
 from ....native.jit import driver, inline, inline_view
 from ....native.pointers import advance, pointer_to, recast
 from ....rules.interface import FINISH_PLIES
+from ....rules.kernels import calling
+from ....rules.kernels.calling import Game
 from ....rules.kernels.drivers import (
     CANONICAL,
     ESTIMATE,
@@ -55,37 +57,30 @@ from .calls import (
     row_at,
 )
 
-# A frame's header. It has COUNT moves from FIRST on, and tries the one at the place HINT first.
+# A frame's header. It has COUNT moves from FIRST on, in the order in which it tries them.
 # KILLER outlasts the frame: it is the move that last passed a test at this depth.
-GOAL, TARGET, BEST, FIRST, COUNT, HINT, TRIED, SAME, NODES, HASH, KILLER = range(11)
-HEADER = 11
+GOAL, TARGET, BEST, FIRST, COUNT, HINT, SORTED, TRIED, SAME, NODES, HASH, KILLER = range(12)
+HEADER = 12
 
 # What trying a move finds of its child.
 KNOWN, OPEN, BAD_VALUE = range(3)
 
 HINT_BITS = 10
-"""A table's `low` ends in the place of the move that gave it."""
+"""A table's `low` ends in a hash of the move that gave it, which is never 0."""
+RANKED_PLIES = 7
+"""Further from the horizon, moves that leave few replies go first."""
+SURE = 2.0**32
+"""How good a move looks that wins at once."""
 
 
 class Setup(NamedTuple):
     words: int
     max_moves: int
+    entries: int
     extreme: int
     symmetric: int
     estimated: int
     forcing: int
-
-
-class Game(NamedTuple):
-    """As in `Kernels`. Numba takes functions only as arguments, so `run_tests` makes this."""
-
-    moves: Any
-    play: Any
-    value: Any
-    canonical: Any
-    estimate: Any
-    forcing: Any
-    params: Array
 
 
 class Room(NamedTuple):
@@ -140,18 +135,15 @@ def _recall(table: TranspositionTable, frame: Any, goal: int, setup: Setup) -> t
 
 
 @inline
-def _place(frame: Any, turn: int) -> Any:
-    """The place among its moves of the one that a frame tries at some turn."""
-    return frame[HINT] if turn == 0 else turn - (turn <= frame[HINT])
+def _hint_of(code: int) -> int:
+    return int(1 + ((code * 0x9E3779B1 & 0xFFFFFFFF) * ((1 << HINT_BITS) - 1) >> 32))
 
 
 @inline
 def _remember(table: TranspositionTable, frame: Any, nodes: int, log: Array, setup: Setup) -> None:
     low, high = -INFINITY, frame[BEST]
     if frame[BEST] >= frame[TARGET]:
-        place = _place(frame, frame[TRIED] - 1)
-        hint = place if place < 1 << HINT_BITS else 0
-        low, high = (frame[BEST] << HINT_BITS) + hint, INFINITY
+        low, high = (frame[BEST] << HINT_BITS) + _hint_of(frame[KILLER]), INFINITY
     tag, work = advance(frame, HEADER), work_of(nodes - frame[NODES])
     record(pointer_to(table.slots), table.shape, frame[HASH], tag, low, high, work)
     hard.note(log, tag, tag[setup.words], frame[BEST], high == INFINITY, nodes - frame[NODES])
@@ -169,28 +161,71 @@ def _list_forcing(game: Game, frame: Any, codes: Array, setup: Setup) -> None:
     frame[COUNT] = game.forcing(game.params, _row(frame, setup), plies, codes)
     if _finishing(frame, setup):
         frame[BEST] = frame[TARGET] - 2  # what the other moves may be worth
-    if frame[HINT] == 0:
-        for place in range(frame[COUNT]):
-            frame[HINT] = place if codes[place] == frame[KILLER] else frame[HINT]
+    frame[HINT] = frame[HINT] or _hint_of(frame[KILLER])
 
 
 @inline
-def _sort_moves(game: Game, row: Array, child: Array, codes: Array, promises: Array) -> None:
-    """The most promising first, and otherwise in the game's order."""
-    for place in range(len(codes)):
-        code = codes[place]
-        same = game.play(game.params, row, np.int64(code), child)
-        result = game.value(game.params, child)
-        guess = game.estimate(game.params, child) if result == ONGOING else 2.0 * np.sign(result)
-        promise, gap = guess if same else -guess, place
-        while gap > 0 and promises[gap - 1] < promise:
+def _guess(game: Game, room: Room, frame: Any, code: int, setup: Setup) -> tuple[float, int]:
+    """How good a move looks, by `estimate` or else by how few of its replies leave the game open.
+    Also counts those that it played."""
+    width = room.frames.shape[1]
+    child, grandchild = _row(advance(frame, width), setup), _row(advance(frame, 2 * width), setup)
+    sign = 1 if calling.play(game, _row(frame, setup), code, child) else -1
+    result = calling.value(game, child)
+    if result != ONGOING:
+        return sign * np.sign(result) * SURE, 0
+    if setup.estimated:
+        return sign * calling.estimate(game, child), 0
+    first = frame[FIRST] + frame[COUNT] + 1 & -2
+    codes = codes_at(advance(pointer_to(room.codes), first // 2), max(len(room.codes) - first, 0))
+    count, left = min(calling.moves(game, child, codes), len(codes)), 0
+    for place in range(count):
+        again = calling.play(game, child, codes[place], grandchild)
+        result = calling.value(game, grandchild)
+        if result == ONGOING:
+            left += 1
+        elif (result if again else -result) > 0:
+            return sign * SURE / 2, place
+    return -float(left) if sign < 0 else 0.0, count
+
+
+@inline
+def _sort_moves(game: Game, room: Room, frame: Any, setup: Setup) -> int:
+    """Those still to try: the most promising first, and else as they were. Counts the nodes."""
+    codes, promises, first, nodes = room.codes, room.promises, frame[FIRST] + frame[TRIED], 0
+    for place in range(first, frame[FIRST] + frame[COUNT]):
+        code, gap = codes[place], place
+        promise, spent = _guess(game, room, frame, code, setup)
+        while gap > first and promises[gap - 1] < promise:
             codes[gap], promises[gap] = codes[gap - 1], promises[gap - 1]
             gap -= 1
-        codes[gap], promises[gap] = code, promise
+        codes[gap], promises[gap], nodes = code, promise, nodes + spent
+    frame[SORTED] = True
+    return nodes
 
 
 @inline
-def _list_moves(game: Game, room: Room, frame: Any, child: Any, setup: Setup) -> bool:
+def _wants_sorting(frame: Any, setup: Setup) -> bool:
+    """Not before the hinted move has failed."""
+    if frame[SORTED] or frame[TRIED] < (frame[HINT] != 0):
+        return False
+    return bool(setup.estimated or (abs(frame[TARGET]) > RANKED_PLIES and not setup.forcing))
+
+
+@inline
+def _put_hint_first(frame: Any, codes: Array) -> None:
+    for place in range(frame[COUNT] if frame[HINT] else 0):
+        code = codes[place]
+        if _hint_of(code) == frame[HINT]:
+            for gap in range(place, 0, -1):
+                codes[gap] = codes[gap - 1]
+            codes[0] = code
+            return
+    frame[HINT] = 0
+
+
+@inline
+def _list_moves(game: Game, room: Room, frame: Any, setup: Setup) -> bool:
     """False if `codes` is too short for them."""
     space = len(room.codes) - frame[FIRST]
     if space < setup.max_moves:
@@ -199,13 +234,11 @@ def _list_moves(game: Game, room: Room, frame: Any, child: Any, setup: Setup) ->
     if setup.forcing:
         _list_forcing(game, frame, codes, setup)
     else:
-        frame[COUNT] = game.moves(game.params, _row(frame, setup), codes)
+        frame[COUNT] = calling.moves(game, _row(frame, setup), codes)
     if frame[COUNT] > space:
         return False
-    if setup.estimated:
-        listed = codes[: frame[COUNT]]
-        _sort_moves(game, _row(frame, setup), _row(child, setup), listed, room.promises)
-    frame[HINT] = frame[HINT] if frame[HINT] < frame[COUNT] else 0
+    frame[SORTED] = False
+    _put_hint_first(frame, codes)
     return True
 
 
@@ -214,13 +247,13 @@ def _try_move(
     game: Game, table: TranspositionTable, frame: Any, child: Any, code: int, setup: Setup
 ) -> int:
     """Play a move into the next frame, and take in its score if that is known well enough."""
-    same = game.play(game.params, _row(frame, setup), np.int64(code), _row(child, setup))
+    same = calling.play(game, _row(frame, setup), code, _row(child, setup))
     frame[TRIED], frame[SAME] = frame[TRIED] + 1, same
     threshold = frame[HEADER + setup.words] if same else 1 - frame[HEADER + setup.words]
     wanted = frame[TARGET] if same else 1 - frame[TARGET]
     wanted += 1 if wanted < 0 else -1
     low, high = _blank(wanted, setup)
-    result = game.value(game.params, _row(child, setup))
+    result = calling.value(game, _row(child, setup))
     if result != ONGOING:
         if not is_value(result, setup.extreme):
             return BAD_VALUE
@@ -248,16 +281,18 @@ def _test(
     while nodes < max_nodes and not load(stop, 0):
         child = advance(frame, width)
         if frame[COUNT] == 0:
-            if ply + 2 > len(room.frames):
+            if ply + 3 > len(room.frames):
                 return NEEDS_FRAMES, nodes
             frame[BEST], frame[TRIED], frame[NODES] = -INFINITY, 0, nodes
-            if not _list_moves(game, room, frame, child, setup):
+            if not _list_moves(game, room, frame, setup):
                 return NEEDS_CODES, nodes
             if frame[COUNT] <= 0 and not _finishing(frame, setup):
                 return _nonsense(root, frame, setup), nodes
 
         if frame[BEST] < frame[TARGET] and frame[TRIED] < frame[COUNT]:
-            code = codes[frame[FIRST] + _place(frame, frame[TRIED])]
+            if _wants_sorting(frame, setup):
+                nodes += _sort_moves(game, room, frame, setup)
+            code = codes[frame[FIRST] + frame[TRIED]]
             found, nodes = _try_move(game, table, frame, child, code, setup), nodes + 1
             if nodes >= next_met:
                 next_met = note_met(work.met, advance(child, HEADER), nodes)
@@ -268,9 +303,9 @@ def _test(
                 frame, ply = child, ply + 1
             continue
 
-        _remember(table, frame, nodes, work.hard, setup)
         if frame[BEST] >= frame[TARGET]:
-            frame[KILLER] = codes[frame[FIRST] + _place(frame, frame[TRIED] - 1)]
+            frame[KILLER] = codes[frame[FIRST] + frame[TRIED] - 1]
+        _remember(table, frame, nodes, work.hard, setup)
         if frame[GOAL] <= frame[BEST] < frame[TARGET]:  # the attacker tries more plies
             frame[COUNT] = 0 if _finishing(frame, setup) else frame[COUNT]
             frame[TARGET], frame[BEST], frame[TRIED] = frame[BEST], -INFINITY, 0
@@ -299,7 +334,7 @@ def run_tests(
     setup: Setup, table: TranspositionTable, room: Room, work: Work,
 ) -> tuple[int, int]:  # fmt: skip
     """Returns how the last test ended, and the number of tasks that need no more work."""
-    game = Game(moves, play, value, canonical, estimate, forcing, params)
+    game = Game(params, setup.entries, moves, play, value, canonical, estimate, None, forcing)
     root, left = pointer_to(room.frames), work.max_nodes
     for place in range(len(work.tasks)):
         task = work.tasks[place]
