@@ -21,7 +21,7 @@ from .release import guarded
 from .task import Task, Worker
 
 CONNECT_SECONDS = 10
-ROLL_CALL_SECONDS, GOSSIP_SECONDS = 1.0, 3.0
+ROLL_CALL_SECONDS, NEWS_SECONDS = 1.0, 3.0
 MOST_BRIEFED, NEWS_A_TASK = 64, 8
 """Pieces of old news for a worker that joins, all of which pass through Dask's scheduler."""
 TABLE_SHARE = 0.5
@@ -57,7 +57,7 @@ class Cluster(Pool):
         self._briefed: set[str] = set()
         self._arrived: deque[Any] = deque()
         self._untold: list[Any] = []
-        self._next_roll_call = self._next_gossip = 0.0
+        self._next_roll_call = self._next_news = 0.0
 
     @property
     def width(self) -> int:
@@ -80,8 +80,8 @@ class Cluster(Pool):
             self.worker.hear(news := self._arrived.popleft())
             self._spread(news)
             self._untold.append(news)
-        if self._untold and time.monotonic() >= self._next_gossip:
-            self._next_gossip = time.monotonic() + GOSSIP_SECONDS
+        if self._untold and time.monotonic() >= self._next_news:
+            self._next_news = time.monotonic() + NEWS_SECONDS
             untold, self._untold = self._untold, []
             if len(self._threads) > 1:
                 self._tell([self.worker.summary(untold)], set(self._threads))

@@ -70,7 +70,7 @@ class ForValue(Negamax):
             moves = ordering.moves(position)
         elif self._guided and ordering.sizes[ply] >= RANKED_SIZE:
             ranked, scanned = ordering.ranked(position, goal, ply)
-            moves = (option.move for option in ranked)
+            moves = iter(ranked)
         elif ordering.credits[ply] > 0:
             moves, scanned = ordering.scanned(position, goal, ply)
         else:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from types import GeneratorType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +20,6 @@ FIRST_CREDIT, MAX_CREDIT, CREDIT_A_NODE = 100.0, 2000.0, 0.05
 
 HINT = object()
 """Stands for the move to the child in a position's entry."""
-
-
-class Option(NamedTuple):
-    rank: float
-    move: Any
 
 
 class Ordering:
@@ -62,7 +57,7 @@ class Ordering:
 
     def ranked(
         self, position: Any, target: int, ply: int, size: float = 0
-    ) -> tuple[list[Option], int]:
+    ) -> tuple[list[Any], int]:
         """Best first; or else a move that passes with no search. Also counts the moves played."""
         game, options, children = self._entries.objects, [], []
         for place, move in enumerate(list(game.moves(position))):
@@ -71,9 +66,9 @@ class Ordering:
             low, high, *_ = self._known(child)
             low, high = (low, high) if same else (-high, -low)
             if low >= target and not size:
-                return [Option(0, move)], place + 1
+                return [move], place + 1
             if low >= target or high < target:
-                options.append(Option(math.inf if low >= target else -math.inf, move))
+                options.append((math.inf if low >= target else -math.inf, move))
             else:
                 children.append((place, move, child, same, low > self._entries.blank[0]))
         plies = plies_ahead(size or self.sizes[ply], len(children))
@@ -84,9 +79,9 @@ class Ordering:
                 rank = self._scaled((1 if same else -1) * self._look_ahead(child, plies, -2, 2))
             if not same and len(children) > 1:
                 rank -= MOBILITY_WEIGHT * math.log(len(list(game.moves(child))) or 1)
-            options.append(Option(rank + PASSED_BEFORE * passed_before, move))
-        options.sort(key=lambda option: -option.rank)
-        return options, len(options) + len(children)
+            options.append((rank + PASSED_BEFORE * passed_before, move))
+        options.sort(key=lambda option: -option[0])
+        return [move for _, move in options], len(options) + len(children)
 
     def _scaled(self, guess: float) -> float:
         """In units of the usual gap between siblings' guesses."""

@@ -87,8 +87,7 @@ class InterpretedProber(NullWindowProber):
         [position] = self.game.load(state[None])
         try:
             if nodes and not self.loops:
-                options, _ = self._ordering.ranked(position, threshold, 0, nodes)
-                moves = [option.move for option in options]
+                moves, _ = self._ordering.ranked(position, threshold, 0, nodes)
             else:
                 moves = list(self._ordering.moves(position))
             children = [self.game.play(position, move) for move in moves]
