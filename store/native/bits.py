@@ -44,6 +44,7 @@ def call_llvm(builder: Any, name: str, result: Any, *operands: Any) -> Any:
 
 
 _count: Callable[[Any], Callable[[Any], int]] = instruction(types.int64(types.uint64))
+byte_swap = instruction(types.int64(types.int64))(lambda builder, word: builder.bswap(word))
 _DEFINED_FOR_ZERO = ir.IntType(1)(0)
 
 popcount = _count(lambda builder, word: builder.ctpop(word))

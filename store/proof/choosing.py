@@ -1,7 +1,7 @@
 """Finding a proof's moves again, by probes of claims that are known to be true."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from .walk import Moves
 
 GROWTH = 4
 
+Probe: TypeAlias = Callable[[Array, Question, int | None], Probed]
+
 
 class TooHardError(Exception):
     """Finding a proof again has taken more search than it was allowed."""
@@ -25,7 +27,7 @@ class Probes(NamedTuple):
     """How claims are probed."""
 
     rules: Rules
-    probe: Callable[[Array, Question, int | None], Probed]
+    probe: Probe
     damage: Callable[[str], Error]
     """Gives the error for a store that holds a false claim."""
     max_nodes: int | None = None

@@ -138,6 +138,13 @@ class Kernels(NamedTuple):
     """If rows of as many `words` may mean something else in another run, this then differs."""
     entries: bool = False
     """Whether its kernels only pass calls on, so that `kernels.calling` can go round them."""
+    state_words: int = 0
+    """With `entries`: the most that the state of a row can have."""
+    key: Kernel | None = None
+    """Without: `(params, zobrist, row) -> key`, which also turns the row into its stored state."""
+    zobrist: Array | None = None
+    tier: Kernel | None = None
+    """`(params, row) -> int`: `Tiers.of` for one row."""
 
 
 class Objects(NamedTuple):

@@ -1,6 +1,7 @@
 """Giving nodes what the store's tablebases say of them."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from ..tablebase.reading import CACHE_BYTES, Parts, Tablebases
 from ..values import Array, Id, Slots, distinct
 from .budget import Budget
 from .expansion import expand
+
+if TYPE_CHECKING:
+    from .probes.compiled.tablebase_cache import TablebaseCache
 
 CACHE_SHARE = 16
 
@@ -30,9 +34,17 @@ class TablebaseLookup:
         self._budget.entries = sum(record.positions for record in found.records)
         return found
 
+    @cached_property
+    def for_probes(self) -> "TablebaseCache":
+        from .probes.compiled.tablebase_cache import TablebaseCache
+
+        memory = self._budget.limits.memory // CACHE_SHARE
+        return TablebaseCache(self.tablebases, self._rules, memory)
+
     def refresh(self) -> None:
         """Look again which are whole, since one has been finished or a batch has been undone."""
-        vars(self).pop("tablebases", None)
+        for name in ("tablebases", "for_probes"):
+            vars(self).pop(name, None)
 
     def holds(self, slots: Slots) -> Array:
         """bool: whether a tablebase holds each node, and so all that follows it."""

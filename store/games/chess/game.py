@@ -156,11 +156,11 @@ class ChessRules(CompiledRules):
 
     @property
     def kernels(self) -> Kernels:
-        from .kernels import canonical
+        from .kernels import canonical, tier
         from .mating import forcing
 
         orienting = canonical if self.game.symmetry else None
-        return super().kernels._replace(canonical=orienting, forcing=forcing)
+        return super().kernels._replace(canonical=orienting, forcing=forcing, tier=tier)
 
     def clock(self, text: str) -> Clock:
         return words.clock(read_position(_bare(text)))

@@ -13,9 +13,9 @@ KINDS = "PNBRQ"
 SIDE_BITS, ADVANCE_BITS = 4 * len(KINDS), 7
 BLACK_PAWN, WHITE_PAWN = 1, 2
 
-_PIECE = np.zeros(16, np.int64)
-_PIECE[1:11] = [1 << 4 * kind + SIDE_BITS * white for kind in range(5) for white in (0, 1)]
-_TWO_PIECES = (_PIECE[:, None] + _PIECE).ravel()
+PIECE_COUNTS = np.zeros(16, np.int64)
+PIECE_COUNTS[1:11] = [1 << 4 * kind + SIDE_BITS * white for kind in range(5) for white in (0, 1)]
+_TWO_PIECES = (PIECE_COUNTS[:, None] + PIECE_COUNTS).ravel()
 """What a byte of the list of pieces adds to the counts, which have four bits each."""
 
 
@@ -63,7 +63,7 @@ def image_counts(states: Array) -> Array:
 def _material(states: Array) -> tuple[Array, Array]:
     men, data = np.bitwise_count(states[:, 0]).astype(np.int64), states.view(np.uint8)
     first = 8 + PIECES_SHIFT // 8
-    counts = _PIECE.take(data[:, first] >> 4)
+    counts = PIECE_COUNTS.take(data[:, first] >> 4)
     for byte in range(men.max(initial=0) // 2):
         counts += _TWO_PIECES.take(data[:, first + 1 + byte])
     return men, counts

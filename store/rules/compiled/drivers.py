@@ -19,12 +19,13 @@ _scramble: Callable[[Any], Any] = kernel(scramble)
 moves, play = lean_kernel(calling.enter_moves), lean_kernel(calling.enter_play)
 value, estimate = lean_kernel(calling.enter_value), lean_kernel(calling.enter_estimate)
 canonical, bounds = lean_kernel(calling.enter_canonical), lean_kernel(calling.enter_bounds)
+tier = lean_kernel(calling.enter_tier)
 
 
 @lean_kernel
 def tiers(params: Array, rows: Array, out: Array) -> None:
     for row in range(len(rows)):
-        out[row] = enter(params, calling.TIER, rows[row], 0, rows[row])
+        out[row] = calling.enter_tier(params, rows[row])
 
 
 @lean_kernel

@@ -44,6 +44,7 @@ class Machine:
         addresses = [codes[name].address if name in codes else 0 for name in calling.ENTRIES]
         self.params = np.array([*addresses, FAULTED, 0, *[0] * plan.words], np.uint64)
         self._pack, self._unpack = (_ON_STATES(codes[name].address) for name in ("pack", "unpack"))
+        self._state_words = plan.position.longest // 8 + 1
         self.max_moves = FIRST_ROOM
         """The most that have been seen."""
         self.form = int.from_bytes(hashlib.sha256(repr(plan.position).encode()).digest()[:7])
@@ -57,6 +58,7 @@ class Machine:
             drivers.value, None, self.rows, self.states, canonical, estimate,
             tiers=self.tiers if "tier" in self._codes else None, form=self.form,
             bounds=drivers.bounds if "bounds" in self._codes else None, entries=True,
+            tier=drivers.tier if "tier" in self._codes else None, state_words=self._state_words,
         )  # fmt: skip
 
     def last_fault(self) -> tuple[Fault, Array] | None:
@@ -84,7 +86,7 @@ class Machine:
     def states(self, rows: Array) -> Array:
         """Rows may lack zero words at their end."""
         rows = np.ascontiguousarray(widen(rows, self.plan.words), np.uint64)
-        states = np.zeros((len(rows), self.plan.position.longest // 8 + 1), np.uint64)
+        states = np.zeros((len(rows), self._state_words), np.uint64)
         longest = self._pack(rows.ctypes.data, len(rows), states.ctypes.data, 8 * states.shape[1])
         return np.ascontiguousarray(states[:, : max((longest + 7) // 8, 1)])
 

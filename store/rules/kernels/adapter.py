@@ -44,6 +44,7 @@ class CompiledRules(Rules):
             self.params, game.words, game.max_moves, game.max_plies, game.moves, game.play,
             game.value, branch, fit=self.fit, stored=self.fit, canonical=None,
             estimate=game.estimate, children=self._tuned._children if self._tuned else None,
+            key=game.key, zobrist=self.table,
         )  # fmt: skip
 
     @property

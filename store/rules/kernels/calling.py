@@ -17,8 +17,8 @@ from ...native.jit import inline
 from ...native.pointers import POINTER, advance, pointer_to
 from ...values import Array
 
-ENTRIES = "moves", "play", "value", "estimate", "canonical", "spell", "tier", "bounds"
-_MOVES, _PLAY, _VALUE, _ESTIMATE, _CANONICAL, SPELL, TIER, _BOUNDS = range(len(ENTRIES))
+ENTRIES = "moves", "play", "value", "estimate", "canonical", "spell", "tier", "bounds", "pack"
+_MOVES, _PLAY, _VALUE, _ESTIMATE, _CANONICAL, SPELL, _TIER, _BOUNDS, PACK = range(len(ENTRIES))
 FAULTED, FAULT, ROW = range(len(ENTRIES), len(ENTRIES) + 3)
 """The places in `params` after the addresses: the least result that is a fault, and the rest."""
 CLAIMED = 1
@@ -47,8 +47,8 @@ class Game(NamedTuple):
 
 
 @instruction(types.int64(types.int64, POINTER, types.int64, POINTER))
-def _call(builder: Any, address: Any, row: Any, number: Any, out: Any) -> Any:
-    arguments = row, number, out
+def call(builder: Any, address: Any, row: Any, number: Any, out: Any) -> Any:
+    arguments = row, number, out, number.type(0)  # only `pack` reads the last, as its rows' stride
     kind = ir.FunctionType(address.type, [argument.type for argument in arguments])
     return builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
 
@@ -61,7 +61,7 @@ def _as_float(builder: Any, bits: Any) -> Any:
 @inline
 def enter(params: Array, entry: int, row: Array, number: int, out: Array) -> Any:
     words, source = pointer_to(params), pointer_to(row)
-    result = _call(words[entry], source, number, pointer_to(out))
+    result = call(words[entry], source, number, pointer_to(out))
     if result >= words[FAULTED]:
         if atomics.replace(advance(words, FAULT), 0, CLAIMED):
             for word in range(len(params) - ROW):
@@ -95,6 +95,11 @@ def enter_estimate(params: Array, row: Array) -> Any:
 @inline
 def enter_canonical(params: Array, row: Array) -> None:
     enter(params, _CANONICAL, row, 0, row)
+
+
+@inline
+def enter_tier(params: Array, row: Array) -> Any:
+    return enter(params, _TIER, row, 0, row)
 
 
 @inline

@@ -88,7 +88,7 @@ class ForcedWins:
             self._start(spare)
         elif not spare and not self._probes:
             share = max(OWN_SHARE, near * MOST_OWN_SHARE * min(elapsed / SECONDS_TO_MOST, 1))
-            return self._spent < share * elapsed and self._probe_here(share * elapsed)
+            return self._probe_within(share)
         return False
 
     def _start(self, spare: int) -> None:
@@ -100,18 +100,28 @@ class ForcedWins:
                 probe = workers.probe(*self._asked(goal, horizon.within), self._max_nodes or longer)
                 self._probes[goal] = Started(probe, perf_counter())
 
-    def _probe_here(self, seconds: float) -> bool:
-        """For at most about so long, as far as the speed of those before can tell."""
-        if not (goals := self._goals(1)):
+    def _probe_within(self, share: float) -> bool:
+        """On this thread, for as long as a share of its time allows at the speed so far."""
+        seconds = share * (perf_counter() - self._since)
+        if self._spent >= seconds or not (goals := self._goals(1)):
             return False
         prober, began, goal = self._job.workers.prober, perf_counter(), goals[0]
         affordable = int(self._nodes * seconds / 2 / self._seconds) if self._nodes else 0
         max_nodes = self._max_nodes or min(max(affordable, prober.quick_nodes), prober.max_nodes)
-        probed = self._job.probe_here(*self._asked(goal, self._horizons[goal].within), max_nodes)
+        probed = self._probe(*self._asked(goal, self._horizons[goal].within), max_nodes)
         self._nodes += int(probed.nodes[0])
         self._seconds += (took := perf_counter() - began)
         self._spent += took
         return self._absorb(goal, probed)
+
+    def _probe(self, states: Array, question: Question, max_nodes: int | None) -> Probed:
+        return self._job.probe_here(states, question, max_nodes)
+
+    def _write(self, goal: Goal, plies: int) -> None:
+        writing.write_win(self._job, goal.node, goal.threshold, plies)
+
+    def _say(self, note: str | None) -> None:
+        self._job.budget.standing = Standing(note)
 
     def _asked(self, goal: Goal, within: int) -> tuple[Array, Question]:
         graph = self._job.graph
@@ -155,7 +165,7 @@ class ForcedWins:
             return False
         if found.low[0] <= node.low and found.high[0] >= node.high:
             return False
-        writing.write_win(self._job, goal.node, goal.threshold, int(found.plies[0]))
+        self._write(goal, int(found.plies[0]))
         self._since, self._spent = perf_counter(), 0.0
         self._tell()
         return True
@@ -166,4 +176,4 @@ class ForcedWins:
         if self._root == self._job.root:
             greater = "greater " * bool(root.low > 0 or root.high < 0)
             note = f"no {greater}win is forced within {self._refuted} plies"
-            self._job.budget.standing = Standing(note if 0 < self._refuted < NEVER // 2 else None)
+            self._say(note if 0 < self._refuted < NEVER // 2 else None)

@@ -20,6 +20,7 @@ from ..probes import EndlessError, must_end
 from . import writing
 from .alpha_beta import AlphaBeta
 from .forced_wins import ForcedWins
+from .into_tablebases import IntoTablebases
 from .proof_number_search import ProofNumberSearch
 from .root_probes import solve_by_probes
 
@@ -76,9 +77,11 @@ class Prover:
 
     def _with_loops(self, job: Job, root: Id) -> Steps[None]:
         numbers = ProofNumberSearch(job, root)
+        joins = job.lookup.tablebases and job.rules.objects is None
+        joined = IntoTablebases(job, root, self._max_nodes) if joins else None
         with closing(ForcedWins(job, root, self._max_nodes)) as probes:
             while _goes_on(job, root):
-                if not probes.step():
+                if not (probes.step() or (joined and joined.step())):
                     numbers.step()
                 yield
         job.budget.standing = Standing()

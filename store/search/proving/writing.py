@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from ...graph.graph import NO_NODE
-from ...proof.choosing import TooHardError
+from ...proof.choosing import Probe, TooHardError
 from ...proof.claims import CLAIM, claims_on, names, wins_on
 from ...proof.guides import Stored
 from ...proof.walk import Moves, walk
@@ -60,9 +60,13 @@ def complete(job: Job, root: Id, most: int) -> bool:
     return whole
 
 
-def write(job: Job, claims: Array, *, whole: bool = False) -> None:
-    """Follow the proofs of some claims down the graph: as far as leaves, or to their ends."""
-    graph, starts, probes = job.graph, claims["node"], probes_of(job)
+def write(job: Job, claims: Array, *, whole: bool = False, probe: Probe | None = None) -> None:
+    """Follow the proofs of some claims down the graph: as far as leaves, or to their ends.
+
+    `probe` takes the place of the run's own.
+    """
+    graph, starts = job.graph, claims["node"]
+    probes = probes_of(job)._replace(probe=probe or job.probe_here)
 
     def follow(claims: Array) -> Array:
         claims = _not_in_tablebase(job, claims)

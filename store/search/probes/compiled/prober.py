@@ -9,7 +9,7 @@ import numpy as np
 
 from ....native.jit import kernel as compiled
 from ....rules.checks.users import sample, wants_sample
-from ....rules.interface import Rules
+from ....rules.interface import Kernel, Rules
 from ....rules.kernels.children import turn
 from ....rules.prober import UNLIMITED
 from ....rules.results import VALUES, Results, joined
@@ -24,6 +24,7 @@ from . import calls, frames, values, wins
 from .calls import BOUND, ENDED, MAX_NODES, SPENT, Work
 from .habits import Habits
 from .look_ahead import new_levels
+from .tablebase_cache import NOTHING, Cached
 
 FIRST_PLIES = 128
 MAX_PLIES = 2**22
@@ -57,6 +58,16 @@ def _no_bounds(params: Array, row: Array, out: Array) -> None:
 @compiled
 def _no_knowledge(params: Array, row: Array, plies: int, out: Array) -> int:
     return 0
+
+
+@compiled
+def _no_tier(params: Array, row: Array) -> int:
+    return 0
+
+
+@compiled
+def _no_key(params: Array, zobrist: Array, row: Array) -> np.uint64:
+    return np.uint64(0)
 
 
 class _CompiledProber(NullWindowProber):
@@ -129,8 +140,13 @@ class _CompiledProber(NullWindowProber):
 
 
 class WinProber(_CompiledProber):
-    def __init__(self, rules: Rules, memory: int) -> None:
+    def __init__(self, rules: Rules, memory: int, tablebases: Cached = NOTHING) -> None:
+        """It takes a position that is in `tablebases` for the end of the game."""
         super().__init__(rules, memory, counting=True)
+        self._look_up: tuple[Cached, Kernel, Kernel] = tablebases, _no_tier, _no_key
+        if tablebases is not NOTHING:  # a game's forcing moves lead only to its own ends
+            self._game = self._game._replace(forcing=None)
+            self._look_up = tablebases, self._game.tier or _no_tier, self._game.key or _no_key
         game = self._game
         abilities = (
             ability is not None for ability in (game.canonical, game.estimate, game.forcing)
@@ -174,8 +190,8 @@ class WinProber(_CompiledProber):
         room = wins.Room(stack, np.empty(self._codes, np.int32), np.empty(self._codes))
         try:
             outcome, finished = wins.run_tests(
-                *self._kernels, game.forcing or _no_knowledge, game.params, self._setup,
-                self._table.table, room, work,
+                *self._kernels, game.forcing or _no_knowledge, game.params, *self._look_up,
+                self._setup, self._table.table, room, work,
             )  # fmt: skip
         except Exception as error:
             raise self.rules.blame(error, game.stored(work.rows[:1])[0]) from error

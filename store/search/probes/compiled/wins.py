@@ -56,6 +56,7 @@ from .calls import (
     note_met,
     row_at,
 )
+from .tablebase_cache import LOOK_UP, Cached, LookUp, held
 
 # A frame's header. It has COUNT moves from FIRST on, in the order in which it tries them.
 # KILLER outlasts the frame: it is the move that last passed a test at this depth.
@@ -165,13 +166,28 @@ def _list_forcing(game: Game, frame: Any, codes: Array, setup: Setup) -> None:
 
 
 @inline
-def _guess(game: Game, room: Room, frame: Any, code: int, setup: Setup) -> tuple[float, int]:
+def _sure_value(game: Game, tablebases: LookUp, row: Array) -> Any:
+    """Where a tablebase ends the search: the end that either player can force, or else 0."""
+    result = calling.value(game, row)
+    if result == ONGOING and len(tablebases.cached.tiers):
+        for high in (False, True):
+            result = held(game, tablebases, row, high)
+            if result == ONGOING or (result < 0 if high else result > 0):
+                return result
+        return 0
+    return result
+
+
+@inline
+def _guess(
+    game: Game, tablebases: LookUp, room: Room, frame: Any, code: int, setup: Setup
+) -> tuple[float, int]:
     """How good a move looks, by `estimate` or else by how few of its replies leave the game open.
     Also counts those that it played."""
     width = room.frames.shape[1]
     child, grandchild = _row(advance(frame, width), setup), _row(advance(frame, 2 * width), setup)
     sign = 1 if calling.play(game, _row(frame, setup), code, child) else -1
-    result = calling.value(game, child)
+    result = _sure_value(game, tablebases, child)
     if result != ONGOING:
         return sign * np.sign(result) * SURE, 0
     if setup.estimated:
@@ -181,7 +197,7 @@ def _guess(game: Game, room: Room, frame: Any, code: int, setup: Setup) -> tuple
     count, left = min(calling.moves(game, child, codes), len(codes)), 0
     for place in range(count):
         again = calling.play(game, child, codes[place], grandchild)
-        result = calling.value(game, grandchild)
+        result = _sure_value(game, tablebases, grandchild)
         if result == ONGOING:
             left += 1
         elif (result if again else -result) > 0:
@@ -190,12 +206,12 @@ def _guess(game: Game, room: Room, frame: Any, code: int, setup: Setup) -> tuple
 
 
 @inline
-def _sort_moves(game: Game, room: Room, frame: Any, setup: Setup) -> int:
+def _sort_moves(game: Game, tablebases: LookUp, room: Room, frame: Any, setup: Setup) -> int:
     """Those still to try: the most promising first, and else as they were. Counts the nodes."""
     codes, promises, first, nodes = room.codes, room.promises, frame[FIRST] + frame[TRIED], 0
     for place in range(first, frame[FIRST] + frame[COUNT]):
         code, gap = codes[place], place
-        promise, spent = _guess(game, room, frame, code, setup)
+        promise, spent = _guess(game, tablebases, room, frame, code, setup)
         while gap > first and promises[gap - 1] < promise:
             codes[gap], promises[gap] = codes[gap - 1], promises[gap - 1]
             gap -= 1
@@ -244,7 +260,13 @@ def _list_moves(game: Game, room: Room, frame: Any, setup: Setup) -> bool:
 
 @inline
 def _try_move(
-    game: Game, table: TranspositionTable, frame: Any, child: Any, code: int, setup: Setup
+    game: Game,
+    tablebases: LookUp,
+    table: TranspositionTable,
+    frame: Any,
+    child: Any,
+    code: int,
+    setup: Setup,
 ) -> int:
     """Play a move into the next frame, and take in its score if that is known well enough."""
     same = calling.play(game, _row(frame, setup), code, _row(child, setup))
@@ -254,9 +276,11 @@ def _try_move(
     wanted += 1 if wanted < 0 else -1
     low, high = _blank(wanted, setup)
     result = calling.value(game, _row(child, setup))
+    if result != ONGOING and not is_value(result, setup.extreme):
+        return BAD_VALUE
+    if result == ONGOING and len(tablebases.cached.tiers):
+        result = held(game, tablebases, _row(child, setup), threshold <= 0)
     if result != ONGOING:
-        if not is_value(result, setup.extreme):
-            return BAD_VALUE
         low = high = _ending(result, threshold)
     elif low < wanted <= high:
         if setup.symmetric:
@@ -271,7 +295,13 @@ def _try_move(
 
 @inline
 def _test(
-    game: Game, table: TranspositionTable, room: Room, work: Work, max_nodes: int, setup: Setup
+    game: Game,
+    tablebases: LookUp,
+    table: TranspositionTable,
+    room: Room,
+    work: Work,
+    max_nodes: int,
+    setup: Setup,
 ) -> tuple[int, int]:
     """Test the first frame. Returns how that ended, and the number of positions that it met."""
     width, codes, root = room.frames.shape[1], room.codes, pointer_to(room.frames)
@@ -291,9 +321,9 @@ def _test(
 
         if frame[BEST] < frame[TARGET] and frame[TRIED] < frame[COUNT]:
             if _wants_sorting(frame, setup):
-                nodes += _sort_moves(game, room, frame, setup)
+                nodes += _sort_moves(game, tablebases, room, frame, setup)
             code = codes[frame[FIRST] + frame[TRIED]]
-            found, nodes = _try_move(game, table, frame, child, code, setup), nodes + 1
+            found, nodes = _try_move(game, tablebases, table, frame, child, code, setup), nodes + 1
             if nodes >= next_met:
                 next_met = note_met(work.met, advance(child, HEADER), nodes)
             if found == BAD_VALUE:
@@ -325,17 +355,18 @@ def _nonsense(root: Any, frame: Any, setup: Setup) -> int:
     return NONSENSE
 
 
-_KERNELS = MOVES, PLAY, VALUE, CANONICAL, ESTIMATE, FORCING, WORDS
+_KERNELS = MOVES, PLAY, VALUE, CANONICAL, ESTIMATE, FORCING, WORDS, *LOOK_UP
 
 
 @driver(types.UniTuple(types.int64, 2)(*_KERNELS, SETUP, TABLE, ROOM, WORK), lean=True)
 def run_tests(
     moves: Any, play: Any, value: Any, canonical: Any, estimate: Any, forcing: Any, params: Array,
-    setup: Setup, table: TranspositionTable, room: Room, work: Work,
+    cached: Cached, tier: Any, key: Any, setup: Setup, table: TranspositionTable, room: Room,
+    work: Work,
 ) -> tuple[int, int]:  # fmt: skip
     """Returns how the last test ended, and the number of tasks that need no more work."""
     game = Game(params, setup.entries, moves, play, value, canonical, estimate, None, forcing)
-    root, left = pointer_to(room.frames), work.max_nodes
+    tablebases, root, left = LookUp(cached, tier, key), pointer_to(room.frames), work.max_nodes
     for place in range(len(work.tasks)):
         task = work.tasks[place]
         copy_words(advance(root, HEADER), pointer_to(work.rows[place]), setup.words)
@@ -345,7 +376,7 @@ def run_tests(
         task[BOUND] = _recall(table, root, task[ASKED], setup)[1]
         if task[BOUND] >= task[ASKED]:
             max_nodes = min(task[MAX_NODES] - task[SPENT], left)
-            outcome, nodes = _test(game, table, room, work, max_nodes, setup)
+            outcome, nodes = _test(game, tablebases, table, room, work, max_nodes, setup)
             task[SPENT] += nodes
             left -= nodes
             if outcome == INTERRUPTED and task[SPENT] >= task[MAX_NODES]:
