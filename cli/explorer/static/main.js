@@ -169,6 +169,9 @@ function showBanners() {
 function show() {
   const { here } = page;
   showBanners();
+  // Until they are drawn anew, these show the last position's moves.
+  for (const id of ["moves", "legal"]) byId(id).ariaBusy = !here.view;
+  byId("graph").ariaBusy = !here.graph;
   if (!here.view) return here.errors.view && !(here.errors.view instanceof Passing) && showNothing(here);
   if (shown.here === null) byId("ranked").checked = here.view.position.moves.length > MANY_MOVES;
   const state = JSON.stringify([here.view, here.held, here.revealed, page.you, byId("ranked").checked]);

@@ -73,4 +73,5 @@ export function arrive() {
   };
   page.here = here;
   here.ready = here.refresh();
+  page.changed();
 }
