@@ -22,6 +22,12 @@ SMALL = "k7/8/8/p1p1p1p1/PpPpPpPp/1P1P1P1P/8/K7 w"
 """Solved first, to fill Numba's cache."""
 LONGEST = {"KQKR": ("8/8/r7/8/3k4/8/8/K1Q5 w", 69), "KBNK": ("8/8/8/8/8/8/2k5/KNB5 w", 65)}
 """Each ending's longest mate, and its plies by Gaviota's tables."""
+FOUR_MEN = "8/8/8/3k4/8/8/8/KBB5 w", "8/7n/8/3k4/8/8/8/KB6 w"
+TRADES = {
+    "6k1/B7/8/8/1K6/8/1n6/1B6 w": 5, "8/8/n7/6B1/B7/8/7k/K7 w": 7, "8/4k3/8/B7/B7/K7/8/7n w": 7,
+    "1n6/8/8/7B/1B6/8/5K2/2k5 w": 7, "1k6/8/K7/8/8/n7/5B2/3B4 w": 9,
+}  # fmt: skip
+"""Random positions of KBBKN, and the plies in which White forces a won ending of four men."""
 
 
 def _stockfish(program: str, fen: str, moves: int) -> tuple[float, bool]:
@@ -96,3 +102,18 @@ def endgames(bench: Bench) -> Iterator[Figure]:
         count = sum(part["positions"] for part in status["tablebases"])
         work = f"Tablebase of {name}: {count:,} positions, {status['bytes'] / count:.2f} bytes each"
         yield Figure(work, run.seconds, "`full` on KRK", theirs)
+
+
+def trades(bench: Bench) -> Iterator[Figure]:
+    """A run that is stopped counts for its limit."""
+    db = bench.new()
+    for fen in FOUR_MEN:
+        how = "--game", "chess:symmetry=on", "--strategy", "tablebase", "--position", fen
+        bench.negastore("solve", db, *how)
+    bench.inside("trading_down", db, next(iter(TRADES)), 2 * PATIENCE, "joined")  # which compiles
+    for fen, plies in TRADES.items():
+        (value, ours), (other, theirs) = (
+            bench.inside("trading_down", db, fen, PATIENCE, how).json for how in ("joined", "apart")
+        )
+        expect((value, other or 1), (1, 1))
+        yield Figure(f"KBBKN, won by a trade in {plies} plies", ours, "no look-ups", theirs)

@@ -7,6 +7,7 @@ import logging
 import os
 import random
 import runpy
+import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -256,6 +257,19 @@ def on_dask(stem: str, game: str, threads: str) -> list[float]:
             ])  # fmt: skip
             spent.append((run.cpu_seconds, time.process_time() - began))
     return [(after - before) * 1000 / (2 * probes) for before, after in zip(*spent, strict=True)]
+
+
+def trading_down(db: str, position: str, seconds: str, joined: str) -> list[float | None]:
+    """A solve's value and seconds, in a copy of a store. Its probes may or may not be `joined` to
+    the tablebases."""
+    from negastore.search.proving.into_tablebases import IntoTablebases
+
+    if joined != "joined":
+        IntoTablebases.step = lambda _: False
+    with negastore.open(shutil.copy(db, f"{db}.{os.getpid()}")) as store:
+        began = time.perf_counter()
+        root = store.solve(position, max_time=float(seconds), proof_nodes=0)
+        return [root.value, time.perf_counter() - began]
 
 
 if __name__ == "__main__":

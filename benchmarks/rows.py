@@ -259,7 +259,7 @@ ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, m
 INNER_ROWS = _by_name(own_games.checks, compiler.compiled_proofs, compiler.compiled_tablebases,
                       compiler.compiling_classes, compiler.compiled_tree, replies,
                       long_proofs.othello, long_proofs.domineering, long_proofs.kills,
-                      long_proofs.estimates,
+                      long_proofs.estimates, chess_rows.trades,
                       certificates.certificates, certificates.certifying,
                       tablebases.entries)  # fmt: skip
 """These time parts of the checkout's own code, which a release may not have."""
