@@ -12,13 +12,12 @@ from .processes import Measured, measure
 
 OTHELLO = "reversi.py:Reversi", {"width": 6, "height": 6}
 DOMINEERING = "domineering_bits.py:Domineering"
-LONG = "clobber.py:Clobber", {"rows": 5, "cols": 5}
 KILLS = 10
 FORETOLD = [
     OTHELLO,
     (DOMINEERING, {"rows": 8, "columns": 7}),
     ("kalah.py:Kalah", {"pits": 5, "seeds": 4}),
-    LONG,
+    ("clobber.py:Clobber", {"rows": 5, "cols": 5}),
     ("breakthrough.py:Breakthrough", {"width": 3, "height": 7}),
 ]
 DOBUTSU_WINS = {
@@ -83,13 +82,14 @@ def _killed(bench: Bench, db: Path, game: str, seconds: float) -> None:
 
 
 def kills(bench: Bench) -> Iterator[Figure]:
-    game = _game(bench, *LONG)
+    game = _game(bench, *OTHELLO)
     whole = bench.inside("keeping", bench.new(), game)
     value, keeping = whole.json
-    yield Figure(f"{_title(*LONG)}: keeping its results", keeping, "the solve", whole.cpu_seconds)
+    expect(value, -4)
+    yield Figure(f"{_title(*OTHELLO)}: keeping its results", keeping, "the solve", whole.cpu_seconds)
     began, db = time.perf_counter(), bench.new()
     for _ in range(KILLS):
-        _killed(bench, db, game, whole.seconds / (KILLS + 3))
+        _killed(bench, db, game, whole.seconds / (KILLS + 2))
     expect(bench.negastore("solve", db, "--game", game).json["value"], value)
     yield Figure(f"Killed {KILLS} times", time.perf_counter() - began, "unbroken", whole.seconds)
     memory = int(whole.megabytes / 10)

@@ -9,11 +9,11 @@ PLACE_PRIOR = 0.4
 CODE_RATE, TURN_RATE, SHARED_RATE = 0.1, 0.01, 0.001
 MOBILITY_WEIGHT = 2.0
 """For the log of the number of replies."""
-ESTIMATE_WEIGHT = 1.6
+ESTIMATE_WEIGHT = 1.1
 PASSED_BEFORE = 3.0
 """For a move that has passed a lower test."""
 
-LOOK_AHEAD_SHARE = 1 / 120
+LOOK_AHEAD_SHARE = 1 / 50
 """Of each ply's nodes. A long proof pays it at a dozen plies."""
 MOST_AHEAD = 10
 

@@ -37,6 +37,7 @@ from .frames import (
 )
 
 CODE_BITS = 12
+HOPELESS_GAPS = 2.5
 RANK_SCALE, MAX_RANK = 2.0**16, 2.0**14
 
 # The places in `weights`.
@@ -120,6 +121,12 @@ def estimated_rank(habits: Habits, guess: float, sibling: float) -> float:
     if guess != sibling:
         habits.weights[SPREAD] += (min(abs(guess - sibling), 4 * spread) - spread) / 1024
     return float(ESTIMATE_WEIGHT * guess / spread)
+
+
+@inline
+def hopeless_beside(habits: Habits, guess: float) -> float:
+    """The guess below which a move is so much worse than another that it matters not how much."""
+    return float(guess - HOPELESS_GAPS * habits.weights[SPREAD])
 
 
 @inline

@@ -149,17 +149,18 @@ def _rank(search: Search, frame: Any, ply: int, size: float, count: int) -> int:
     game, setup, queue = search.game, search.setup, frames.queue_of(frame)
     careful = frame[EAGER] and count > 1 and size >= RANKED_SIZE
     plies = plies_ahead(size, count) if careful and setup.estimated else 0
-    nodes, sibling = 0, 0.0
+    nodes, sibling, least = 0, 0.0, -2.0
     for turn in range(count):
         place, rank = queue[turn] >> 1, PASSED_BEFORE * (queue[turn] & 1)
         child = advance(frame, frames.record_at(frame, place, setup))
         if not setup.estimated:
             rank += habits.learnt_rank(search.habits, frame, ply, place)
         elif careful:
-            guess, spent = look_ahead(game, search.levels, advance(child, ROW), plies, setup)
+            row, (low, high) = advance(child, ROW), (least, 2.0) if child[SAME] else (-2.0, -least)
+            guess, spent = look_ahead(game, search.levels, row, plies, low, high, setup)
             guess, nodes = guess if child[SAME] else -guess, nodes + spent
             rank += habits.estimated_rank(search.habits, guess, sibling if turn else guess)
-            sibling = guess
+            sibling, least = guess, max(least, habits.hopeless_beside(search.habits, guess))
         if careful and not child[SAME]:
             codes = codes_in(search.levels, pointer_to(search.levels), setup)
             replies = calling.moves(game, row_at(advance(child, ROW), setup.words), codes)
