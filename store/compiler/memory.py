@@ -146,9 +146,18 @@ def constant(e: Emitter, value: Any, kind: Type) -> list[str]:
     return list(e.constants[key][1])
 
 
+def _in_words(kind: str, slot: str) -> list[tuple[str, str]]:
+    """LLVM would pad an `i192` to 32 bytes, even in a packed struct."""
+    if kind[0] != "i":
+        return [(kind, slot)]
+    data = (int(slot) % 2 ** int(kind[1:])).to_bytes(slot_size(kind), "little")
+    return [("i64", str(word)) for (word,) in struct.iter_unpack("<q", data)]
+
+
 def _sequence(e: Emitter, items: Any, kind: Seq | List) -> list[str]:
     item = kind.item
     slots = [pair for one in items for pair in zip(item.slots, constant(e, one, item), strict=True)]
+    slots = [word for slot in slots for word in _in_words(*slot)]
     kinds, listed = [kind for kind, _ in slots], ", ".join(map(" ".join, slots))
     if len(set(kinds)) == 1:
         start = e.data(f"[{len(kinds)} x {kinds[0]}] [{listed}]")

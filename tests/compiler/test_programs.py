@@ -59,3 +59,18 @@ def test_functions_that_mean_something_else_to_numba(name):
         compiled = Compiled(function, [Ints(0, 9)], bits=128)
         for number in (3, 0, 1, 2, 4, 7):
             compiled.check(number, name=name)
+
+
+WIDE = tuple((-1) ** cell << 40 * cell for cell in range(5))
+MIXED = [(cell, None if cell % 2 else 1 << 150 + cell, 0.5) for cell in range(5)]
+
+
+def wide_constants(cell):
+    place, mask, weight = MIXED[cell]
+    return [one >> 100 for one in WIDE[cell:]], WIDE[cell] >> 100, place, (mask or 0) >> 99, weight
+
+
+@pytest.mark.parametrize("optimise", [False, True])
+def test_constants_of_three_words_are_read_as_they_were_written(optimise):
+    compiled = Compiled(wide_constants, [Ints(0, 4)], bits=192, optimise=optimise)
+    assert all(compiled.check(cell) for cell in range(5))
