@@ -8,8 +8,8 @@ from ...errors import FalseBoundsError
 from ...values import ONGOING
 from .derived import Derived
 
-SEARCHED = 60
-"""Positions, for each claim."""
+SEARCHED, MOVES = 60, 300
+"""For each claim, so many positions are searched, unless they have so many moves between them."""
 
 
 class _Claim(NamedTuple):
@@ -38,16 +38,23 @@ def check_bounds(
             continue
         if not _Search(derive).may_hold(position, claim):
             raise FalseBoundsError.because(f"{said}, which a search refutes. Mend them.")
-        children = derive(position).children
-        denials = [
-            f"{text(child)} are {theirs}"
-            for child, same_player in children
-            if (theirs := derive(child).bounds) and not claim.after(same_player).fits(*theirs)
-        ]
-        if len(denials) >= (len(children) if claim.for_mover else 1):
+        if denial := _denial(position, claim, derive):
+            theirs = f"{text(denial)} are {derive(denial).bounds}"
             raise FalseBoundsError.because(
-                f"{said}, but those after its moves deny that: those of {denials[0]}. Mend them."
+                f"{said}, but those after its moves deny that: those of {theirs}. Mend them."
             )
+
+
+def _denial(position: bytes, claim: _Claim, derive: Callable[[bytes], Derived]) -> bytes | None:
+    """A child whose bounds deny the claim. All must, if the claimant is to move."""
+    children = derive(position).children
+    most = len(children) if claim.for_mover else 1 + MOVES // len(children)
+    for child, same_player in sorted(children, key=hash)[:most]:
+        theirs = derive(child).bounds
+        denies = theirs is not None and not claim.after(same_player).fits(*theirs)
+        if denies != claim.for_mover:
+            return child if denies else None
+    return children[0][0] if claim.for_mover else None
 
 
 class _Search:
@@ -58,10 +65,10 @@ class _Search:
         """False only if the claim is. Whoever can force an end can do so without repeating."""
         if (place := (position, claim.for_mover)) in self._path:
             return False
-        if self._left == 0:
+        if self._left <= 0:
             return True
-        self._left -= 1
         value, children, *_ = self._derive(position)
+        self._left -= max(1, len(children) * SEARCHED // MOVES)
         if value != ONGOING:
             return claim.fits(value, value)
         self._path.add(place)
