@@ -24,9 +24,11 @@ from .into_tablebases import IntoTablebases
 from .proof_number_search import ProofNumberSearch
 from .root_probes import solve_by_probes
 
-NUMBERS_SHARE, NUMBERS_PATIENCE = 0.05, 30.0
+NUMBERS_SHARE, NUMBERS_PATIENCE = 0.07, 15.0
 """In a game without loops, proof numbers get this share of one worker's time for so many seconds.
 After that their share falls, since a narrow proof is found soon or not at all."""
+NODE_SECONDS = 1e-5
+"""What it will take to store each node that they add, which in a compiled game is most of it."""
 
 
 class Prover:
@@ -68,8 +70,9 @@ class Prover:
             while _goes_on(job, root):
                 now = perf_counter()
                 if numbers and spent < _numbers_seconds(now - began):
+                    before = len(job.graph)
                     numbers.step()
-                    spent += perf_counter() - now
+                    spent += perf_counter() - now + NODE_SECONDS * (len(job.graph) - before)
                 else:
                     probes.step()
                 yield

@@ -1,6 +1,7 @@
 """Probes, against a naive negamax and published values."""
 
 import functools
+import itertools
 import threading
 import tracemalloc
 from collections import namedtuple
@@ -12,11 +13,13 @@ import numpy as np
 import pytest
 
 from negastore.errors import GameError
+from negastore.rules import registry
 from negastore.rules.identity import Identity
 from negastore.rules.kernels.adapter import CompiledRules
 from negastore.rules.kernels.game import CompiledGame
 from negastore.rules.registry import load
 from negastore.search.probes import Question, must_end, prober_for
+from negastore.search.probes.compiled import prober as compiled
 from negastore.search.probes.thresholds import next_threshold
 from negastore.values import INFINITY, MAX_VALUE, ONGOING
 from tests.games.naive_stones import Naive
@@ -327,3 +330,14 @@ def test_only_compiled_games_with_max_plies_must_end():
     assert not must_end(load("number"))
     assert not must_end(load("go:width=3,height=3"))
     assert not must_end(graph_rules([0], 1, max_plies=None))
+
+
+@pytest.mark.parametrize(("seconds", "slow"), [(1e-6, False), (10.0, True)])
+def test_a_slow_games_probes_get_fewer_nodes(monkeypatch, seconds, slow):
+    """Each call of the kernel seems to take so many seconds."""
+    monkeypatch.setattr(compiled, "thread_time", itertools.count(step=seconds).__next__)
+    rules = registry.load("go:width=4,height=4")
+    prober, start = prober_for(rules, 1 << 20), rules.parse(rules.start())[None]
+    for _ in range(3):
+        prober.probe(start, Question.at_least(1), 5000, np.zeros(1, np.uint8))
+    assert prober.max_nodes == (compiled.LEAST_NODES if slow else 1_000_000)

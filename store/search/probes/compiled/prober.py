@@ -30,14 +30,16 @@ FIRST_PLIES = 128
 MAX_PLIES = 2**22
 MOVES_A_PLY = 16
 SAMPLED = 512
-LONG_NODES, TIMED_WORDS = 20_000, 8192
+LONG_NODES, TIMED_NODES, TIMED_WORDS = 20_000, 1000, 8192
 FIRST_TURNED_SIZE, TURNING_SHARE = 16, 0.015
 """A position is turned for the table if that adds no more than this share to its search."""
 EXPERIENCE = 8
 """What is learnt of good moves orders a test only after so many times its nodes. So the first line
 of a proof, on which the size of all the rest depends, follows the game's own order."""
-FORCING_COST = 8
-"""A node for which the game searches the last plies itself takes so many times as long."""
+PROBE_SECONDS, LEAST_NODES, FIRST_SPEED = 1.0, 10_000, 250_000
+"""A slow game's probes get fewer nodes, so that its run commits as often."""
+FORCING_NODES = 125_000
+"""For a probe in which the game searches the last plies itself, which takes longer."""
 
 
 @compiled
@@ -81,10 +83,18 @@ class _CompiledProber(NullWindowProber):
         assert rules.kernels is not None
         game = self._game = rules.kernels
         self._memory, self._logs = memory, Logs(game.words, game.stored, memory)
+        self._speeds = deque([FIRST_SPEED], 3)
+        """The nodes a second of the latest long calls. One may have spent its time compiling."""
         self._kernels = (
             game.moves, game.play, game.value, game.canonical or _as_it_is,
             game.estimate or _no_guess,
         )  # fmt: skip
+
+    @property
+    def max_nodes(self) -> int:
+        return min(
+            super().max_nodes, max(int(PROBE_SECONDS * max(self._speeds.copy())), LEAST_NODES)
+        )
 
     @property
     def room(self) -> int:
@@ -120,7 +130,10 @@ class _CompiledProber(NullWindowProber):
             max_nodes = self._table.grow(int(tasks[done, SPENT]), stop)
             met = np.zeros((1 + SAMPLED * wants_sample(self.rules), game.words), np.uint64)
             left = rows[done:], tasks[done:], children[done:]
+            began, before = thread_time(), tasks[:, SPENT].sum()
             done += self._work_on(Work(*left, max_nodes, stop, met, log))
+            if (nodes := tasks[:, SPENT].sum() - before) >= TIMED_NODES:
+                self._speeds.append(int(nodes / max(thread_time() - began, 1e-9)))
             sample(self.rules, met[1 : 1 + int(met[0, 0])], game.stored)
             self._logs.take(log)
         ended, bounds = tasks[:, ENDED] != 0, tasks[:, BOUND]
@@ -159,7 +172,7 @@ class WinProber(_CompiledProber):
 
     @property
     def max_nodes(self) -> int:
-        return super().max_nodes // (FORCING_COST if self._game.forcing else 1)
+        return min(super().max_nodes, FORCING_NODES if self._game.forcing else UNLIMITED)
 
     def hear(self, news: Results) -> None:
         news = news.where(news.facts["threshold"] != VALUES)
