@@ -1,6 +1,5 @@
 """Classes under the decorator, beside the same classes without it. Times are CPU times."""
 
-import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -51,11 +50,7 @@ def _tictactoe(bench: Bench) -> float:
 
 def compiled_solves(bench: Bench) -> Iterator[Figure]:
     """Classes that every release compiles."""
-    manual = (GAMES.parents[1] / "docs" / "writing-a-game.md").read_text()
-    [source] = [
-        code for code in re.findall(r"```python\n(.*?)```", manual, re.S) if "Kalah" in code
-    ]
-    (kalah := bench.folder / "manual.py").write_text(source)
+    kalah = GAMES.parents[1] / "examples" / "kalah.py"
     clobber = "clobber.py:Clobber"
     for work, game, strategy, value in [
         ("Dobutsu without drops", f"{DOBUTSU}:Dobutsu:drops=off", "tablebase", 0),
@@ -65,7 +60,7 @@ def compiled_solves(bench: Bench) -> Iterator[Figure]:
             "proof",
             1,
         ),
-        ("The manual's Kalah, 4x4", f"{kalah}:Kalah:pits=4,seeds=4", "proof", 2),
+        ("`examples/kalah.py`, 4x4", f"{kalah}:Kalah:pits=4,seeds=4", "proof", 2),
     ]:
         found, seconds = bench.inside("second_solve", game, strategy).json
         expect(found, value)

@@ -15,7 +15,22 @@ from .processes import measure
 SECONDS = 10
 RACES = 26, 36, 150
 FLAWED = 67, 71, 73, 90, 130, 132, 143, 164, 167, 173, 198
-"""The rows of `tsumego.tsv`, from 1, that `docs/go.md` lists. They are left out of the rates."""
+"""Rows of `tsumego.tsv`, from 1, that are left out of the rates, as model-labelled.
+
+Races are refused until they are marked by hand. For the others, the source also lists a move that
+
+- gives only a ko, where its other answer needs none: 67, 73, 130, 143, 164, 167;
+- gives only a seki, where others live: 71, 90, 132;
+- dies: 173 (K18, to H18) and 198 (C18, to B19).
+
+Three sound rows differ from the book:
+
+- 11: it gives E18 and D18. With room to crawl along the side, only E18 lives outright.
+- 192: nothing works. Its F19 dies to G17, also with the frame wider at any one opening, though GNU
+  Go thinks that it lives.
+- 197: nothing works, with an assumption that names the openings. Its D14 and D16 fight for the wall
+  in the centre, where the trials run out of budget. GNU Go answers them with E13 and D14.
+"""
 
 ENCLOSED = (
     (22, "B", ".x..... .....ox ....o.x .o.ooxx x.xxxxx"),

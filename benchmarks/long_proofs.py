@@ -86,7 +86,9 @@ def kills(bench: Bench) -> Iterator[Figure]:
     whole = bench.inside("keeping", bench.new(), game)
     value, keeping = whole.json
     expect(value, -4)
-    yield Figure(f"{_title(*OTHELLO)}: keeping its results", keeping, "the solve", whole.cpu_seconds)
+    yield Figure(
+        f"{_title(*OTHELLO)}: keeping its results", keeping, "the solve", whole.cpu_seconds
+    )
     began, db = time.perf_counter(), bench.new()
     for _ in range(KILLS):
         _killed(bench, db, game, whole.seconds / (KILLS + 2))

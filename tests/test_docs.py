@@ -92,7 +92,7 @@ def test_python_examples_run(name, tmp_path, monkeypatch):
     if name == "docs/notebooks.md":
         pytest.importorskip("pandas")
     monkeypatch.chdir(tmp_path)
-    for example in blocks(name, "python"):
+    for example in blocks(name, "python")[name == "README.md" :]:  # the first is a game
         assert "assert" in example
         exec(example, {})
 

@@ -229,13 +229,11 @@ def test_the_plain_classes_play_as_the_built_in_games_do(game, start):
         state = chance.choice(children)
 
 
-def test_the_readmes_commands(tmp_path):
-    [block] = re.findall(
-        r"```sh\n(negastore certify .*?)```", (ROOT / "README.md").read_text(), re.S
-    )
-    certify, checker, run = (line.partition("#")[0].split() for line in block.splitlines())
+def test_the_commands_that_certify_prints_for_a_built_in_game(tmp_path):
+    certify = ["negastore", "certify", "c4.db", "c4.cert", "--game", "connect4:width=4,height=4"]
+    checker = ["negastore", "checker", ">", "check.py"]
+    run = ["python", "check.py", "c4.cert", "examples/plain_connect4.py:Connect4"]
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    certify = [word.replace("width=5,height=5", "width=4,height=4") for word in certify]
     said = commands.run(*certify[1:], cwd=tmp_path).stdout
     assert "which proves the value 0" in said
     assert " ".join(run) in said

@@ -47,7 +47,7 @@ each_release = pytest.mark.parametrize("manual", records(), ids=lambda folder: f
 @each_release
 @pytest.mark.parametrize("page", ["README.md", "python.md", "own-engine.md"])
 def test_python(manual, page):
-    examples, names = blocks(page, "python", manual), {}
+    examples, names = blocks(page, "python", manual), {"__name__": "example"}
     assert "assert" in "".join(examples)
     for example in examples:
         exec(example, names)

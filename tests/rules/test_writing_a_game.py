@@ -15,6 +15,7 @@ from tests.games.walking import negamax
 from tests.rules.compiled.games import Kalah
 
 DOCS = Path(__file__).parents[2] / "docs"
+EXAMPLES = DOCS.with_name("examples")
 NEGASTORE = Path(sys.executable).with_name("negastore")
 
 
@@ -39,9 +40,9 @@ def test_the_plain_game(tmp_path):
 
 
 def test_the_compiled_class(tmp_path):
-    source = blocks("writing-a-game.md", "python")[2]
+    source = (EXAMPLES / "kalah.py").read_text()
     (tmp_path / "kalah.py").write_text(source)
-    run(blocks("writing-a-game.md", "sh")[1], tmp_path)
+    run("negastore solve kalah.db --game kalah.py:Kalah:pits=3", tmp_path)
     (tmp_path / "kalah.py").write_text(source.replace("@negastore.compiled", ""))
     game = f"{tmp_path}/kalah.py:Kalah:pits=3"
     with negastore.open(tmp_path / "kalah.db", game) as store:
@@ -49,10 +50,8 @@ def test_the_compiled_class(tmp_path):
 
 
 def test_the_compiled_game(tmp_path):
-    (tmp_path / "kayles.py").write_text(blocks("writing-a-game.md", "python")[3])
-    run(blocks("writing-a-game.md", "sh")[2], tmp_path)
-    with negastore.open(tmp_path / "kayles.db", f"{tmp_path}/kayles.py:Kayles:pins=15") as store:
-        assert store.query().value == 1
+    with negastore.open(tmp_path / "kayles.db", f"{EXAMPLES}/kayles.py:Kayles:pins=15") as store:
+        assert store.solve().value == 1
         # Rows of 1, 2, 3 and 4 pins have the nim-values 1, 2, 3 and 1.
         assert store.solve("I.II.III.......").value == -1
         assert store.solve("IIII.II........").value == 1
