@@ -25,7 +25,7 @@ DOBUTSU_WINS = {
     445452533959179: 18, 621361509501451: 20,
 }  # fmt: skip
 """Positions from seeded random play, and the plies in which the tablebase has them won."""
-PATIENCE = 120
+PATIENCE = 60
 
 
 def _game(bench: Bench, name: str, options: dict[str, int]) -> str:
