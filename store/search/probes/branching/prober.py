@@ -13,7 +13,6 @@ from ....rules.prober import Probed, Prober, Question, most_nodes
 from ....rules.results import VALUES, Results, joined
 from ....steps import Steps
 from ....values import INFINITY, Array, Keys
-from ..compiled.prober import WinProber
 from ..growing import GrowingTable
 from ..hard import Logs
 from ..table import aligned
@@ -45,7 +44,9 @@ class BranchingProber(Prober):
         self._lock = threading.Lock()
 
     @cached_property
-    def counting(self) -> WinProber:
+    def counting(self) -> Prober:
+        from ..compiled.prober import WinProber
+
         return WinProber(self._rules, self._memory)
 
     @property
