@@ -198,6 +198,7 @@ def dump(value, words):
     elif isinstance(value, float):
         give(words, float_bits(value))
     elif isinstance(value, int | np.integer | np.bool_):
+        give(words, int(value) >> 128)
         give(words, int(value) >> 64)
         give(words, int(value))
     elif isinstance(value, np.ndarray):
@@ -221,7 +222,7 @@ def load(words):
     if issubclass(cls, float):
         return cls(struct.unpack("d", struct.pack("q", next(words)))[0])
     if issubclass(cls, int | np.integer | np.bool_):
-        return cls(next(words) << 64 | next(words) % 2**64)
+        return cls(next(words) << 128 | next(words) % 2**64 << 64 | next(words) % 2**64)
     if cls is np.ndarray:
         dtype, shape = KNOWN[next(words)], load(words)
         return np.array(load(words), dtype).reshape(shape)
