@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 import negastore
 from tests.cli.test_explorer_page import arrive, cell
+from tests.test_docs import blocks
 
 HEX = f"{Path(__file__).parents[2]}/examples/hex.py:Hex:size=3"
 HOPS = '''
@@ -127,3 +128,26 @@ def test_the_best_move_of_uct_is_played_without_waiting_for_a_proof(visit, new_s
     expect(page.locator("#moves .best a")).to_have_text(best)
     page.keyboard.press("ArrowRight")
     arrive(page, best)
+
+
+def test_the_readmes_game_is_played_by_clicking(visit, solved, tmp_path):
+    (file := tmp_path / "domineering.py").write_text(blocks("README.md", "python")[0], "utf-8")
+    page = visit(solved(game := f"{file}:Domineering:size=4"), "?side=first", game=game)
+    expect(page.locator("#turn")).to_have_text("Your move.")
+    for y in (0, 1):
+        cell(page, 1, y).click()
+    expect(page.locator("#record li")).to_have_count(2)
+    expect(page.locator("#record li").first).to_contain_text("b1b2")
+
+
+def test_the_last_positions_moves_take_no_clicks_while_the_next_loads(visit, solved):
+    page, held = visit(solved("number")), []
+    (move := page.locator("#moves a").first).wait_for()
+    page.route("**/page/view?position=15*", lambda slow: held.append(slow), times=1)
+    move.click()
+    expect(move).to_have_css("pointer-events", "none")
+    while not held:
+        page.wait_for_timeout(20)
+    held.pop().continue_()
+    arrive(page, "15")
+    expect(move).not_to_have_css("pointer-events", "none")
