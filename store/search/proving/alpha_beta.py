@@ -64,7 +64,7 @@ class AlphaBeta:
         self._scheduler.costs = self._costs
         self._hard = {root} | {goal.node for goal in self._costs}
         self._gauge, self._next_survey = Gauge(job), monotonic() + FIRST_SURVEY_SECONDS
-        self._saved = bool(saved)
+        self.resumed = self._saved = bool(saved)
         self._threshold: int | None = None
 
     def close(self) -> None:

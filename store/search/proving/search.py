@@ -62,8 +62,9 @@ class Prover:
 
     def _without(self, job: Job, root: Id) -> Steps[None]:
         numbers = None if must_end(job.rules) else ProofNumberSearch(job, root)
-        began, spent = perf_counter(), 0.0
         with closing(AlphaBeta(job, root, self._max_nodes, alone=numbers is None)) as probes:
+            # Their first step would load all that earlier runs left open, while the workers wait.
+            began, spent = perf_counter(), NODE_SECONDS * len(job.graph) * probes.resumed
             if job.graph.node(root).leaf or self._proof_nodes:
                 job.allow()
                 probes.open_root(self._proof_nodes)
