@@ -9,12 +9,15 @@ from dataclasses import replace
 from queue import Empty, LifoQueue
 from time import monotonic
 
+import numpy as np
+
 from ..db.kept import Lender
 from ..limits import ENDLESS, Limits
 from ..rules.interface import Rules
 from ..search import strategies
 from ..search.engine import Strategy
 from ..search.goal import Goal
+from ..values import ONGOING
 from . import parsing
 from .findings import Findings, is_solved
 from .line import stored_line
@@ -216,6 +219,9 @@ class Thinker:
         """Take a move whose loss is too long to be measured, or else the longest."""
         lengths = {}
         for move in sorted(lost.moves, key=lambda move: move.move != lost.best_move):
+            if not move.distance and self._loses_at_once(move):  # which needs no time to see
+                lengths[move.move] = 2
+                continue
             seconds = max((end - monotonic()) / 2, LEAST_SECONDS)
             length = move.distance or scratch.work(move.position or "", seconds, DISTANCE).distance
             lengths[move.move] = ENDLESS if length is None else length + (not move.distance)
@@ -223,6 +229,14 @@ class Thinker:
                 break
         slowest = max(lengths, key=lengths.__getitem__)
         self._findings.note(replace(lost, best_move=slowest, best_by="proof"), preferred=True)
+
+    def _loses_at_once(self, move: Move) -> bool:
+        rules = self._rules
+        state = rules.parse(move.position or "")[None]
+        if move.same_player or rules.values(state)[0] != ONGOING:
+            return False
+        replies = rules.expand(state)
+        return bool((rules.values(replies.states) == np.where(replies.same_player, 1, -1)).any())
 
     def line(
         self, start: Position, follow: Callable[[Move], Position], seconds: float, total: float,

@@ -5,6 +5,7 @@ import json
 import signal
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,24 @@ def test_a_loss_of_unknown_length_is_not_made_quick(new_sqlite, monkeypatch):
     with negastore.open(new_sqlite(), "connect4") as store:
         store.solve("41414")
         assert store.choose("41414", think=AMPLE).best_move == "4"
+
+
+def test_a_loss_at_once_is_seen_when_there_is_no_time_to_measure_it(new_sqlite, monkeypatch):
+    """Only the block is measured in time."""
+    work, answered = thinking._TimedScratchStore.work, []
+
+    def hasty(self, text, *arguments):
+        found = work(self, text, *arguments)
+        answered.append(text)
+        moves = [replace(move, distance=None) for move in found.moves]
+        return replace(found, moves=moves, distance=5 if text == "414144" else None)
+
+    with negastore.open(new_sqlite(), "connect4") as store:
+        store.solve("41414")
+        monkeypatch.setattr(thinking, "HURRY_SHARE", 0)
+        monkeypatch.setattr(thinking._TimedScratchStore, "work", hasty)
+        assert store.choose("41414", think=AMPLE).best_move == "4"
+    assert "414144" in answered
 
 
 def test_a_distance_is_given_only_once_its_line_counts_down(new_sqlite, monkeypatch):
