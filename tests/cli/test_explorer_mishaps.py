@@ -151,6 +151,7 @@ def test_a_wrong_position_is_seen_and_the_box_shows_how_to_write_one(visit, solv
     expect(box).to_have_attribute("placeholder", re.compile(r"such as [a-c]\d [a-c]\d$"))
     box.fill(box.get_attribute("placeholder").rpartition("such as ")[2])
     box.press("Enter")
+    expect(page.locator("#mover")).to_contain_text("Last move")
     expect(page.locator("#problem")).to_be_hidden()
     box.fill("a1 a1")
     page.evaluate("scrollTo(0, document.body.scrollHeight)")

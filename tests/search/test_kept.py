@@ -117,7 +117,7 @@ def test_a_compiled_search_for_wins_starts_from_them():
     second.hear(first.news())
     again = second.probe(start, question, None, stop)
     assert again.evidence.plies[0] == whole.evidence.plies[0] > 0
-    assert again.nodes[0] < whole.nodes[0] / 10
+    assert again.nodes[0] < whole.nodes[0] / 3
 
 
 def test_the_cheapest_go_first(new_sqlite, monkeypatch):

@@ -26,8 +26,8 @@ class IntoTablebases(ForcedWins):
         from ..probes.compiled.prober import WinProber
 
         super().__init__(job, root, max_nodes)
-        self._cache, memory = job.lookup.for_probes, job.budget.limits.memory // MEMORY_SHARE
-        self._prober = WinProber(job.rules, memory, self._cache.cached)
+        self._blocks, memory = job.lookup.for_probes, job.budget.limits.memory // MEMORY_SHARE
+        self._prober = WinProber(job.rules, memory, self._blocks.cached)
 
     def step(self) -> bool:
         share = NEAR_SHARE if self._refuted < FAR_PLIES else OWN_SHARE
@@ -39,8 +39,8 @@ class IntoTablebases(ForcedWins):
         while True:
             probed = self._prober.probe(states, question, min(nodes, most), np.zeros(1, np.uint8))
             self._prober.news()
-            if self._cache.error is not None:
-                raise self._cache.error
+            if self._blocks.error is not None:
+                raise self._blocks.error
             self._job.budget.probed += int(probed.nodes.sum())
             if nodes >= most or probed.nodes.max() < nodes:
                 return probed
