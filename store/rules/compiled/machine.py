@@ -1,6 +1,5 @@
 """A compiled class at work on many rows."""
 
-import ctypes
 import hashlib
 import time
 from typing import Any, NamedTuple
@@ -24,7 +23,6 @@ FIRST_ROOM = 32
 """For a position's moves."""
 _PADDING = 3
 """Zero words after a state, so that no bytes can lead `unpack` beyond it."""
-_ON_STATES = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p, ctypes.c_int64] * 2)
 
 
 class Children(NamedTuple):
@@ -43,7 +41,9 @@ class Machine:
         codes = self._codes = {name: Code(code) for name, code in objects.items()}
         addresses = [codes[name].address if name in codes else 0 for name in calling.ENTRIES]
         self.params = np.array([*addresses, FAULTED, 0, *[0] * plan.words], np.uint64)
-        self._pack, self._unpack = (_ON_STATES(codes[name].address) for name in ("pack", "unpack"))
+        self._pack, self._unpack = (
+            calling.SIGNATURE(codes[name].address) for name in ("pack", "unpack")
+        )
         self._state_words = plan.position.longest // 8 + 1
         self.max_moves = FIRST_ROOM
         """The most that have been seen."""

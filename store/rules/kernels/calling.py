@@ -5,6 +5,7 @@ takes a row, a number and a place for its output, as bare pointers. Entries' add
 `params`, and the first entry to stop leaves its fault and its row after them.
 """
 
+import ctypes
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ FAULTED, FAULT, ROW = range(len(ENTRIES), len(ENTRIES) + 3)
 """The places in `params` after the addresses: the least result that is a fault, and the rest."""
 CLAIMED = 1
 """The fault, while its row is being written."""
+SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p, ctypes.c_int64] * 2)
+"""That of whatever `call` calls, for Python's side of it."""
 
 
 class StoppedEntry(Exception):

@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 from negastore.errors import GameError
-from negastore.rules import registry
 from negastore.rules.identity import Identity
 from negastore.rules.kernels.adapter import CompiledRules
 from negastore.rules.kernels.game import CompiledGame
@@ -336,7 +335,7 @@ def test_only_compiled_games_with_max_plies_must_end():
 def test_a_slow_games_probes_get_fewer_nodes(monkeypatch, seconds, slow):
     """Each call of the kernel seems to take so many seconds."""
     monkeypatch.setattr(compiled, "thread_time", itertools.count(step=seconds).__next__)
-    rules = registry.load("go:width=4,height=4")
+    rules = load("go:width=4,height=4")
     prober, start = prober_for(rules, 1 << 20), rules.parse(rules.start())[None]
     for _ in range(3):
         prober.probe(start, Question.at_least(1), 5000, np.zeros(1, np.uint8))

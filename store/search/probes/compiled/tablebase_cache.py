@@ -29,8 +29,6 @@ TIER, NUMBERED, FIRST, END = range(4)
 START, COUNT, WIDTH, STATE = range(4)
 HALF = 32
 
-_FETCH = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p, ctypes.c_int64] * 2)
-
 
 class Cached(NamedTuple):
     tiers: Array
@@ -84,7 +82,7 @@ class TablebaseCache:
         least = min(tier if numbered else -(2**63) for tier, numbered, *_ in tiers)
         listed = np.concatenate(blocks)
         room = max(memory // 8, int(listed[:, COUNT].max(initial=0)) * (words + 1))
-        self._fetcher = _FETCH(lambda _, number, *rest: self._fetch(number))
+        self._fetcher = calling.SIGNATURE(lambda _, number, *rest: self._fetch(number))
         self.cached = Cached(
             np.array(tiers, np.int64), listed, np.empty(room, np.int64),
             np.zeros((2, words), np.int64), least,
