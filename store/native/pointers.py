@@ -50,3 +50,16 @@ def address_of(typing_context: Any, array: Any, place: Any) -> Any:
         return builder.gep(data, [arguments[1]])
 
     return types.CPointer(array.dtype)(array, types.int64), generate
+
+
+@instruction(lambda data, _: types.uint64(data, types.int64))
+def word_at(builder: Any, data: Any, place: Any) -> Any:
+    """The word that starts at any byte."""
+    address = builder.bitcast(builder.gep(data, [place]), place.type.as_pointer())
+    return builder.load(address, align=1)
+
+
+@instruction(lambda data, *_: types.void(data, types.int64, types.uint64))
+def put_word(builder: Any, data: Any, place: Any, word: Any) -> None:
+    address = builder.bitcast(builder.gep(data, [place]), word.type.as_pointer())
+    builder.store(word, address, align=1)

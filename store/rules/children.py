@@ -14,6 +14,7 @@ from .checks.users import sample
 from .interface import Kernels, Rules
 
 FIRST_FAN_OUT = 8
+NEVER_ENOUGH = MAX_VALUE + 1
 
 
 class ChildRows(NamedTuple):
@@ -46,9 +47,12 @@ def states_of(rules: Rules, rows: Array) -> Array:
     return rows if (kernels := rules.kernels) is None else kernels.stored(rows)
 
 
-def child_rows(rules: Rules, rows: Array) -> ChildRows:
-    """That of positions that are not terminal. Rows may lack zero words at their end."""
-    found = _child_rows(rules, rows)
+def child_rows(rules: Rules, rows: Array, enough: int = NEVER_ENOUGH) -> ChildRows:
+    """That of positions that are not terminal. Rows may lack zero words at their end.
+
+    Where a move ends the game with `enough`, the other moves may be left out.
+    """
+    found = _child_rows(rules, rows, enough)
     sample(rules, rows, partial(states_of, rules))
     return found
 
@@ -67,13 +71,13 @@ def row_tiers(rules: Rules, rows: Array) -> Array:
         raise rules.blame(error, states_of(rules, rows[:1])[0]) from error
 
 
-def _child_rows(rules: Rules, rows: Array) -> ChildRows:
+def _child_rows(rules: Rules, rows: Array, enough: int) -> ChildRows:
     if (kernels := rules.kernels) is not None:
         rows = widen(rows, kernels.words)
         if kernels.children is not None:
-            return ChildRows(*kernels.children(rows))
+            return ChildRows(*kernels.children(rows, enough))
         try:
-            return _by_kernels(rules, kernels, rows)
+            return _by_kernels(rules, kernels, rows, enough)
         except (Error, MemoryError):
             raise
         except Exception as error:
@@ -88,7 +92,7 @@ def _child_rows(rules: Rules, rows: Array) -> ChildRows:
     return ChildRows(counts, ends, found.same_player[going], found.states[going])
 
 
-def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> ChildRows:
+def _by_kernels(rules: Rules, kernels: Kernels, rows: Array, enough: int) -> ChildRows:
     from .kernels.children import BROKEN, generate, turn
 
     counts, ends = np.empty((2, len(rows)), np.int32)
@@ -99,7 +103,7 @@ def _by_kernels(rules: Rules, kernels: Kernels, rows: Array) -> ChildRows:
         children = np.empty((room, kernels.words), np.uint64)
         more = generate(
             kernels.moves, kernels.play, kernels.value, kernels.params, int(kernels.entries), limit,
-            rows[done:], codes, counts[done:], ends[done:], same_player, children,
+            enough, rows[done:], codes, counts[done:], ends[done:], same_player, children,
         )  # fmt: skip
         if more == BROKEN:
             raise ValueError("the game broke its contract")

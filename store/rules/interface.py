@@ -130,8 +130,8 @@ class Kernels(NamedTuple):
     """
     tiers: Callable[[Array], Array] | None = None
     """`Tiers.of` for rows, if those are not states."""
-    children: Callable[[Array], tuple[Array, Array, Array, Array]] | None = None
-    """A quicker way from rows to the fields of their `ChildRows`."""
+    children: Callable[[Array, int], tuple[Array, Array, Array, Array]] | None = None
+    """A quicker way to the fields of `child_rows`, from its last two arguments."""
     bounds: Kernel | None = None
     """`(params, row, out) -> None`: write the two `Rules.bounds` of a row, as words."""
     form: int = 0

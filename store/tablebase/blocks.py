@@ -1,11 +1,11 @@
 """A tablebase's blocks as bytes. `docs/tablebase-format.md` has the format.
 
-Whatever decodes raises `zlib.error`, `ValueError`, `TypeError` or `LookupError` for damage.
+Whatever decodes raises one of `DAMAGE` for damage.
 """
 
 import json
+import sys
 import zlib
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,19 @@ import numpy as np
 from ..values import Array, trimmed
 from .outcomes import OUTCOME
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+DAMAGE = zlib.error, zstd.ZstdError, ValueError, TypeError, LookupError
 DIRECTORY = 0
 MOST_POSITIONS, MOST_BYTES = 1 << 14, 1 << 19
 """In a block. Larger ones are a little smaller in all, and slower to look a position up in."""
 OF_TIERS, BY_CHANGES, BY_GAPS, FIRST_FORMAT = 1, 2, 3, 0x78
 """A block's first byte."""
 LARGE_GAP = 255
-CODES_LEVEL, STATES_LEVEL = 4, 6
+LEVEL = 5
 
 
 class Block(NamedTuple):
@@ -49,13 +55,13 @@ def as_text(states: Array, words: int | None = None) -> Array:
 def encode(block: Block) -> bytes:
     states, count = trimmed(block.states), np.array([len(block.codes)], "<u4")
     kind, parts = (BY_GAPS, _gaps) if states.shape[1] == 1 else (BY_CHANGES, _changes)
-    codes = _compressed([count, *_planes(block.codes)], CODES_LEVEL)
-    return bytes([kind]) + codes + _compressed(parts(states), STATES_LEVEL)
+    codes = _compressed([count, *_planes(block.codes)])
+    return bytes([kind]) + codes + _compressed(parts(states))
 
 
 def decode(data: bytes) -> Block:
     if data[0] == FIRST_FORMAT:
-        states, rest = _from_changes(_inflated(data)[0])
+        states, rest = _from_changes(np.frombuffer(zlib.decompress(data), np.uint8))
         return Block(states, _from_planes(rest, len(states)))
     codes, after = _codes(data)
     raw = _inflated(after)[0]
@@ -73,13 +79,14 @@ def encode_directory(directory: Directory) -> bytes:
     tiering, tiers, palette = directory
     outcomes = [outcome[:3] for outcome in palette.tolist()]
     fields = {"tiering": tiering, "tiers": sorted(tiers.items()), "palette": outcomes}
-    return bytes([OF_TIERS]) + zlib.compress(json.dumps(fields, separators=(",", ":")).encode())
+    text = json.dumps(fields, separators=(",", ":")).encode()
+    return bytes([OF_TIERS]) + _compressed([np.frombuffer(text, np.uint8)])
 
 
 def decode_directory(data: bytes) -> Directory:
     if data[0] == FIRST_FORMAT:
         return Directory("", {0: DIRECTORY}, _first_directory(data)[1])
-    fields = json.loads(zlib.decompress(data[1:]))
+    fields = json.loads(zstd.decompress(data[1:]))
     palette = np.array([(*outcome, 1) for outcome in fields["palette"]], OUTCOME)
     return Directory(fields["tiering"], dict(fields["tiers"]), palette)
 
@@ -89,22 +96,23 @@ def decode_index(data: bytes) -> Block:
 
 
 def _first_directory(data: bytes) -> tuple[Block, Array]:
-    firsts, rest = _from_changes(_inflated(data)[0])
+    firsts, rest = _from_changes(np.frombuffer(zlib.decompress(data), np.uint8))
     split = 4 * len(firsts)
     return Block(firsts, rest[:split].view("<u4")), rest[split:].view(OUTCOME)
 
 
-def _compressed(parts: Iterable[Array], level: int) -> bytes:
-    """Each part gets Huffman codes of its own."""
-    stream, pieces = zlib.compressobj(level), []
-    for part in parts:
-        pieces += [stream.compress(part.tobytes()), stream.flush(zlib.Z_BLOCK)]
-    return b"".join([*pieces, stream.flush()])
+def _compressed(parts: list[Array]) -> bytes:
+    """A frame, in which each part gets Huffman codes of its own."""
+    option = zstd.CompressionParameter
+    stream = zstd.ZstdCompressor(options={option.compression_level: LEVEL, option.checksum_flag: 1})
+    stream.set_pledged_input_size(sum(part.nbytes for part in parts))
+    pieces = [stream.compress(part.tobytes(), stream.FLUSH_BLOCK) for part in parts[:-1]]
+    return b"".join([*pieces, stream.compress(parts[-1].tobytes(), stream.FLUSH_FRAME)])
 
 
 def _inflated(data: bytes) -> tuple[Array, bytes]:
-    """The first stream, and what follows it."""
-    raw = (stream := zlib.decompressobj()).decompress(data)
+    """The first frame, and what follows it."""
+    raw = (stream := zstd.ZstdDecompressor()).decompress(data)
     if not stream.eof:
         raise ValueError
     return np.frombuffer(raw, np.uint8), stream.unused_data

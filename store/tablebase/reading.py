@@ -2,7 +2,6 @@
 
 import copy
 import threading
-import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -191,5 +190,5 @@ def _read(
 def _decoded(decode: Callable[[bytes], Decoded], data: bytes, damaged: str) -> Decoded:
     try:
         return decode(data)
-    except (zlib.error, ValueError, TypeError, LookupError):
+    except blocks.DAMAGE:
         raise DamageError(f"{damaged} cannot be read.") from None

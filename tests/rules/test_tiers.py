@@ -66,7 +66,7 @@ def test_connect_fours_children_are_those_of_its_moves(options):
     rules = registry.load(f"connect4{options}")
     turn = rules.tabled or (lambda states: states)
     for state, children in met(rules):
-        [count], [end], _, rows = rules.kernels.children(state[None])
+        [count], [end], _, rows = rules.kernels.children(state[None], 99)
         values = rules.values(rules.expand(state[None]).states)
         assert end == max(
             (-value for value in values.tolist() if value != ONGOING), default=ONGOING

@@ -30,8 +30,10 @@ def tuples(keys, words=3):
 def test_sorting():
     for seed in range(150):
         rows = tuples(keys := random_keys(seed))
-        assert sorting.order(keys).tolist() == sorted(range(len(rows)), key=rows.__getitem__)
-        different, places = sorting.numbered(keys, None)
+        ordered, order = sorting.sort(keys.copy(), np.arange(len(keys)))
+        assert order.tolist() == sorted(range(len(rows)), key=rows.__getitem__)
+        assert tuples(ordered) == sorted(rows)
+        different, places = sorting.numbered(keys.copy(), None)
         assert tuples(different[places]) == rows
         assert tuples(different) == tuples(sorting.distinct(keys.copy(), None)) == sorted({*rows})
         least = {row[0]: row for row in sorted(rows, reverse=True)}
@@ -44,7 +46,7 @@ def test_ranges_divide_runs_evenly_and_lose_nothing(tmp_path, marked):
     for seed in range(0, 60, 5):
         files, numbers, wanted = [], [], []
         for keys in map(random_keys, range(seed, seed + 5)):
-            keys, first = keys[sorting.order(keys)], len(wanted)
+            keys, first = sorting.sort(keys, np.arange(len(keys)))[0], len(wanted)
             marks = np.arange(first, first + len(keys)) * (-(7**9) if marked else 1)
             files += runs.write(scratch, keys, marks[: len(marks) * marked])
             numbers.append(first)

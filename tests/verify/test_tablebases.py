@@ -46,10 +46,11 @@ def entry_problems(db):
 
 
 @pytest.mark.parametrize("number", [0, 13, 14])
-def test_a_flipped_bit_or_a_missing_block_is_found_and_never_read(db, number):
+def test_a_flipped_byte_or_a_missing_block_is_found_and_never_read(db, number):
     sound = block(built(db, "tictactoe"), number)
     for at in range(2, len(sound) - 1, len(sound) // 7):
-        replace_block(db, number, sound[:at] + bytes([sound[at] ^ 4]) + sound[at + 1 :])
+        # All of a byte, since some of its bits may be without meaning.
+        replace_block(db, number, sound[:at] + bytes([sound[at] ^ 255]) + sound[at + 1 :])
         assert f"block {number} of tablebase 1 cannot be read" in stores.problems(db)[0]
     with negastore.open(db, readonly=True) as store, pytest.raises(negastore.StorageError):
         store.query("a1 b2")

@@ -1,51 +1,56 @@
 """All the children of positions at once, for a tablebase of a board that fits in one word."""
 
-import numpy as np
-from numba import types
+from collections.abc import Callable
+from typing import Any
 
-from ...native.bits import ONE, instruction, popcount
+import numpy as np
+
+from ...native.bits import byte_swap, popcount
 from ...native.jit import lean_kernel
 from ...values import ONGOING, Array
-from .kernels import _fours, taken_cells
+from .kernels import taken_cells
 from .layout import BOARD, BOTTOM, HEIGHT, MAX_VALUE, SYMMETRY, WIDTH
+from .patterns import Board, threats
 
-byteswap = instruction(types.uint64(types.uint64))(lambda builder, word: builder.bswap(word))
+_signed: Callable[[Any], Any] = np.int64
 
 
-def children(params: Array, rows: Array) -> tuple[Array, Array, Array, Array]:
+def children(params: Array, rows: Array, enough: int) -> tuple[Array, Array, Array, Array]:
     counts, ends = np.empty((2, len(rows)), np.int32)
     found = np.empty(len(rows) * int(params[WIDTH]), np.uint64)
-    total = _children(params, rows.ravel(), counts, ends, found)
+    total = _children(params, rows.ravel(), enough, counts, ends, found)
     return counts, ends, np.zeros(total, np.bool_), found[:total, None]
 
 
 @lean_kernel
-def _children(params: Array, states: Array, counts: Array, ends: Array, found: Array) -> int:
-    width, height, total = np.int64(params[WIDTH]), params[HEIGHT], 0
-    column, last = (np.uint64(2) << height) - ONE, np.uint64(width - 1) * (height + ONE)
+def _children(
+    params: Array, states: Array, enough: int, counts: Array, ends: Array, found: Array
+) -> int:
+    width, height, total = _signed(params[WIDTH]), _signed(params[HEIGHT]), 0
+    board = Board(width, height, _signed(params[BOTTOM]), _signed(params[BOARD]), 0)
+    column, last, folded = (2 << height) - 1, (width - 1) * (height + 1), params[SYMMETRY] != 0
     for row in range(len(states)):
-        state, image, first = states[row], np.uint64(0), total
-        taken = taken_cells(params, state)
-        count, free = popcount(taken), taken + params[BOTTOM] & params[BOARD]
-        empty = width * np.int64(height) - count - 1
-        mine, for_x = taken & (~state if count & 1 else state), np.uint64(~count & 1)
+        state, taken = _signed(states[row]), _signed(taken_cells(params, states[row]))
+        count, free = popcount(np.uint64(taken)), taken + board.bottom & board.cells
+        empty, for_x = width * height - count - 1, ~count & 1
+        mine = taken & (state if for_x else ~state)
+        wins = threats(board, mine, free) if width > 3 else free & mine << 1 & mine << 2 & mine << 3
+        score = min(1 + empty // 2, _signed(params[MAX_VALUE]))
+        counts[row], ends[row] = 0, score if wins else ONGOING if empty else 0
+        if ends[row] == enough or not empty:
+            continue
+        image, first = 0, total
         for place in range(width):
-            shift = np.uint64(place) * (height + ONE)
-            image |= (state >> shift & column) << last - shift
-        won = False
+            image = image << height + 1 | state >> place * (height + 1) & column
         for place in range(width):
-            shift = np.uint64(place) * (height + ONE)
-            stone = free & column << shift
-            after = mine | stone
-            lines = _fours(after, ONE) | _fours(after, height + ONE)
-            lines |= _fours(after, height) | _fours(after, height + np.uint64(2))
-            child = state + (stone << for_x)
-            mirrored = image + (stone >> shift << last - shift << for_x)
-            turned = (params[SYMMETRY] != 0) & (byteswap(mirrored) < byteswap(child))
-            found[total] = mirrored if turned else child
-            total += (stone != 0) & (lines == 0) & (empty != 0)
-            won |= (stone != 0) & (lines != 0)
+            shift = place * (height + 1)
+            stone = (free ^ wins) >> shift & column
+            child, mirrored = (
+                state + (stone << shift + for_x),
+                image + (stone << last - shift + for_x),
+            )
+            turned = folded & (np.uint64(byte_swap(mirrored)) < np.uint64(byte_swap(child)))
+            found[np.uint64(total)] = mirrored if turned else child
+            total += stone != 0
         counts[row] = total - first
-        score = min(1 + empty // 2, np.int64(params[MAX_VALUE]))
-        ends[row] = score if won else ONGOING if empty else 0
     return total

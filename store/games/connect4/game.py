@@ -80,10 +80,10 @@ class Connect4(StonesGame):
             taken |= marker - self._point(column, 0)
         return Stones(bits & taken, ~bits & taken)
 
-    def _children_in_one_word(self, rows: Array) -> tuple[Array, Array, Array, Array]:
+    def _children_in_one_word(self, rows: Array, enough: int) -> tuple[Array, Array, Array, Array]:
         from .children import children
 
-        return children(self.params, rows)
+        return children(self.params, rows, enough)
 
     def _lesser_image(self, states: Array) -> Array:
         """By their bytes. Neighbours in that order then have much in common."""

@@ -12,15 +12,15 @@ from .drivers import CANONICAL, INTEGERS, MOVES, PLAY, STATES, VALUE, WORDS
 BROKEN = -1
 
 _GENERATE = types.int64(
-    MOVES, PLAY, VALUE, WORDS, types.int64, types.int64, STATES, INTEGERS, INTEGERS, INTEGERS,
-    types.boolean[::1], STATES,
+    MOVES, PLAY, VALUE, WORDS, types.int64, types.int64, types.int64, STATES, INTEGERS, INTEGERS,
+    INTEGERS, types.boolean[::1], STATES,
 )  # fmt: skip
 
 
 @driver(_GENERATE, lean=True)
 def generate(
-    legal: Any, play: Any, value: Any, params: Array, entries: int, limit: int, rows: Array,
-    codes: Array, counts: Array, ends: Array, same_player: Array, children: Array,
+    legal: Any, play: Any, value: Any, params: Array, entries: int, limit: int, enough: int,
+    rows: Array, codes: Array, counts: Array, ends: Array, same_player: Array, children: Array,
 ) -> int:  # fmt: skip
     """Fill the arrays of a `ChildRows` for as many rows as there is room for, and count those.
 
@@ -39,6 +39,9 @@ def generate(
                 total += 1
             elif -limit <= result <= limit:
                 end = max(end, result if same_player[total] else -result)
+                if end == enough:
+                    total = first
+                    break
             else:
                 return BROKEN
         if count == 0:

@@ -115,7 +115,7 @@ class TunedGame(CompiledGame, ABC):
     # See the members of `Rules` and `Kernels` that have these names.
     _tiers: Tiers | None = None
     _tabled: Callable[[Array], Array] | None = None
-    _children: Callable[[Array], tuple[Array, Array, Array, Array]] | None = None
+    _children: Callable[[Array, int], tuple[Array, Array, Array, Array]] | None = None
 
     @property
     @abstractmethod

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import GameError
-from ...rules.children import child_rows, row_tiers, states_of
+from ...rules.children import NEVER_ENOUGH, child_rows, row_tiers, states_of
 from ...rules.interface import Rules
 from ...values import ONGOING, Array, trimmed
 
@@ -29,7 +29,7 @@ class Children(NamedTuple):
 
 
 def keys_of(rows: Array) -> Array:
-    return trimmed(rows).byteswap()
+    return trimmed(rows).astype(">u8").view("<u8")  # several times as fast as `byteswap`
 
 
 def children(
@@ -37,10 +37,10 @@ def children(
 ) -> tuple[Children, float]:
     """Also gives the seconds that it took. Without a `tier`, all positions are in tier 0."""
     began, rows = perf_counter(), keys.byteswap()
-    counts, ends, same_player, found = child_rows(rules, rows)
+    enough = rules.identity.extreme if purpose is Purpose.SOLVE else NEVER_ENOUGH
+    counts, ends, same_player, found = child_rows(rules, rows, enough)
     if purpose is Purpose.SOLVE:
-        counts, ends, needed = pruned(counts, ends, rules.identity.extreme)
-        same_player, found = same_player[needed], found.compress(needed, axis=0)
+        counts, ends, same_player, found = pruned(enough, counts, ends, same_player, found)
     tiers: Array | int = 0
     if tier is not None and rules.tiers is not None:
         tiers = tier + 1 if rules.tiers.graded else row_tiers(rules, found)
@@ -54,7 +54,10 @@ def children(
     return Children(counts, ends, same_player, keys_of(found), tiers), perf_counter() - began
 
 
-def pruned(counts: Array, ends: Array, extreme: int) -> tuple[Array, Array, Array]:
+def pruned(extreme: int, counts: Array, ends: Array, *moves: Array) -> tuple[Array, ...]:
     """Without the moves beside one that wins at once, or one that loses at once beside others."""
     goes_on, loses = ends != extreme, (ends == -extreme) & (counts > 0)
-    return counts * goes_on, np.where(loses, ONGOING, ends), np.repeat(goes_on, counts)
+    if (kept := counts * goes_on).sum() < len(moves[0]):
+        needed = np.repeat(goes_on, counts)
+        moves = tuple(some.compress(needed, axis=0) for some in moves)
+    return kept, np.where(loses, ONGOING, ends), *moves

@@ -2,36 +2,49 @@
 
 A block of a run is these words: a checksum of the others; how many follow the next; its count of
 rows; and for each column, the first value and how many low bits all its values share. Then come
-the columns' bytes: each later value less the last, without those bits, as a LEB128 number. Only
-the first column is sure to rise, so the others' signs go in their lowest bit. Marks are a column.
+the columns' *gaps*: each later value less the last, without those bits. Only the first column is
+sure to rise, so the others' signs go in their lowest bit. Marks are a column.
+
+Gaps come in sixteens, each from a whole byte on: a word with their lengths in nibbles, of which 15
+stands for 16, and then their nibbles. So no branch depends on a gap that is shorter.
 """
 
 from typing import Any
 
 import numpy as np
 
-from ...native.bits import ONE, ZERO, lowest_bit_index
+from ...native.bits import ONE, ZERO, leading_zeros, lowest_bit_index
 from ...native.jit import inline, lean_kernel
-from ...native.pointers import address_of
+from ...native.pointers import address_of, put_word, word_at
 from ...values import Array
 
 HEAD_WORDS = 3
 SIZE, SEED, WORDS, MARKED, NUMBER = range(5)
 """The columns of `decode`'s slices. A `NUMBER` that is not negative is the first row's mark."""
 MIX = np.uint64(0x9E3779B97F4A7C15)
-HALF, SEVEN, MORE = np.uint64(32), np.uint64(7), np.uint64(128)
+HALF, NIBBLE = np.uint64(32), np.uint64(4)
+GROUP, WHOLE = 16, 15
 
 
 def most_words(rows: int, blocks: int, columns: int) -> int:
-    return 10 * rows * columns // 8 + blocks * (HEAD_WORDS + 2 * columns + 1)
+    return 9 * rows * columns // 8 + blocks * (HEAD_WORDS + 4 * columns + 1)
+
+
+@inline
+def _mixed(mixed: Any, word: Any) -> Any:
+    return (mixed ^ mixed >> HALF) * MIX + word
 
 
 @lean_kernel
 def checksum(words: Array, start: int, end: int, seed: int) -> int:
-    mixed, at = np.uint64(seed), address_of(words, 0)
-    for word in range(start, end):
-        mixed = (mixed ^ mixed >> HALF) * MIX + at[word]
-    return int(np.int64(mixed))
+    """Of four strands, which the processor works on at once."""
+    a, b, c, d, at = np.uint64(seed), ZERO, ZERO, ZERO, address_of(words, 0)
+    for word in range(start, end - 3, 4):
+        a, b = _mixed(a, at[word]), _mixed(b, at[word + 1])
+        c, d = _mixed(c, at[word + 2]), _mixed(d, at[word + 3])
+    for word in range(end - (end - start) % 4, end):
+        a = _mixed(a, at[word])
+    return int(np.int64(_mixed(_mixed(_mixed(a, b), c), d)))
 
 
 @inline
@@ -42,35 +55,52 @@ def _put(values: Any, stride: int, count: int, signed: bool, head: Any, out: Any
     shift = np.uint64(lowest_bit_index(changes))
     head[0], head[1] = values[0], shift
     last = values[0] >> shift if changes else ZERO
-    for row in range(1, count if changes else 0):
-        value = values[row * stride] >> shift
-        gap, last = value - last, value
-        if signed:
-            gap = gap << ONE ^ np.uint64(np.int64(gap) >> 63)
-        while gap >= MORE:
-            out[at], gap, at = gap | MORE, gap >> SEVEN, at + 1
-        out[at], at = gap, at + 1
+    for first in range(1, count if changes else 0, GROUP):
+        start, at, lengths, odd, begun = at, at + 8, ZERO, 0, ZERO
+        for row in range(min(GROUP, count - first)):
+            value = values[(first + row) * stride] >> shift
+            gap, last = value - last, value
+            if signed:
+                gap = gap << ONE ^ np.uint64(np.int64(gap) >> 63)
+            length = min(67 - leading_zeros(gap) >> 2, WHOLE)
+            lengths |= np.uint64(length) << np.uint64(4 * row)
+            word = begun | gap << np.uint64(4 * odd)
+            put_word(out, at, word)
+            if length == WHOLE:
+                at, begun = at + 8, gap >> np.uint64(60) if odd else ZERO
+                put_word(out, at, begun)
+            else:
+                step, odd = odd + length >> 1, odd + length & 1
+                at, begun = at + step, word >> np.uint64(8 * step)
+        put_word(out, start, lengths)
+        at += odd
     return at
 
 
 @inline
 def _take(values: Any, stride: int, count: int, signed: bool, head: Any, data: Any, at: int) -> int:
+    """It reads up to a word beyond the gaps."""
     value, shift = head[0], head[1]
     if shift == 64:
         for row in range(count):
             values[row * stride] = value
         return at
     values[0] = value
-    for row in range(1, count):
-        byte, bits, at = np.uint64(data[at]), ZERO, at + 1
-        gap = byte
-        while byte >= MORE:
-            byte, bits, at = np.uint64(data[at]), bits + SEVEN, at + 1
-            gap += byte - ONE << bits
-        if signed:
-            gap = gap >> ONE ^ ZERO - (gap & ONE)
-        value += gap << shift
-        values[row * stride] = value
+    for first in range(1, count, GROUP):
+        lengths, nibble = word_at(data, at), 2 * at + 16
+        for row in range(first, min(first + GROUP, count)):
+            length, lengths = int(np.int64(lengths)) & 15, lengths >> NIBBLE
+            gap = word_at(data, nibble >> 1) >> np.uint64(4 * (nibble & 1))
+            if length == WHOLE:
+                gap |= np.uint64(data[(nibble >> 1) + 8] * (nibble & 1)) << np.uint64(60)
+                nibble += 16
+            else:
+                gap, nibble = gap & (ONE << np.uint64(4 * length)) - ONE, nibble + length
+            if signed:
+                gap = gap >> ONE ^ ZERO - (gap & ONE)
+            value += gap << shift
+            values[row * stride] = value
+        at = nibble + 1 >> 1
     return at
 
 
@@ -137,7 +167,7 @@ def decode(
 ) -> int:
     """Read the rows from `low` up to `high`, and count them; or give ~ a damaged slice's place.
 
-    The slices lie one after another in `words`. `high` and `marks` may be empty.
+    The slices lie one after another in `words`, with one to spare. `high` and `marks` may be empty.
     """
     total, start, stride, source = 0, 0, keys.shape[1], address_of(data, 0)
     for place in range(len(slices)):

@@ -55,19 +55,22 @@ def record(
     files: list[File] = []
     if purpose is Purpose.FIND and rules.compiled and tier not in tiers:
         for some in by_tier.values():
-            files += runs.write(scratch, sorting.distinct(keys[some], words))
+            files += runs.write(scratch, sorting.distinct(_taken(keys, some), words))
         return Piece(first, len(counts), tiers, files, sum(run.count for run in files), None, [])
     edges, total = np.empty(len(keys), np.uint32), 0
     for some in by_tier.values():
-        different, places = sorting.numbered(keys[some], words)
+        different, places = sorting.numbered(_taken(keys, some), words)
         edges[some], total = places + np.uint32(total), total + len(different)
         files += runs.write(scratch, different)
     edges += edges + ~same_player
     if purpose is not Purpose.SOLVE:
-        counts, ends, needed = pruned(counts, ends, extreme)
-        edges = edges[needed]
+        counts, ends, edges = pruned(extreme, counts, ends, edges)
     moves, values = Moves(counts, ends, edges).save(scratch, extreme), distinct(ends).tolist()
     return Piece(first, len(counts), tiers, files, total, moves, [*{*values} - {ONGOING}])
+
+
+def _taken(keys: Array, some: Array | slice) -> Array:
+    return keys if isinstance(some, slice) else keys.take(some, axis=0)
 
 
 def _by_tier(parts: list[Children]) -> dict[int, Array | slice]:
@@ -75,7 +78,8 @@ def _by_tier(parts: list[Children]) -> dict[int, Array | slice]:
         return {}
     if isinstance(tier := parts[0].tiers, int):
         return {tier: slice(None)}
-    return dict(groups(np.concatenate([part.tiers for part in parts])))
+    tiers = np.concatenate([part.tiers for part in parts])
+    return {int(tiers[0]): slice(None)} if (tiers == tiers[0]).all() else dict(groups(tiers))
 
 
 def expand(

@@ -11,7 +11,7 @@ from ...values import Array
 from . import runs, sorting
 from .children import Purpose, keys_of
 from .expanding import Expander
-from .index import ABSENT, Index
+from .index import Index
 from .runner import Runner
 from .runs import Runs, RunWriter, Slices
 from .scratch import File, Scratch
@@ -31,8 +31,7 @@ def merge(rules: Rules, scratch: Scratch, children: Slices, seen: Slices) -> lis
         index.reserve(len(keys), keys.shape[1])
         index.add(keys)
         for old, _ in runs.read(scratch, runs.near(scratch, seen, keys, words), marked=False):
-            places = index.find(old)
-            new[places[places != ABSENT]] = False
+            new[index.among(old)] = False
         keys = keys.compress(new, axis=0)
     return runs.write(scratch, keys)
 

@@ -46,7 +46,7 @@ def enter(
 
 
 def sorted_runs(scratch: Scratch, rows: Array, codes: Array) -> list[File]:
-    return runs.write(scratch, *sorting.sort(keys_of(rows), codes))
+    return runs.write(scratch, *sorting.sort(keys_of(rows), codes.astype(np.int64)))
 
 
 def _census(rules: Rules, ply: int, states: Array, codes: Array) -> Census:

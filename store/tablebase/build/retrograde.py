@@ -25,7 +25,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import StoppedError
-from ...native.atomics import prefetch, replace
+from ...native.atomics import load, prefetch, replace
+from ...native.bits import ONE, ZERO, lowest_bit_index
 from ...native.jit import inline, lean_kernel
 from ...native.pointers import address_of
 from ...rules.interface import Rules
@@ -42,7 +43,8 @@ MOVER, OPPONENT = 0, 1
 """A side's number is twice its position's, plus one of these."""
 PARENT_BITS = 24
 PAGE_BITS = 6
-"""A round looks only at the pages of positions in which the last has settled something."""
+"""A round looks only at the pages of positions in which the last has settled something. A word
+has a bit for each side in half a page."""
 AHEAD, TOLD = 24, 4096
 MOST_SHORT_LABEL = 2**15 - 1
 LABELS_SHARE = 0.8
@@ -62,29 +64,61 @@ def link(
     An edge's key is its child, its parent's place in the piece, and 1 if the turn passes.
     """
     leaving = np.flatnonzero(moves.ends != ONGOING)
-    children = [answers.take(moves.edges >> 1), size + np.searchsorted(ends, moves.ends[leaving])]
-    parents = np.repeat(np.arange(0, 2 * len(moves.counts), 2), moves.counts) | moves.edges & 1
-    keys = np.concatenate(children) << PARENT_BITS
-    keys |= np.concatenate([parents, 2 * leaving])
+    keys = np.empty(len(moves.edges) + len(leaving), np.int64)
+    _edge_keys(moves.counts, moves.edges, answers, keys)
+    exits = size + np.searchsorted(ends, moves.ends[leaving])
+    keys[len(moves.edges) :] = exits << PARENT_BITS | 2 * leaving
     keys.sort()
     edges = runs.write(scratch, keys.view(np.uint64)[:, None], np.full(len(keys), 2 * first))
     return edges, scratch.save(narrowed(moves.counts + (moves.ends != ONGOING)))
+
+
+@lean_kernel
+def _edge_keys(counts: Array, edges: Array, answers: Array, keys: Array) -> None:
+    move = np.uint64(0)
+    for row in range(len(counts)):
+        for _ in range(counts[row]):
+            keys[move] = answers[np.uint32(edges[move] >> 1)] << PARENT_BITS | 2 * row
+            keys[move] |= edges[move] & 1
+            move += ONE
 
 
 def reverse(
     rules: Rules, scratch: Scratch, edges: Slices, size: int
 ) -> tuple[list[Parents], list[int]]:
     """A file with a range's children, where the parents of each start, and those; and its exits."""
-    keys, firsts = sorting.sort(*runs.gather(scratch, edges))
+    keys, firsts = runs.gather(scratch, edges)
     if not len(keys):
         return [], []
-    kind, numbers = np.uint32 if size < 2**30 else np.int64, keys[:, 0].view(np.int64)
-    parents = (firsts + (numbers & (1 << PARENT_BITS) - 1)).astype(kind)
-    numbers >>= PARENT_BITS
-    starts = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
-    children = numbers[starts[:-1]]
-    file = scratch.save(children.astype(kind), starts.astype(kind), parents)
-    return [Parents(int(children[0]), int(children[-1]), file)], children[children >= size].tolist()
+    kind, numbers = np.uint32 if size < 2**30 else np.int64, keys.view(np.int64).ravel()
+    least, most = int(numbers.min()) >> PARENT_BITS, int(numbers.max()) >> PARENT_BITS
+    places, parents = np.zeros(most - least + 1, np.uint32), np.empty(len(keys), kind)
+    children, starts = np.empty((2, min(len(places), len(keys)) + 1), kind)
+    count = _by_child(numbers, firsts, least, places, children, starts, parents)
+    file = scratch.save(children := children[:count], starts[: count + 1], parents)
+    return [Parents(least, most, file)], children[np.searchsorted(children, size) :].tolist()
+
+
+@lean_kernel
+def _by_child(
+    keys: Array, firsts: Array, least: int, places: Array, children: Array, starts: Array,
+    parents: Array,
+) -> int:  # fmt: skip
+    """A counting sort. Returns how many children there are."""
+    for key in keys:
+        places[np.uint64((key >> PARENT_BITS) - least)] += 1
+    count = total = 0
+    for at in range(len(places)):
+        children[count], starts[count], edges = least + at, total, places[at]
+        places[at], total, count = total, total + edges, count + (edges > 0)
+    starts[count] = total
+    for edge in range(len(keys)):
+        soon = np.uint64((keys[min(edge + AHEAD, len(keys) - 1)] >> PARENT_BITS) - least)
+        prefetch(address_of(parents, places[soon]))
+        child = np.uint64((keys[edge] >> PARENT_BITS) - least)
+        parents[places[child]] = firsts[edge] + (keys[edge] & (1 << PARENT_BITS) - 1)
+        places[child] += 1
+    return count
 
 
 class Solution(NamedTuple):
@@ -278,7 +312,7 @@ class _Solver:
                     place, pages = todo.popleft()
                 except IndexError:
                     return
-                tell = partial(_pass_on, self.labels, label, pages, self._news, told)
+                tell = partial(_pass_on, self.labels, label, winning, pages, self._news, told)
                 counts.append(self.moves.use(place, self._open, tell, sift))
 
         if len(todo) > 1 and len(self._pages) >= SHARED_PAGES:
@@ -291,45 +325,67 @@ class _Solver:
 
 
 @inline
-def _tell(labels: Array, label: int, news: Array, sides: Array, count: int) -> int:
-    """Let each side hear from one move, and count those that this settles."""
-    settled = 0
+def _tell(labels: Array, label: int, winning: bool, news: Array, sides: Array, count: int) -> int:
+    """Let each side hear from one move, and count those that this settles.
+
+    Most need not hear it, and to pick out the others first takes no branch.
+    """
+    settled, waits, side_at, label_at = 0, 0, address_of(sides, 0), address_of(labels, 0)
     for row in range(count):
-        prefetch(address_of(labels, sides[min(row + AHEAD, count - 1)]))
-        side = np.uint64(sides[row])
+        prefetch(address_of(labels, side_at[min(row + AHEAD, count - 1)]))
+        side = side_at[waits] = side_at[row]
+        waits += label_at[side] & label_at[side ^ winning] < 0
+    for row in range(waits):
+        side = side_at[row]
         while True:
-            waiting = labels[side]
+            waiting = load(label_at, side)
             heard = label if waiting == -1 else waiting + 1
-            if waiting >= 0 or replace(address_of(labels, sides[row]), waiting, heard):
+            if waiting >= 0 or replace(address_of(labels, side), waiting, heard):
                 break
+        settled += waiting == -1
         if waiting == -1:
-            news[sides[row] >> PAGE_BITS + 1], settled = 1, settled + 1
+            news[np.uint64(side >> PAGE_BITS + 1)] = 1
     return settled
+
+
+@inline
+def _first_from(children: Array, at: int, child: int) -> int:
+    """The first place from `at` on that has at least this child. Most numbers are there."""
+    if at == len(children) or np.int64(children[at]) >= child:
+        return at
+    end = min(at + child - int(np.int64(children[at])), len(children))
+    at = end if np.int64(children[end - 1]) < child else at
+    while at < end:
+        middle = at + end >> 1
+        at, end = (middle + 1, end) if np.int64(children[middle]) < child else (at, middle)
+    return at
 
 
 @lean_kernel
 def _pass_on(
-    labels: Array, label: int, pages: Array, news: Array, told: Array, children: Array,
-    starts: Array, parents: Array,
+    labels: Array, label: int, winning: bool, pages: Array, news: Array, told: Array,
+    children: Array, starts: Array, parents: Array,
 ) -> int:  # fmt: skip
-    """Where the turn passes, the mover's side of a child is the opponent's of its parent."""
+    """Where the turn passes, the mover's side of a child is the opponent's of its parent.
+
+    While rounds are `winning`, a side that is settled leaves the other nothing to force.
+    """
     settled = count = at = 0
-    for page in pages:
-        first = page << PAGE_BITS
-        end = len(children) if at < len(children) and np.int64(children[at]) < first else at
-        while at < end:
-            middle = (at + end) // 2
-            at, end = (middle + 1, end) if np.int64(children[middle]) < first else (at, middle)
-        while at < len(children) and np.int64(children[at]) >> PAGE_BITS == page:
-            for side in range(2):
-                if labels[2 * np.int64(children[at]) + side] == label:
-                    for edge in range(np.int64(starts[at]), np.int64(starts[at + 1])):
-                        told[count], count = np.int64(parents[edge]) ^ side, count + 1
-                        if count == len(told):
-                            settled += _tell(labels, label + 1, news, told, count)
-                            count = 0
-            at += 1
-    return settled + _tell(labels, label + 1, news, told, count)
+    for half in range(2 * len(pages)):
+        first, fresh = pages[half >> 1] << PAGE_BITS + 1 | (half & 1) << PAGE_BITS, ZERO
+        for side in range(min(64, len(labels) - first)):
+            fresh |= np.uint64(address_of(labels, first)[side] == label) << np.uint64(side)
+        while fresh:
+            side, fresh = first + lowest_bit_index(fresh), fresh & fresh - ONE
+            at = _first_from(children, at, side >> 1)
+            if at < len(children) and np.int64(children[at]) == side >> 1:
+                for edge in range(np.int64(starts[at]), np.int64(starts[at + 1])):
+                    told[np.uint64(count)] = np.int64(parents[np.uint64(edge)]) ^ side & 1
+                    count += 1
+                    if count == len(told):
+                        settled += _tell(labels, label + 1, winning, news, told, count)
+                        count = 0
+    return settled + _tell(labels, label + 1, winning, news, told, count)
 
 
 @inline

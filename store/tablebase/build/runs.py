@@ -117,7 +117,7 @@ def gather(
     scratch: Scratch, slices: Slices, *, marked: bool = True, words: int = 0
 ) -> tuple[Array, Array]:
     """All the keys and marks, slice after slice."""
-    data, at, facts = np.empty(slices.spans[:, 1].sum(), np.uint64), 0, []
+    data, at, facts = np.empty(slices.spans[:, 1].sum() + 1, np.uint64), 0, []
     pairs = zip(slices.files, slices.spans.tolist(), strict=True)
     for file, some in groupby(pairs, lambda pair: pair[0]):
         with scratch.opened(file) as reader:

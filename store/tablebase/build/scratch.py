@@ -167,7 +167,8 @@ class Reader:
         if size > 8 * self._file.size:
             raise DamagedError(self._file.name)
         self.fill(words := np.empty(-(-size // 8), np.uint64), offset + 4)
-        if _checksum([head[1:], words], self._file.name + offset) != head.view(np.int64)[0]:
+        parts = [head[1:], words[: size // 8], words[size // 8 :]]
+        if _checksum(parts, self._file.name + offset) != head.view(np.int64)[0]:
             raise DamagedError(self._file.name)
         array = words.view(np.uint8)[:size].view(dtype)
         return array.reshape(rows, columns) if columns else array, offset + 4 + len(words)
