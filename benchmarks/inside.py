@@ -218,7 +218,7 @@ def get_many(path: str, count: str) -> float:
 
 def studying(db: str, game: str, sample: str) -> dict[str, float]:
     """Seconds of processor time to read all of a tablebase, and for each of some positions."""
-    spent = {}
+    spent, chance = {}, random.Random(0)
 
     def timed(name: str, work: Callable[[], Any], count: int = 1) -> Any:
         began, result = time.process_time(), work()
@@ -226,19 +226,29 @@ def studying(db: str, game: str, sample: str) -> dict[str, float]:
         return result
 
     with negastore.open(db, game, readonly=True) as store:
-        timed(
-            "entries", lambda: [(c.low, c.high, c.value, c.distance)[0][0] for c in store.entries()]
-        )
-        texts = timed("format", lambda: [t for c in store.entries() for t in c.positions])
+        arrays = ((chunk.low, chunk.high, chunk.value, chunk.distance) for chunk in store.entries())
+        share = 1.1 * int(sample) / timed("entries", lambda: sum(len(low) for low, *_ in arrays))
+        some = (chance.sample(c.positions, 1 + int(share * len(c))) for c in store.entries())
+        texts = timed("format", lambda: [*itertools.chain.from_iterable(some)])
         store.export(f"{db}.parquet", of="tablebase", distance=10**6)  # loads PyArrow
         timed("export", lambda: store.export(f"{db}.parquet", of="tablebase"))
-        texts = random.Random(0).sample(texts, int(sample))
+        texts = chance.sample(texts, int(sample))
         found = timed("lookup", lambda: store.lookup(texts), len(texts))
         timed("objects", lambda: store.lookup(found.objects), len(texts))
-        answers = timed("query_many", lambda: store.query_many(texts[:1000]), 1000)
-    if [answer.value for answer in answers] != found.value[:1000].tolist():
+        answers = timed("query_many", lambda: store.query_many(texts[:2000]), 2000)
+    if [answer.value for answer in answers] != found.value[:2000].tolist():
         raise RuntimeError("lookup and query_many disagree.")
     return spent
+
+
+def moves_each(db: str, game: str) -> float:
+    """The mean number of moves in a class's tablebase, from a sample."""
+    file, name = game.split(":")
+    moves = runpy.run_path(file)[name]().moves
+    with negastore.open(db, game, readonly=True) as store:
+        chunks = itertools.islice(store.entries(), 0, None, 5)
+        counts = [len(moves(one)) for chunk in chunks for one in chunk.objects[::1000]]
+    return sum(counts) / len(counts)
 
 
 def on_dask(stem: str, game: str, threads: str) -> list[float]:

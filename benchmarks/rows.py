@@ -250,7 +250,7 @@ ROWS = _by_name(sqlite, postgresql, small, openings, uct, go, query, get_many, m
                 own_games.plain_short, own_games.plain_full, own_games.compiled_class,
                 compiler.compiled_solves, long_proofs.long_wins,
                 own_games.dobutsu_wins, own_games.draws, own_games.narrow_proofs, own_games.shapes,
-                tablebases.tablebase, tablebases.tiers, tablebases.large_tiers, tablebases.dobutsu,
+                tablebases.tablebase, tablebases.dobutsu,
                 learning.puct, learning.puct_match,
                 learning.merge, chess_rows.mates, chess_rows.endgames, life_and_death.books,
                 life_and_death.enclosed)  # fmt: skip
@@ -261,5 +261,6 @@ INNER_ROWS = _by_name(own_games.checks, compiler.compiled_proofs, compiler.compi
                       long_proofs.othello, long_proofs.domineering, long_proofs.kills,
                       long_proofs.estimates, chess_rows.trades,
                       certificates.certificates, certificates.certifying,
-                      tablebases.entries)  # fmt: skip
+                      tablebases.tiers, tablebases.large_tiers, tablebases.cramped_dobutsu,
+                      tablebases.entries, tablebases.gobblers, tablebases.five_men)  # fmt: skip
 """These time parts of the checkout's own code, which a release may not have."""

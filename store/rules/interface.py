@@ -309,9 +309,12 @@ class Rules(ABC):
     def format(self, state: Array) -> str:
         """One line of text that `parse` reads as this state."""
 
+    def texts(self, states: Array) -> list[str]:
+        return [*map(self.format, states)]
+
     def as_objects(self, states: Array) -> Sequence[Any] | Array:
         """The positions as users' code works with them, each a new object; by default as text."""
-        return [self.format(state) for state in states]
+        return self.texts(states)
 
     def example(self) -> Example | None:
         """For a built-in game that has a plain class to check certificates on."""

@@ -63,7 +63,7 @@ class Entries:
 
     @cached_property
     def positions(self) -> list[str]:
-        return [*map(self._rules.format, self._states())]
+        return self._rules.texts(self._states())
 
     @cached_property
     def objects(self) -> Sequence[Any] | Array:

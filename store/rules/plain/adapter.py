@@ -23,6 +23,7 @@ from ..identity import Identity
 from ..interface import PLAYOUT_PLIES, Expansion, Objects, Ply, Successor, Tiers
 from ..seeded import SplitMix
 from ..user_code import failure
+from . import int_rows
 from .expansion import Expander
 from .interpreter import Interpreter
 from .kinds import Kinds
@@ -130,7 +131,15 @@ class PlainRules(UserRules):
         return self.interpreter.state(position)
 
     def format(self, state: Array) -> str:
-        [position] = self.interpreter.unpack(state[None])
+        return self._text(*self.interpreter.unpack(state[None]))
+
+    def texts(self, states: Array) -> list[str]:
+        by_repr = not self.interpreter.has_text and not self._notation.bare
+        if by_repr and (positions := int_rows.unpacked(states)) is not None:
+            return [*map(repr, positions)]
+        return [*map(self._text, self.interpreter.unpack(states))]
+
+    def _text(self, position: Any) -> str:
         if not self.interpreter.has_text:
             return self._notation.format(position)
         text = self.interpreter.call(self.game.format, position)

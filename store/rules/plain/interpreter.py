@@ -10,6 +10,7 @@ from ...errors import FalseRulesError, GameError, InputError
 from ...values import MAX_VALUE, ONGOING, Array, states_from_bytes, states_to_bytes
 from ..identity import Identity
 from ..user_code import failure, own_traceback
+from . import int_rows
 from .naming import default_name, is_name, natural_order
 from .notation import literal
 from .packing import Packer, UnsupportedError
@@ -152,6 +153,8 @@ class Interpreter:
         return state
 
     def unpack(self, states: Array) -> list[Any]:
+        if (positions := int_rows.unpacked(states)) is not None:
+            return positions
         try:
             return [self.packer.unpack(blob) for blob in states_to_bytes(states)]
         except Exception as error:

@@ -22,10 +22,10 @@ class Notation:
 
     def __init__(self, packer: Packer, start: object) -> None:
         self._packer = packer
-        self._bare = type(start) is str
+        self.bare = type(start) is str
 
     def format(self, position: Any) -> str:
-        if not self._bare:
+        if not self.bare:
             return literal(position)
         if type(position) is not str:
             return literal(position) if type(position) is tuple else f"({literal(position)})"
@@ -35,7 +35,7 @@ class Notation:
     def parse(self, text: str) -> Any:
         """Raises `ValueError` with the cause."""
         text = text.strip()
-        if self._bare and not _LITERAL.match(text):
+        if self.bare and not _LITERAL.match(text):
             return text
         if _DECIMAL.fullmatch(text):  # the commonest kind needs no syntax tree
             return int(text)

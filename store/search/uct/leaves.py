@@ -26,7 +26,7 @@ class Leaves:
     @cached_property
     def positions(self) -> list[str]:
         """The text of each."""
-        return [self._rules.format(state) for state in self._states]
+        return self._rules.texts(self._states)
 
     @cached_property
     def objects(self) -> Sequence[Any] | Array:

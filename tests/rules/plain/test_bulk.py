@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from negastore.errors import GameError
 from negastore.rules import registry
-from negastore.rules.plain import memos
+from negastore.rules.plain import int_rows, memos
 from negastore.rules.plain.bulk import BulkPacker
 from negastore.rules.plain.naming import default_name, default_names
 from negastore.rules.plain.packing import Packer
-from negastore.values import stack_states, states_to_bytes
+from negastore.values import stack_states, states_from_bytes, states_to_bytes
 from tests.games.walking import key_of, negamax
 from tests.rules.plain.test_packing import PACKER as SIMPLE
 from tests.rules.plain.test_packing import VALUES, Box, Point, Side, quick
@@ -156,3 +156,18 @@ def test_estimates():
     for wrong in (1.5, float("nan"), None):
         with pytest.raises(GameError, match="position 1, estimate must return from -1 to 1"):
             pile(estimate=lambda self, n, wrong=wrong: wrong).estimates(states)
+
+
+WORDS = st.integers(-20, 300) | st.integers(-(2**63) + 1, 2**63 - 1)
+
+
+@quick
+@given(st.integers(0, 3), st.data(), st.none() | VALUES | st.integers(2**63, 2**70))
+def test_rows_of_ints_unpack_as_single_ones_do(length, data, stranger):
+    kind = st.tuples(*[WORDS] * length) if length else WORDS
+    positions = data.draw(st.lists(kind, min_size=1, max_size=8)) * int_rows.LEAST_ROWS
+    states = states_from_bytes([*map(SIMPLE.pack, positions)])
+    assert repr(int_rows.unpacked(states)) == repr(positions)
+    for odd in (stranger, (*[7] * (length - 1), stranger)):
+        found = int_rows.unpacked(states_from_bytes([*map(SIMPLE.pack, [*positions, odd])]))
+        assert found is None or repr(found) == repr([*positions, odd])
