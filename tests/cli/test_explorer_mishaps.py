@@ -159,6 +159,14 @@ def test_a_wrong_position_is_seen_and_the_box_shows_how_to_write_one(visit, solv
     expect(page.locator("#problem")).to_be_in_viewport(ratio=1)
 
 
+def test_a_view_that_arrives_leaves_what_is_being_typed(visit, solved):
+    page = visit(solved("tictactoe", strategy="full"))
+    page.fill("#text", "b2 a")
+    page.locator("#best").dispatch_event("click")
+    expect(page.locator("#mover")).to_contain_text("Last move")
+    expect(page.locator("#text")).to_have_value("b2 a")
+
+
 def test_a_run_that_compiles_says_so(visit, new_sqlite):
     with negastore.open(db := new_sqlite(), "tictactoe") as store:
         page, seen = visit(db), []

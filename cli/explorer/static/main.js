@@ -19,7 +19,7 @@ const SHORTCUTS = { arrowleft: "back", arrowright: "best", s: "start", l: "show-
 /** Presses and clicks take effect one after another, each at the stop that the one before led to. */
 let presses = { last: Promise.resolve(), waitsForThought: false };
 /** What is on the screen. */
-const shown = { here: null, state: null, graph: null };
+const shown = { here: null, state: null, graph: null, typing: false };
 
 function dropPresses() {
   if (presses.waitsForThought) page.here.work.abort();
@@ -129,7 +129,7 @@ function showView(here) {
   if (!view.has_rules) page.you = null;
   if (shown.here !== here) {
     byId("moves").scrollTop = 0;
-    byId("text").value = position.position ?? position.key;
+    if (!shown.typing) byId("text").value = position.position ?? position.key;
   }
   shown.here = here;
   putSideInUrl(here);
@@ -215,8 +215,11 @@ for (const id of ["moves", "legal", "graph"]) {
   byId(id).addEventListener("click", once, { capture: true });
 }
 
+byId("text").addEventListener("input", () => (shown.typing = true));
+byId("text").addEventListener("blur", () => (shown.typing = false));
 byId("ask").addEventListener("submit", (event) => {
   event.preventDefault();
+  shown.typing = false;
   if (!page.here) return;
   dropPresses();
   // A slip leaves the URL alone, and the poll reports a server that is away.
