@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import negastore
+from examples import read_tablebase
 from negastore.parallel import processes
 from tests import commands
 from tests.cli.test_explorer import serving
@@ -228,7 +229,6 @@ def test_a_plain_class_is_expanded_in_other_processes(new_sqlite, tmp_path, monk
     ("game", "kind"), [("connect4:width=3,height=4", 3), ("go:width=3,height=2", 2)]
 )
 def test_the_manuals_reader(new_sqlite, game, kind):
-    exec(blocks("docs/tablebase-format.md", "python")[0], reader := {})
     game += ",symmetry=off"
     for strategy, db in (dbs := {"full": new_sqlite(), "tablebase": new_sqlite()}).items():
         with negastore.open(db, game) as store:
@@ -236,7 +236,8 @@ def test_the_manuals_reader(new_sqlite, game, kind):
     columns = "state, low, high, coalesce(distance, -1)"
     [rows] = stores.execute(dbs["full"], f"SELECT {columns} FROM positions WHERE NOT terminal")
     with closing(sqlite3.connect(dbs["tablebase"])) as connection:
-        assert dict(reader["entries"](connection)) == {s.rstrip(b"\0"): rest for s, *rest in rows}
+        found = dict(read_tablebase.entries(connection))
+        assert found == {s.rstrip(b"\0"): rest for s, *rest in rows}
         assert kind in {data[0] for (data,) in connection.execute("SELECT data FROM ns_block")}
 
 
