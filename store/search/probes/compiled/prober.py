@@ -20,7 +20,7 @@ from ..endless import EndlessError
 from ..growing import GrowingTable
 from ..hard import HARD_NODES, Logs
 from ..null_window import NullWindowProber, Tested, Tests
-from . import calls, frames, values, wins
+from . import calls, frames, values, win_frames, win_moves, wins
 from .calls import BOUND, ENDED, MAX_NODES, SPENT, Work
 from .habits import Habits
 from .look_ahead import new_levels
@@ -164,7 +164,7 @@ class WinProber(_CompiledProber):
         abilities = (
             ability is not None for ability in (game.canonical, game.estimate, game.forcing)
         )
-        self._setup = wins.Setup(
+        self._setup = win_frames.Setup(
             game.words, game.max_moves, int(game.entries), self.extreme, *map(int, abilities)
         )
         self._table = GrowingTable(memory, game.words + 1, INFINITY)
@@ -178,7 +178,7 @@ class WinProber(_CompiledProber):
         news = news.where(news.facts["threshold"] != VALUES)
         rows = self._turned(self._game.fit(news.states)).view(np.int64)
         lows, highs = news.intervals(INFINITY)
-        lows = np.where(news.facts["at_least"], lows << wins.HINT_BITS, lows)
+        lows = np.where(news.facts["at_least"], lows << win_moves.HINT_BITS, lows)
         self._table.enter(np.column_stack([rows, news.facts["threshold"]]), lows, highs, news.nodes)
 
     def order(self, state: Array, threshold: int = 1, nodes: int = 0) -> Keys:
@@ -199,8 +199,8 @@ class WinProber(_CompiledProber):
 
     def _work_on(self, work: Work) -> int:
         game = self._game
-        stack = np.zeros((self._plies, wins.HEADER + game.words + 1), np.int64)
-        room = wins.Room(stack, np.empty(self._codes, np.int32), np.empty(self._codes))
+        stack = np.zeros((self._plies, win_frames.HEADER + game.words + 1), np.int64)
+        room = win_frames.Room(stack, np.empty(self._codes, np.int32), np.empty(self._codes))
         try:
             outcome, finished = wins.run_tests(
                 *self._kernels, game.forcing or _no_knowledge, game.params, *self._look_up,
@@ -209,7 +209,7 @@ class WinProber(_CompiledProber):
         except Exception as error:
             raise self.rules.blame(error, game.stored(work.rows[:1])[0]) from error
         if outcome == calls.NONSENSE:
-            self.rules.refuse(game.stored(stack[:1, wins.HEADER : -1].astype(np.uint64))[0])
+            self.rules.refuse(game.stored(stack[:1, win_frames.HEADER : -1].astype(np.uint64))[0])
         elif outcome == calls.NEEDS_CODES:
             self._codes = 2 * len(room.codes)
         elif outcome == calls.NEEDS_FRAMES:
