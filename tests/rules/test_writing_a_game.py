@@ -58,7 +58,7 @@ def test_the_compiled_game(tmp_path):
 
 
 def test_the_graph_file(tmp_path):
-    (tmp_path / "g.json").write_text(blocks("games.md", "json")[0])
+    (tmp_path / "g.json").write_text(blocks("concepts.md", "json")[0])
     with negastore.open(tmp_path / "g.db", tmp_path / "g.json") as store:
         store.solve()
     (tmp_path / "g.json").unlink()
