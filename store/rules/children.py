@@ -14,7 +14,6 @@ from .checks.users import sample
 from .interface import Kernels, Rules
 
 FIRST_FAN_OUT = 8
-NEVER_ENOUGH = MAX_VALUE + 1
 
 
 class ChildRows(NamedTuple):
@@ -47,7 +46,7 @@ def states_of(rules: Rules, rows: Array) -> Array:
     return rows if (kernels := rules.kernels) is None else kernels.stored(rows)
 
 
-def child_rows(rules: Rules, rows: Array, enough: int = NEVER_ENOUGH) -> ChildRows:
+def child_rows(rules: Rules, rows: Array, enough: int) -> ChildRows:
     """That of positions that are not terminal. Rows may lack zero words at their end.
 
     Where a move ends the game with `enough`, the other moves may be left out.

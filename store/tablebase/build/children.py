@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import GameError
-from ...rules.children import NEVER_ENOUGH, child_rows, row_tiers, states_of
+from ...rules.children import child_rows, row_tiers, states_of
 from ...rules.interface import Rules
-from ...values import ONGOING, Array, trimmed
+from ...values import INFINITY, ONGOING, Array, trimmed
 
 
 class Purpose(Enum):
@@ -37,7 +37,7 @@ def children(
 ) -> tuple[Children, float]:
     """Also gives the seconds that it took. Without a `tier`, all positions are in tier 0."""
     began, rows = perf_counter(), keys.byteswap()
-    enough = rules.identity.extreme if purpose is Purpose.SOLVE else NEVER_ENOUGH
+    enough = rules.identity.extreme if purpose is Purpose.SOLVE else INFINITY
     counts, ends, same_player, found = child_rows(rules, rows, enough)
     if purpose is Purpose.SOLVE:
         counts, ends, same_player, found = pruned(enough, counts, ends, same_player, found)
