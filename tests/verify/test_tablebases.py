@@ -120,3 +120,16 @@ def test_a_position_in_another_tier_is_found(new_sqlite):
     tiers = directory.tiers | {3: directory.tiers[4], 4: directory.tiers[3]}
     replace_block(db, 0, blocks.encode_directory(directory._replace(tiers=tiers)))
     assert "in another tier than its own" in stores.problems(db)[0]
+
+
+def test_a_flipped_bit_is_noticed_unless_the_block_still_means_the_same(new_sqlite):
+    db = built(new_sqlite(), "tictactoe")
+    for sound in (block(db, 13), block(db, 14)):
+        wanted, noticed = [part.tolist() for part in blocks.decode(sound)], 0
+        for bit in range(8, 8 * len(sound)):
+            (data := bytearray(sound))[bit // 8] ^= 1 << bit % 8
+            try:
+                assert [part.tolist() for part in blocks.decode(bytes(data))] == wanted
+            except blocks.DAMAGE:
+                noticed += 1
+        assert noticed > 6 * len(sound)
