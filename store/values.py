@@ -82,6 +82,11 @@ def trimmed(states: Array) -> Array:
     return np.ascontiguousarray(states[:, :words])
 
 
+def swapped(words: Array) -> Array:
+    """Each with its bytes reversed. This is several times as fast as `byteswap`."""
+    return words.astype(">u8").view("<u8")
+
+
 def groups(values: Array) -> Iterator[tuple[int, Array]]:
     """Each of some ints once, in order, with the places that have it."""
     if len(different := distinct(values).tolist()) <= 8:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..values import Array, trimmed
+from ..values import Array, swapped, trimmed
 from .outcomes import OUTCOME
 
 if sys.version_info >= (3, 14):
@@ -134,7 +134,7 @@ def _from_planes(raw: Array, count: int) -> Array:
 
 
 def _gaps(states: Array) -> list[Array]:
-    gaps = np.diff(states[:, 0].byteswap())
+    gaps = np.diff(swapped(states[:, 0]))
     bits = int(np.bitwise_or.reduce(gaps)) or 1
     gaps >>= np.uint64(shift := (bits & -bits).bit_length() - 1)
     head = np.append(states[0].astype("<u8").view(np.uint8), np.uint8(shift))
@@ -147,7 +147,7 @@ def _from_gaps(raw: Array, count: int) -> Array:
         numbers[large] = _from_planes(raw[8 + count :], len(large))
     numbers <<= raw[8]
     numbers[0] = raw[:8].view(">u8")[0]
-    return np.cumsum(numbers, out=numbers).byteswap(inplace=True)[:, None]
+    return swapped(np.cumsum(numbers, out=numbers))[:, None]
 
 
 def _changes(states: Array) -> list[Array]:

@@ -28,7 +28,7 @@ from ..tablebase.build.state import Layer, Palette, Piece, Stage, State, Tier
 from ..tablebase.build.tasks import Call
 from ..tablebase.outcomes import NO_DISTANCE, as_rows, outcomes
 from ..tablebase.reading import Packed, Tablebases
-from ..values import ONGOING, Array, distinct, states_from_bytes
+from ..values import ONGOING, Array, distinct, states_from_bytes, swapped
 
 SHOWN = 3
 
@@ -127,7 +127,7 @@ class TablebaseCheck:
         return f"Tablebase {self._record.number} {what}."
 
     def _at(self, keys: Array, what: str) -> Iterator[str]:
-        for state in states_of(self._rules, keys[:SHOWN].byteswap()):
+        for state in states_of(self._rules, swapped(keys[:SHOWN])):
             yield self._fault(f"has, for the position {self._rules.format(state)!r}, {what}")
 
     def _note(self, text: str) -> None:

@@ -9,7 +9,7 @@ from ...db.tablebases import CensusRow
 from ...errors import GameError
 from ...rules.children import rows_of, states_of
 from ...rules.interface import Rules
-from ...values import Array
+from ...values import Array, swapped
 from .. import blocks
 from ..blocks import DIRECTORY, Directory
 from ..outcomes import NO_DISTANCE
@@ -35,7 +35,7 @@ def looking_up(tablebases: Tablebases, rules: Rules) -> Callable[[Array], Array]
     """Gives the outcomes of keys."""
 
     def find(keys: Array) -> Array:
-        states = states_of(rules, keys.byteswap())
+        states = states_of(rules, swapped(keys))
         return tablebases.find(rules.identify(states)[1] if rules.tabled else states)
 
     return find
@@ -70,7 +70,7 @@ class Build:
                     raise ScratchError(f"The files in {folder} keep getting damaged.") from None
                 work.mend({error.args[0]})
             except MissingError as error:
-                [state] = states_of(rules, error.args[0][:1].byteswap())
+                [state] = states_of(rules, swapped(error.args[0][:1]))
                 raise GameError(
                     f"A move leads to position {rules.format(state)!r}, and none did before. The "
                     "rules and tier must always give the same answers. Mend them, and use a new "

@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import GameError
 from ...rules.children import child_rows, row_tiers, states_of
 from ...rules.interface import Rules
-from ...values import INFINITY, ONGOING, Array, trimmed
+from ...values import INFINITY, ONGOING, Array, swapped, trimmed
 
 
 class Purpose(Enum):
@@ -29,14 +29,14 @@ class Children(NamedTuple):
 
 
 def keys_of(rows: Array) -> Array:
-    return trimmed(rows).astype(">u8").view("<u8")  # several times as fast as `byteswap`
+    return swapped(trimmed(rows))
 
 
 def children(
     rules: Rules, _: object, keys: Array, tier: int | None, purpose: Purpose
 ) -> tuple[Children, float]:
     """Also gives the seconds that it took. Without a `tier`, all positions are in tier 0."""
-    began, rows = perf_counter(), keys.byteswap()
+    began, rows = perf_counter(), swapped(keys)
     enough = rules.identity.extreme if purpose is Purpose.SOLVE else INFINITY
     counts, ends, same_player, found = child_rows(rules, rows, enough)
     if purpose is Purpose.SOLVE:

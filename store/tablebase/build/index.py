@@ -88,6 +88,14 @@ class Index:
 
 
 @inline
+def copy_row(target: Any, source: Any, words: int) -> None:
+    """Most rows have one word, and a loop is slow to start."""
+    target[0] = source[0]
+    for word in range(1, words):
+        target[word] = source[word]
+
+
+@inline
 def _hash(rows: Array, row: int, compared: int) -> Any:
     words = address_of(rows, row * rows.shape[1])
     mixed = (words[0] ^ words[0] >> HALF) * MIX
@@ -152,9 +160,8 @@ def _look_up(
                     break
             place = place + ONE if place + ONE < np.uint64(size) else np.uint64(0)
         if number == ABSENT and adds:
-            number, count, own = np.int64(count), count + 1, address_of(held, count * words)
-            table[place], own[0] = mixed & ~mask | np.uint64(count), wanted[0]
-            for word in range(1, words):
-                own[word] = wanted[word]
+            copy_row(address_of(held, count * words), wanted, words)
+            number, count = np.int64(count), count + 1
+            table[place] = mixed & ~mask | np.uint64(count)
         numbers[np.uint64(row)] = number
     return count

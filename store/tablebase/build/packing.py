@@ -7,7 +7,7 @@ import numpy as np
 
 from ...rules.children import rows_are_states, rows_of, states_of
 from ...rules.interface import Rules
-from ...values import Array, stack_rows, states_to_bytes
+from ...values import Array, stack_rows, states_to_bytes, swapped
 from .. import blocks
 from ..blocks import Block
 from ..outcomes import as_rows
@@ -37,9 +37,9 @@ def enter(
     own = index.find(as_rows(outcomes)).astype(np.int64)
     codes, plain = own.take(places), rows_are_states(rules)
     solved, states, census = runs.write(scratch, keys, codes) if needed or plain else [], [], []
-    size = scratch.rows(states_of(rules, keys[-1:].byteswap()).shape[1] + 1)
+    size = scratch.rows(states_of(rules, swapped(keys[-1:])).shape[1] + 1)
     for start in range(0, len(keys), size):
-        some, marks = states_of(rules, keys[start:][:size].byteswap()), codes[start:][:size]
+        some, marks = states_of(rules, swapped(keys[start:][:size])), codes[start:][:size]
         census += _census(rules, layer.ply, some, marks)
         states += [] if plain else sorted_runs(scratch, some, marks)
     return solved, states, census
@@ -79,7 +79,7 @@ def pack(rules: Rules, scratch: Scratch, slices: Slices) -> tuple[list[bytes], l
     keys, codes = sorting.sort(*runs.gather(scratch, slices))
     if not len(keys):
         return [], []
-    states = keys.byteswap(inplace=True)
+    states = swapped(keys)
     most = min(blocks.MOST_POSITIONS, max(1, blocks.MOST_BYTES // states.strides[0]))
     count = -(-len(keys) // most)
     bounds, data = np.arange(count + 1) * len(keys) // count, []

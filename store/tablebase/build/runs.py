@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...values import Array, stack_rows, trimmed, widen
+from ...values import Array, stack_rows, swapped, trimmed, widen
 from ..blocks import as_text
 from . import coding
 from .scratch import DamagedError, File, Scratch, Writer
@@ -231,4 +231,4 @@ def _spans(places: Array, firsts: Array, ends: Array) -> Array:
 
 
 def _text(keys: Array, words: int | None = None) -> Array:
-    return as_text(keys.byteswap(), words)
+    return as_text(swapped(keys), words)

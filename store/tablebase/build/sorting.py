@@ -13,7 +13,7 @@ from ...native.bits import ONE, ZERO, leading_zeros, lowest_bit_index
 from ...native.jit import inline, lean_kernel
 from ...native.pointers import address_of
 from ...values import Array
-from .index import Index
+from .index import Index, copy_row
 
 SMALL_GROUP = 16
 START, END, SETTLED = range(3)
@@ -77,14 +77,6 @@ def _row(keys: Array, row: Any) -> Any:
 
 
 @inline
-def _copy(target: Any, source: Any, words: int) -> None:
-    """Most keys have one word, and a loop is slow to start."""
-    target[0] = source[0]
-    for word in range(1, words):
-        target[word] = source[word]
-
-
-@inline
 def _is_greater(one: Any, other: Any, words: int) -> bool:
     word = 0
     while word < words - 1 and one[word] == other[word]:
@@ -118,7 +110,7 @@ def _pack(
         for row in range(start, end):
             key = _row(keys, row)[word] << np.uint64(skipped) >> np.uint64(64 - bits)
             packed[np.uint64(at)] = name | key << np.uint64(low) | np.uint64(row - start)
-            _copy(_row(spare, at), _row(keys, row), words)
+            copy_row(_row(spare, at), _row(keys, row), words)
             _row(spare, at)[words], at = marks[np.uint64(row)], at + 1
 
 
@@ -134,7 +126,7 @@ def _split(
         for row in range(size):
             prefetch(_row(spare, at + (np.int64(order[min(row + AHEAD, size - 1)]) & mask)))
             source = _row(spare, at + (np.int64(order[row]) & mask))
-            _copy(_row(keys, start + row), source, words)
+            copy_row(_row(keys, start + row), source, words)
             marks[np.uint64(start + row)] = source[words]
         first = size if groups[group, SETTLED] else 0
         while first < size:
@@ -180,6 +172,6 @@ def _distinct(keys: Array, compared: int, order: Array, places: Array) -> int:
         return last + 1
     for row in range(len(keys)):
         if _is_greater(_row(keys, row), _row(keys, last), compared):
-            _copy(_row(keys, last := last + 1), _row(keys, row), words)
+            copy_row(_row(keys, last := last + 1), _row(keys, row), words)
         places[order[row]] = last
     return last + 1

@@ -20,7 +20,7 @@ from ....rules.kernels import calling
 from ....rules.kernels.calling import Game
 from ....rules.kernels.drivers import KEY, VALUE, WORDS
 from ....tablebase.reading import Tablebases, TierIndex
-from ....values import ONGOING, Array, widen
+from ....values import ONGOING, Array, swapped, widen
 from .calls import MATRIX, copy_words, row_at
 
 # A row of `tiers`. Its blocks are from FIRST up to END. Only a NUMBERED one has a TIER to compare.
@@ -110,7 +110,7 @@ class TablebaseCache:
 
 
 def _swapped(states: Array) -> Array:
-    return states.byteswap().view(np.int64)
+    return swapped(states).view(np.int64)
 
 
 @inline
