@@ -43,7 +43,7 @@ def test_the_tutorial_on_smaller_boards():
     game, more = (blocks(page, "python")[0] for page in ("README.md", "docs/tutorial.md"))
     Path("domineering.py").write_text(game + more.partition("\n")[2], "utf-8")
     lines = "".join(blocks("docs/tutorial.md", "sh"))
-    printed = typed(lines.replace("size=7", "size=3").replace("size=6", "size=4"))
+    printed = typed(lines.replace("size=7", "size=4").replace("size=6", "size=4"))
     assert ["Bounds [1, 1], final." in text for text in printed[:5]] == [True] * 5
     with Path("longest.csv").open(encoding="utf-8") as file:
         assert {row["distance"] for row in csv.DictReader(file)} == {"11"}

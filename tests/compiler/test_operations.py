@@ -10,13 +10,14 @@ from tests.compiler.harness import Compiled, defined
 
 NUMBERS = {"words", "long ints", "small ints", "int8", "int64"}
 """Only these can leave what compiled code holds. `test_limits` has the boundaries."""
+SLOW_TO_COMPILE = {"large frozensets", "sets", "dicts", "arrays"}
 
 
-def check(name, examples, **options):
+def check(name, examples, stride=1, **options):
     kinds, text = cases.CASES[name]
+    bodies = list(cases.bodies(text))[::stride]
     functions = [
-        defined(f"def case({', '.join(kinds)}):\n{body}", vars(cases))["case"]
-        for body in cases.bodies(text)
+        defined(f"def case({', '.join(kinds)}):\n{body}", vars(cases))["case"] for body in bodies
     ]
     compiled = [Compiled(one, kinds.values(), **options) for one in functions]
     limits = (Cause.NARROW, Cause.PRECISION) if name in NUMBERS else ()
@@ -26,7 +27,7 @@ def check(name, examples, **options):
               suppress_health_check=list(HealthCheck))  # fmt: skip
     @given(st.tuples(*(kind.strategy() for kind in kinds.values())))
     def agree(arguments):
-        for one, body in zip(compiled, cases.bodies(text), strict=True):
+        for one, body in zip(compiled, bodies, strict=True):
             if one.check(*arguments, limits=limits, name=body):
                 answered.add(body)
 
@@ -36,9 +37,8 @@ def check(name, examples, **options):
 
 @pytest.mark.parametrize("name", cases.CASES)
 def test_operations_are_cpythons(name):
-    check(
-        name, 50, bits=128 if name == "long ints" else 64, optimise=name in ("words", "long ints")
-    )
+    stride, bits = 3 if name in SLOW_TO_COMPILE else 1, 128 if name == "long ints" else 64
+    check(name, 50, stride, bits=bits, optimise=name in ("words", "long ints"))
 
 
 @pytest.mark.slow

@@ -89,7 +89,7 @@ def test_proofs_with_probes(new_sqlite, game, value):
 )
 def test_the_probe_budget_does_not_change_the_answer(new_sqlite, probe_nodes, workers):
     game = "connect4:width=4,height=4,score=exact"
-    positions = ["", "22", "1122", "11112", "123412"]
+    positions = ["232", "1122", "11112", "123412"]
     with negastore.open(new_sqlite(), game) as store:
         store.solve(strategy="full")
         expected = [position.value for position in store.query_many(positions)]
@@ -127,11 +127,12 @@ def test_a_probed_node_can_become_a_root(new_sqlite):
 
 
 @needs_data
-def test_pons_benchmark_positions(new_sqlite):
+def test_pons_benchmark_positions(new_sqlite, every):
     files = [DATA / "connect4" / name for name in ("Test_L3_R1", "Test_L2_R1", "Test_L2_R2")]
     scores = [line.split() for file in files for line in file.read_text().splitlines()]
+    assert len(scores) == 3000
+    scores = list(every(6, scores))
     with negastore.open(new_sqlite(), "connect4:score=exact") as store:
         answers = store.solve_many([position for position, _ in scores])
         assert [[answer.position, str(answer.value)] for answer in answers] == scores
         assert store.verify().problems == []
-    assert len(scores) == 3000

@@ -56,7 +56,7 @@ def test_a_run_stops_commits_and_resumes(new_sqlite, game, name, monkeypatch, ev
     method, settings = SEARCHES[name]
     settings = settings | {"batch_size": 2, "workers": 1}
     with negastore.open(db := new_sqlite(), game) as store:
-        unbroken = getattr(store, method)(**settings)
+        unbroken = getattr(store, method)(**settings | {"batch_size": 200})
     clock = Clock(monkeypatch, 0.1)
     for how in every(2, STOPS):
         stores.empty(db)

@@ -18,6 +18,7 @@ from tests.games.walking import playouts_from
 from tests.rules.compiled.games import Hexapawn, Kalah, Noughts, Wide, decorated
 from tests.rules.compiled.natural_games import Boxes, Checkers, Gravity, Othello, TinyGo
 from tests.rules.own_games import PILE
+from tests.slow import slow
 
 GAMES = [Kalah, Hexapawn, Noughts, Wide]
 SAMPLES = Path(__file__).parents[3] / "benchmarks" / "games"
@@ -68,7 +69,7 @@ def tables(store):
     return [sorted(map(str, store.sql(query))) for query in queries]
 
 
-@pytest.mark.parametrize("kind", GAMES + NATURAL)
+@pytest.mark.parametrize("kind", [*GAMES, *NATURAL[::2], *map(slow, NATURAL[1::2])])
 def test_keys_states_values_and_moves_are_the_plain_ones(kind):
     plain, compiled = pair(kind)
     assert compiled.identity == plain.identity
