@@ -43,10 +43,10 @@ def main() -> None:
 
         benches = [bench() for _ in range(arguments.rounds)]
         if release and (both := [ROWS[name] for name in names if name in ROWS]):
-            tables.beside_release(both, benches)
+            tables.show(both, benches, beside_release=True)
             names = [name for name in names if name not in ROWS]
         if names:
-            tables.beside_peers([known[name] for name in names], benches[0])
+            tables.show([known[name] for name in names], benches[:1], beside_release=False)
 
 
 main()

@@ -16,7 +16,7 @@ class Figure(NamedTuple):
     beside: str
     theirs: float | Callable[[], float]
     """A number if it is measured along with ours. For another program it is a function that runs
-    it, which is not called beside a release."""
+    it, which is called once for all rounds and releases."""
     unit: str = "s"
 
 

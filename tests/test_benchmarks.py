@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from benchmarks import tables
+from benchmarks.bench import Bench, Figure
 from benchmarks.processes import measure
 
 
@@ -20,3 +22,16 @@ def test_a_peak_of_memory_is_that_of_the_measured_process_alone():
 def test_a_failed_process_is_not_a_measurement():
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         measure([sys.executable, "-c", "1 / 0"])
+
+
+def test_releases_take_turns_and_a_peer_runs_once(tmp_path, capsys):
+    seconds, order = {"new": iter([3, 9, 2]), "old": iter([6, 1, 8])}, []
+
+    def row(bench):
+        order.append(bench.python)
+        yield Figure("work", next(seconds[bench.python]), "C", lambda: order.append("peer") or 1.5)
+
+    benches = [Bench(tmp_path, "new", Bench(tmp_path, "old")) for _ in range(3)]
+    tables.show([row], benches, beside_release=True)
+    assert order == ["new", "old", "old", "new", "new", "old", "peer"]
+    assert "| row | work | 3.00 s | C | 1.50 s | 2.00 | 6.00 s | 0.50 |" in capsys.readouterr().out
