@@ -184,3 +184,10 @@ def test_a_build_foresees_its_size_and_stops_before_the_disk_is_full(
     for guess in re.findall(r"about ([\d,]+) in all", text):
         assert int(guess.replace(",", "")) < 100 * whole
     assert all(whole / 2 < int(guess.replace(",", "")) < 2 * whole for guess in guesses)
+
+
+def test_the_scratch_of_later_tiers_is_free_when_the_largest_is_solved():
+    alone = forecast.most_disk([1000], 1000, 5)
+    assert forecast.most_disk([1000, 100, 100], 1200, 5) == alone + 200
+    assert forecast.most_disk([100, 100, 1000], 1200, 5) == alone + 5 * 200
+    assert forecast.most_disk([1] * 1000, 1000, 5) == pytest.approx(5 * 1000, rel=0.01)

@@ -4,6 +4,7 @@ import logging
 import math
 import shutil
 from collections import Counter
+from itertools import accumulate
 from time import monotonic
 
 from .scratch import ScratchError
@@ -39,6 +40,17 @@ def continued(sizes: list[int]) -> list[float] | None:
     return later
 
 
+def most_disk(tiers: list[float], total: float, each: float) -> float:
+    """Tiers are solved from the last. Those before the one in hand take `each` bytes of scratch
+    for a position, and those after it one byte of the store."""
+    in_hand = max(IN_HAND_BYTES, IN_HAND_FACTOR * each)
+    peaks = (
+        each * kept + (in_hand + 1) * size + max(total - kept, 0)
+        for size, kept in zip(tiers, accumulate(tiers), strict=True)
+    )
+    return max(each * total, *peaks)
+
+
 class Forecast:
     def __init__(self, work: Work) -> None:
         self._work = work
@@ -71,7 +83,6 @@ class Forecast:
         tiers = work.tiers.values()
         found, finished = sum(t.count for t in tiers), sum(t.count for t in tiers if t.index)
         sizes = [work.tiers[n].count for n in sorted(work.tiers) if n < tier.number]
-        largest: float = max(one.count for one in tiers)
         if not (by_tier := len(sizes) >= 5):
             plies = Counter[int]()
             for layer in tier.layers:
@@ -90,8 +101,10 @@ class Forecast:
             return
         held = 8 * sum(file.size for file in files_in([[t.layers, t.pieces] for t in tiers]))
         each = held / max(sum(one.expanded for one in tiers), 1)
-        largest = max(largest, *later, 0) if by_tier else max(largest, tier.count + more)
-        disk = each * total + largest * max(IN_HAND_BYTES, IN_HAND_FACTOR * each) + total
+        counts = {number: float(one.count) for number, one in work.tiers.items()}
+        counts[tier.number] += 0 if by_tier else more
+        whole = [*sizes, *later] if by_tier else [counts[number] for number in sorted(counts)]
+        disk = most_disk(whole, total, each)
         self.text = f"; about {float(f'{total:.2g}'):,.0f} in all, and {_size(disk)} of disk"
         if disk - held > self._free and not self._warned:
             self._warned = True
