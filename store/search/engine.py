@@ -13,7 +13,7 @@ from ..graph.graph import Graph
 from ..parallel.local import local_pool
 from ..parallel.pool import Pool
 from ..rules.checks import playouts
-from ..rules.checks.users import is_users, recognise
+from ..rules.checks.users import is_users, recognise, sample
 from ..rules.compiled.widening import widening
 from ..rules.interface import Rules
 from ..values import Asked, Id, stack_states
@@ -124,6 +124,7 @@ class Engine:
 
     def _add_roots(self, asked: list[Asked]) -> list[Id]:
         graph, ids = self._graph, []
+        sample(self._rules, asked[0].state[None])  # or a slow start might commit before any check
         for first in range(0, len(asked), wave := graph.wave):
             graph.make_room()
             states = stack_states([one.state for one in asked[first : first + wave]])

@@ -4,6 +4,7 @@ import pytest
 
 import negastore
 from negastore.rules.checks import sampler
+from tests.clock import Clock
 from tests.commands import run
 from tests.rules import false_games as games
 from tests.rules.own_games import COMPILED_PILE
@@ -31,6 +32,15 @@ def test_a_false_declaration_stops_every_search_before_it_commits(game, search):
         for _ in range(2):
             with pytest.raises(negastore.GameError, match=LIES[game]):
                 SEARCHES[search](store)
+        assert store.status().nodes == 0
+
+
+@pytest.mark.parametrize("search", ["proof", "full", "tablebase", "uct"])
+def test_so_it_does_when_a_batch_falls_due_before_the_first_move(search, monkeypatch):
+    Clock(monkeypatch, 20)
+    with negastore.open(":memory:", games.FalseSymmetry) as store:
+        with pytest.raises(negastore.GameError, match="plays like"):
+            SEARCHES[search](store)
         assert store.status().nodes == 0
 
 
