@@ -35,7 +35,8 @@ def sent(monkeypatch):
     return given
 
 
-def test_a_run_waits_for_workers_and_outlives_one_that_is_killed(cluster, new_sqlite):
+def test_a_run_waits_for_workers_and_outlives_one_that_is_killed(cluster, new_sqlite, monkeypatch):
+    monkeypatch.setattr("negastore.search.budget.PROGRESS_SECONDS", 0)
     cluster.scale(0)
     notes, killed = set(), []
 
@@ -43,7 +44,7 @@ def test_a_run_waits_for_workers_and_outlives_one_that_is_killed(cluster, new_sq
         if progress.phase == "waiting for workers" and not notes:
             notes.add(progress.note)
             cluster.scale(2)
-        if progress.probed > 300_000 and not killed:
+        if progress.probed > 100_000 and not killed:
             with Client(cluster, set_as_default=False) as client:
                 killed.extend(list(client.run(os.getpid).values())[:1])
             os.kill(killed[0], signal.SIGKILL)
