@@ -89,7 +89,7 @@ def test_proofs_with_probes(new_sqlite, game, value):
 )
 def test_the_probe_budget_does_not_change_the_answer(new_sqlite, probe_nodes, workers):
     game = "connect4:width=4,height=4,score=exact"
-    positions = ["232", "1122", "11112", "123412"]
+    positions = ["", "22", "1122", "11112", "123412"]
     with negastore.open(new_sqlite(), game) as store:
         store.solve(strategy="full")
         expected = [position.value for position in store.query_many(positions)]

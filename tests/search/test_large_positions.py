@@ -12,16 +12,15 @@ from negastore.limits import memory_bytes
 from negastore.search.budget import FOR_GRAPH
 
 MEMORY = 32 * 10**6
-TRACED = MEMORY * (1 - FOR_GRAPH[0])
 
 
 class Wide:
-    """Positions of 16 kB, each with up to 40 moves."""
+    """Positions of 12 kB, each with up to 40 moves."""
 
     max_value, loops = 1, False
 
     def start(self):
-        return "." * 16_000
+        return "." * 12_000
 
     def moves(self, row):
         return [place for place in range(40) if row[place] == "."]
@@ -42,7 +41,7 @@ def within_memory():
     tracemalloc.start()
     try:
         yield
-        assert tracemalloc.get_traced_memory()[1] < TRACED
+        assert tracemalloc.get_traced_memory()[1] < MEMORY * (1 - FOR_GRAPH[0])
     finally:
         tracemalloc.stop()
 
@@ -54,14 +53,14 @@ def test_uct_resuming_and_verify_keep_within_memory(new_sqlite, monkeypatch, tru
     with negastore.open(db := new_sqlite(), Wide()) as store:
         store.uct(playouts=3, **settings)  # loads the kernels
         assert store.verify(memory=MEMORY).ok
-        store.uct(playouts=20, **settings)
+        store.uct(playouts=60, **settings)
     with negastore.open(db, Wide()) as store:
         with within_memory():
-            assert store.uct(playouts=70, **settings).visits == 70
+            assert store.uct(playouts=160, **settings).visits == 160
         with within_memory():
             checked = store.verify(memory=MEMORY)
     assert checked.ok
-    assert checked.nodes * 16_000 > 1.2 * TRACED
+    assert checked.nodes * 12_000 > MEMORY
 
 
 def test_a_size_reads_as_it_is_printed():
