@@ -101,9 +101,10 @@ class Forecast:
             return
         held = 8 * sum(file.size for file in files_in([[t.layers, t.pieces] for t in tiers]))
         each = held / max(sum(one.expanded for one in tiers), 1)
-        counts = {number: float(one.count) for number, one in work.tiers.items()}
-        counts[tier.number] += 0 if by_tier else more
-        whole = [*sizes, *later] if by_tier else [counts[number] for number in sorted(counts)]
+        if by_tier:
+            whole = [*sizes, *later]
+        else:
+            whole = [work.tiers[n].count + more * (n == tier.number) for n in sorted(work.tiers)]
         disk = most_disk(whole, total, each)
         self.text = f"; about {float(f'{total:.2g}'):,.0f} in all, and {_size(disk)} of disk"
         if disk - held > self._free and not self._warned:
