@@ -11,6 +11,7 @@ from numba.core.types import unliteral
 from numba.extending import register_jitable
 
 from .cache import keep_on_disk
+from .helpers import HelperCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -60,13 +61,15 @@ def lean_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Mark a helper that becomes part of each kernel that calls it, and has no cache of its own."""
-    register_jitable(forceinline=True, error_model="numpy")(function)
+    register_jitable(forceinline=True, error_model="numpy", pipeline_class=HelperCompiler)(function)
     return function
 
 
 def inline_view(function: Function) -> Function:
     """An `inline` helper that gives an array over a pointer, even to a `lean_kernel`."""
-    register_jitable(forceinline=True, error_model="numpy", _nrt=True)(function)
+    register_jitable(
+        forceinline=True, error_model="numpy", pipeline_class=HelperCompiler, _nrt=True
+    )(function)
     return function
 
 

@@ -1,6 +1,9 @@
 import os
 
-from negastore.native.jit import kernel
+import pytest
+from numba.core import event
+
+from negastore.native.jit import inline, kernel
 from tests import commands
 
 
@@ -14,6 +17,27 @@ def test_a_kernel_is_compiled_once_whatever_constants_it_is_passed():
         return scaled(number, 2) + scaled(number, 3) + scaled(number, number)
 
     assert (caller(5), len(scaled.signatures)) == (50, 1)
+
+
+def test_a_helper_becomes_machine_code_only_within_its_kernel():
+    @inline
+    def checked(number):
+        if number < 0:
+            raise ValueError("below 0")
+        return number + 1
+
+    @kernel
+    def caller(number):
+        return 2 * checked(number)
+
+    with event.install_recorder("numba:compile") as compiled:
+        assert caller(3) == 8
+    with pytest.raises(ValueError, match="below 0"):
+        caller(-1)
+    dispatchers = {found.data["dispatcher"] for _, found in compiled.buffer}
+    code = {one.py_func.__name__: one.inspect_asm(one.signatures[0]) for one in dispatchers}
+    assert "@function" in code["caller"]
+    assert "@function" not in code["checked"]
 
 
 def test_numba_without_its_compiler_is_refused_and_leaves_nothing(tmp_path):
