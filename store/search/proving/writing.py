@@ -8,7 +8,6 @@ that this proof passes through, in one batch. Play that enters them ends, or mee
 fewer plies. Where probes count no plies, `best_moves` does this instead.
 """
 
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -17,12 +16,16 @@ from ...graph.graph import NO_NODE
 from ...proof.choosing import Probe, TooHardError
 from ...proof.claims import CLAIM, claims_on, names, wins_on
 from ...proof.guides import Stored
-from ...proof.walk import Moves, walk
+from ...proof.walk import Moves, Step, walk
 from ...values import Array, Id, Ids, Slots, seen_by_parent
+from ..expansion import store_positions
 from ..job import Job
 from ..probes import EndlessError
 from ..walking import Growing, InMemory, probes_of, size
 from .best_moves import choose_defences, derive
+
+Best = dict[tuple[int, int], int | None]
+"""For each claim's name, the child that it rests on, if it holds."""
 
 
 def write_win(job: Job, node: Id, threshold: int, plies: int) -> None:
@@ -65,7 +68,7 @@ def write(job: Job, claims: Array, *, whole: bool = False, probe: Probe | None =
 
     `probe` takes the place of the run's own.
     """
-    graph, starts = job.graph, claims["node"]
+    graph, starts, best = job.graph, claims["node"], Best()
     probes = probes_of(job)._replace(probe=probe or job.probe_here)
 
     def follow(claims: Array) -> Array:
@@ -78,14 +81,25 @@ def write(job: Job, claims: Array, *, whole: bool = False, probe: Probe | None =
         inner: Array = claims[~leaves]
         return inner
 
-    best: dict[tuple[int, int], int] = {}
     for step in walk(claims, Growing(job), probes.choose, follow):
-        chosen = np.where(step.claims["holds"], step.moves.nodes[step.slowest], NO_NODE)
-        best.update(zip(names(step.claims), chosen.tolist(), strict=True))
+        _note_moves(best, step)
+    _ground(job, best)
+
+
+def _note_moves(best: Best, step: Step) -> Step:
+    moves = step.moves.nodes[step.slowest].tolist()
+    chosen = zip(moves, step.claims["holds"].tolist(), strict=True)
+    best.update(zip(names(step.claims), (m if holds else None for m, holds in chosen), strict=True))
+    return step
+
+
+def _ground(job: Job, best: Best) -> None:
+    graph = job.graph
     job.settle()
-    proof = np.array([(*name, child) for name, child in best.items()], np.int64).reshape(-1, 3)
+    rows = [(*name, NO_NODE if child is None else child) for name, child in best.items()]
+    proof: Array = np.array(rows, np.int64).reshape(-1, 3)
     if job.rules.identity.loops and not job.rules.counts_plies:
-        derive(job, ids := np.array([node for node, _ in best], "i8"))
+        derive(job, ids := proof[:, 0].copy())
         choose_defences(job, ids)
         return
     for start in range(0, len(proof), wave := graph.wave):
@@ -95,21 +109,45 @@ def write(job: Job, claims: Array, *, whole: bool = False, probe: Probe | None =
 
 
 def _write_if_small(job: Job, claims: Array, most: int) -> bool:
-    with suppress(TooHardError, EndlessError):
-        if _fits(job, claims, most):
-            job.budget.doing("storing the proof" if len(claims) else None)
-            write(job, claims, whole=True)
-            job.budget.doing(None)
-            return True
-    return False
-
-
-def _fits(job: Job, claims: Array, most: int) -> bool:
-    graph, guide, claims = job.graph, InMemory(job), claims.copy()
+    """The proof is found in memory, so that nothing is stored of one that is too large."""
+    graph, guide, claims, best = job.graph, InMemory(job), claims.copy(), Best()
     nodes = [guide.add(graph.nodes(s).key, graph.states(s)) for s in graph.waves(claims["node"])]
     claims["node"] = np.concatenate(nodes) if nodes else 0
-    choose = partial(probes_of(job, most).choose, endings_first=job.rules.objects is None)
-    return size(job, walk(claims, guide, choose), most) <= most
+    choose = probes_of(job, most).choose
+
+    def follow(claims: Array) -> Array:
+        if not (tablebases := job.lookup.tablebases):
+            return claims
+        outside: Array = claims[tablebases.find(guide.states(claims["node"]))["held"] != 1]
+        return outside
+
+    steps = (_note_moves(best, step) for step in walk(claims, guide, choose, follow))
+    try:
+        if size(job, steps, most) > most:
+            return False
+    except (TooHardError, EndlessError):
+        return False
+    job.budget.doing("storing the proof" if best else None)
+    ids = _expand(job, guide, list(dict.fromkeys(key for key, _ in best)))
+    stored = {(ids[key], t): None if to is None else ids[to] for (key, t), to in best.items()}
+    _ground(job, stored)
+    job.budget.doing(None)
+    return True
+
+
+def _expand(job: Job, guide: InMemory, positions: list[int]) -> dict[int, int]:
+    """Each comes after a parent, so no batch leaves one without. Gives their children's ids too."""
+    graph, ids, done = job.graph, dict[int, int](), 0
+    while done < len(positions):
+        job.settle()
+        wave = np.array(positions[done : done + job.allow(graph.wave)], np.int64)
+        job.expand(
+            slots := store_positions(graph, job.rules, wave.view(np.uint64), guide.states(wave))
+        )
+        family = graph.nodes(np.concatenate([slots, graph.edges(slots).children]))
+        ids.update(zip(family.key.view(np.int64).tolist(), family.id.tolist(), strict=True))
+        done += len(wave)
+    return ids
 
 
 def _gaps(job: Job, root: Id, most: int) -> tuple[Array, int]:

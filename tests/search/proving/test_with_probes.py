@@ -192,6 +192,24 @@ def test_a_small_proof_is_stored_whole_and_a_larger_one_says_that_it_is_not(new_
     assert sizes[0] <= sizes[50] < 50 < sizes[None]
 
 
+def test_storing_a_proof_probes_nothing_and_no_batch_leaves_an_orphan(new_sqlite, monkeypatch):
+    monkeypatch.setattr("negastore.search.budget.PROGRESS_SECONDS", 0)
+    start, probed = "(2, 3, 4, 5, 0, 0)", set()
+    orphans = "SELECT key FROM positions WHERE key NOT IN (SELECT child_key FROM moves)"
+
+    def watch(progress):
+        if progress.phase == "storing the proof":
+            probed.add(progress.probed)
+
+    with negastore.open(new_sqlite(), Heaps()) as store:
+        for _ in range(3):
+            assert store.solve(start, batch_size=7, max_batches=1, workers=1).run.stopped != "done"
+            assert len(list(store.sql(orphans))) == 1
+        assert store.solve(start, batch_size=7, workers=1, progress=watch).value == -1
+        assert (len(probed), list(store.sql("SELECT * FROM evidence"))) == (1, [])
+        assert store.verify().problems == []
+
+
 def test_a_built_in_games_proof_is_stored_when_that_is_asked_for(new_sqlite):
     with negastore.open(new_sqlite(), "connect4:width=4,height=3") as store:
         assert store.solve(proof_nodes=100_000).value == 0
