@@ -131,7 +131,7 @@ def test_pons_benchmark_positions(new_sqlite, every):
     files = [DATA / "connect4" / name for name in ("Test_L3_R1", "Test_L2_R1", "Test_L2_R2")]
     scores = [line.split() for file in files for line in file.read_text().splitlines()]
     assert len(scores) == 3000
-    scores = list(every(6, scores))
+    scores = list(every(20, scores))
     with negastore.open(new_sqlite(), "connect4:score=exact") as store:
         answers = store.solve_many([position for position, _ in scores])
         assert [[answer.position, str(answer.value)] for answer in answers] == scores

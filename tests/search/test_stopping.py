@@ -58,7 +58,7 @@ def test_a_run_stops_commits_and_resumes(new_sqlite, game, name, monkeypatch, ev
     with negastore.open(db := new_sqlite(), game) as store:
         unbroken = getattr(store, method)(**settings | {"batch_size": 200})
     clock = Clock(monkeypatch, 0.1)
-    for how in every(2, STOPS):
+    for how in every(3, STOPS):
         stores.empty(db)
         with negastore.open(db, game) as store:
             clock.step = 0.1

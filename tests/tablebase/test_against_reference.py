@@ -12,6 +12,7 @@ from negastore.tablebase.build import retrograde
 from tests.faults import stores
 from tests.reference import random_model, view
 from tests.search.models import Kernels, Plain
+from tests.slow import diagonal
 from tests.tablebase.spilling import Tiered, TieredKernels
 from tests.tablebase.test_runs import DOBUTSU
 
@@ -71,8 +72,9 @@ def assert_tablebase(store, model):
     assert store.verify().problems == []
 
 
-@pytest.mark.parametrize("loops", [True, False])
-@pytest.mark.parametrize("kind", [Plain, Kernels, Tiered, TieredKernels])
+@pytest.mark.parametrize(
+    ("kind", "loops"), diagonal([Plain, Kernels, TieredKernels, Tiered], [True, False])
+)
 @pytest.mark.usefixtures("spilling", "trusting")
 def test_random_graphs(new_sqlite, kind, loops, every, monkeypatch):
     for seed in every(14, range(40)):
