@@ -12,6 +12,7 @@ import negastore
 from negastore.db.schema import REVISION
 
 FOLDER = Path(__file__).parent
+NIM = f"{FOLDER.parent}/released/games/nim.py:Nim"
 
 
 def connect4(store):
@@ -56,6 +57,12 @@ def priors(store):
     store.uct(playouts=50, evaluator=f"{__file__}:leftmost")
 
 
+def own_class(store):
+    """Its code's digests, a tablebase in tiers, and kept results."""
+    store.solve("(0, 0, 1, 2, 3)", strategy="tablebase", workers=1)
+    store.solve(proof_nodes=0, workers=1)
+
+
 STORES = {
     connect4: "connect4:width=4,height=4,score=exact",
     go: "go:width=3,height=2",
@@ -63,6 +70,7 @@ STORES = {
     tablebases: "connect4:width=4,height=3,score=exact",
     distances: "tictactoe",
     priors: "connect4:width=5,height=4,symmetry=off",
+    own_class: NIM,
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Stores written by every released format still upgrade, verify and resume, on both databases."""
 
+from pathlib import Path
+
 import pytest
 
 import negastore
@@ -23,7 +25,7 @@ def store(request, tmp_path, db):
     revision, name = request.param
     thaw(revision, name, db, tmp_path)
     assert negastore.upgrade(db) == (revision, REVISION)
-    with negastore.open(db) as store:
+    with negastore.open(db, freeze.NIM if name == "own_class" else None) as store:
         assert store.verify(deep=True).problems == []
         yield store
 
@@ -103,3 +105,16 @@ def test_an_evaluators_search_resumes_and_no_others(store):
         store.uct(playouts=80)
     assert store.uct(playouts=80, evaluator=freeze.leftmost).visits == 80
     assert store.verify().problems == []
+
+
+@frozen("own_class")
+def test_a_users_rules_are_known_again_with_their_tiers_and_kept_results(store, db, tmp_path):
+    assert list(store.sql("SELECT 1 FROM ns_kept"))
+    assert results(store, ["(3, 0, 1, 0, 2)", "(0, 0, 0, 1, 1)"]) == [(-1, 6), (-1, 2)]
+    assert store.solve("(2, 4, 5, 6, 7)").value == store.query().value == 1
+    assert store.verify(deep=True).problems == []
+    source = Path(freeze.NIM.removesuffix(":Nim")).read_text("utf-8")
+    (tmp_path / "nim.py").write_text(source.replace("else -1", "else 1"), "utf-8")
+    store.close()
+    with pytest.raises(negastore.InputError, match="value"):
+        negastore.open(db, f"{tmp_path}/nim.py:Nim")

@@ -135,6 +135,7 @@ def printed(folder):
         "merge": ["merge", "a.db", "b.db", "d.db"],
         "solve a tablebase": ["solve", "d.db", "--strategy", "tablebase", "--position", "a1 b1"],
         "status with a tablebase": ["status", "d.db"],
+        "certify": ["certify", "e.db", "e.cert", "--game", f"{OWN}/nim.py:Nim"],
     }
     return {
         label: shape(commands.run_json(*words, cwd=folder)[0]) for label, words in labelled.items()
