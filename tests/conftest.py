@@ -11,7 +11,8 @@ import pytest
 
 from tests import bounds, postgres, shortcuts
 
-ABOVE_THE_DATABASE = "api", "graph", "search", "proving", "shortest", "uct", "tools"
+NEAR_THE_DATABASE = "api", "graph", "tools", "verify"
+FAR_FROM_THE_DATABASE = "search", "proving", "shortest", "uct", "tablebase", "go_problems", "cli"
 
 
 def pytest_configure():
@@ -23,16 +24,23 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Where the database is not the subject, each third case of a test is on PostgreSQL too."""
+    """Where the database is not the subject, most repeats on the other one are slow tests.
+
+    Near it, each third case of a test is on PostgreSQL too. Further up, each third case of a module
+    is on PostgreSQL, and the others are on SQLite.
+    """
     cases = Counter()
     for item in items:
-        on_postgres = hasattr(item, "callspec") and item.callspec.params.get("new_db") == "postgres"
-        if on_postgres and item.path.parent.name in ABOVE_THE_DATABASE:
-            chosen = any("new_db" in mark.args[0] for mark in item.iter_markers("parametrize"))
-            if not chosen and not item.get_closest_marker("slow"):
-                cases[item.function] += 1
-                if cases[item.function] % 3 != 1:
-                    item.add_marker(pytest.mark.slow)
+        database = getattr(item, "callspec", None) and item.callspec.params.get("new_db")
+        chosen = any("new_db" in mark.args[0] for mark in item.iter_markers("parametrize"))
+        if not database or chosen or item.get_closest_marker("slow"):
+            continue
+        near = item.path.parent.name in NEAR_THE_DATABASE
+        if near or item.path.parent.name in FAR_FROM_THE_DATABASE:
+            cases[turn := (item.function if near else item.path, database)] += 1
+            third = cases[turn] % 3 == 1
+            if not third if database == "postgres" else third and not near:
+                item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

@@ -7,9 +7,6 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
-SQLITE_FIRST = pytest.mark.parametrize("new_db", ["sqlite", slow("postgres")], indirect=True)
-
-
 def diagonal(rows, columns):
     """Every pair, of which each row has one that is not slow, and so has each column."""
     assert len(rows) >= len(columns)

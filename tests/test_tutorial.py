@@ -1,6 +1,7 @@
 """The README's game, and the tutorial that goes on with it, as a new user would type them."""
 
 import csv
+import re
 import shlex
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests import commands
+from tests.slow import slow
 from tests.test_docs import blocks
 
 
@@ -39,12 +41,15 @@ def test_the_readmes_game_has_thirty_lines_and_is_solved_and_certified():
     assert "PROVED: the value is -1" in checked
 
 
-def test_the_tutorial_on_smaller_boards():
+@pytest.mark.parametrize(("size", "plies"), [(4, 7), slow(5, 11)])
+def test_the_tutorial_on_smaller_boards(size, plies):
     game, more = (blocks(page, "python")[0] for page in ("README.md", "docs/tutorial.md"))
     Path("domineering.py").write_text(game + more.partition("\n")[2], "utf-8")
     lines = "".join(blocks("docs/tutorial.md", "sh"))
+    lines = lines.replace("--distance 11", f"--distance {plies}")
+    lines = re.sub(r"(t5\.db .*:Domineering)", rf"\1:size={size}", lines)
     printed = typed(lines.replace("size=7", "size=4").replace("size=6", "size=4"))
     assert ["Bounds [1, 1], final." in text for text in printed[:5]] == [True] * 5
     with Path("longest.csv").open(encoding="utf-8") as file:
-        assert {row["distance"] for row in csv.DictReader(file)} == {"11"}
+        assert {row["distance"] for row in csv.DictReader(file)} == {str(plies)}
     assert "PROVED: the value is 1" in printed[-1]

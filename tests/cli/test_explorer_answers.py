@@ -8,13 +8,11 @@ from playwright.sync_api import expect
 import negastore
 from tests.cli.test_explorer_page import COUNTDOWN, arrive
 from tests.reference import Model
-from tests.slow import SQLITE_FIRST
 
 PHONE = {"viewport": {"width": 390, "height": 700}}
 ANSWERED = re.compile("wins|has won|draw")
 
 
-@SQLITE_FIRST
 def test_off_the_stored_proof_it_thinks_and_says_so(visit, db):
     with negastore.open(db, "connect4:width=6,height=4") as store:
         store.solve()
@@ -91,7 +89,6 @@ def test_distances_the_last_move_and_the_winning_row(visit, solved):
     assert (ring.get_attribute("cx"), ring.get_attribute("cy")) == ("100", "20")
 
 
-@SQLITE_FIRST
 def test_a_go_problem_is_told_as_dead_or_alive_along_any_line(visit, solved, db, tmp_path):
     stones = "AB[ac][bc][cc][dc][db][da]AW[ad][bd][cd][dd][ed][ec][eb][ea]"
     (file := tmp_path / "six.sgf").write_text(f"(;GM[1]SZ[19]PL[B]{stones})")
@@ -141,7 +138,6 @@ def test_a_users_own_game_is_drawn_by_itself_and_thought_about(visit, solved, tm
     expect(page.locator("#verdict")).to_have_text("The player to move wins in 5 plies.")
 
 
-@SQLITE_FIRST
 def test_players_without_colours_are_named_by_the_way_from_the_start(visit, solved, db, tmp_path):
     """Either player can come to move at `c`. All of this is done by keyboard, on a phone."""
     moves = {"n0": [("a", True), ("c", False)], "a": [("b", False)], "b": [("c", False)]}
@@ -180,7 +176,6 @@ def test_bounds_are_explained_where_they_appear(visit, solved, tmp_path):
     expect(page.locator("#meanings dd").first).to_contain_text("force while ending the game")
 
 
-@SQLITE_FIRST
 def test_the_census_opens_the_longest_win(visit, db):
     with negastore.open(db, "tictactoe") as store:
         store.solve(strategy="tablebase")
@@ -212,7 +207,6 @@ def test_priors_stand_beside_visits_and_playouts_are_plotted(visit, new_sqlite):
 
 
 @pytest.mark.parametrize("size", [8, 30])
-@SQLITE_FIRST
 def test_a_ring_is_drawn_as_a_loop(visit, solved, db, tmp_path, size):
     ring = {f"n{n}": [(f"n{(n + 1) % size}", False)] for n in range(size)}
     page = visit(solved(Model(ring, {}).write(tmp_path / "ring.json"), db=db, strategy="full"))

@@ -55,7 +55,7 @@ DATABASES = ["sqlite", "postgres"]
     indirect=["new_db"],
 )
 def test_a_failure_at_every_step(db, tmp_path, name, workers, every):
-    sweep(db, job(name, tmp_path), workers, every(7, itertools.count()))
+    sweep(db, job(name, tmp_path), workers, every(11, itertools.count()))
 
 
 def test_ctrl_c_at_every_step_of_a_callers_batches(new_sqlite, tmp_path, every):

@@ -17,6 +17,7 @@ from negastore.parallel.task import Task
 from negastore.search.probes import Shortest
 from tests.faults import stores, victim
 from tests.faults.test_processes import await_batches, batches
+from tests.slow import slow
 
 NIM = """\
 import multiprocessing
@@ -73,7 +74,7 @@ def test_other_processes_probe_and_end_with_the_run(new_sqlite, nim, helped, loo
         assert store.line(positions[0]).end == "terminal"
 
 
-@pytest.mark.parametrize("loops", ["off", "on"])
+@pytest.mark.parametrize("loops", [slow("off"), "on"])
 def test_other_processes_find_shortest_wins(new_sqlite, nim, helped, loops):
     game, positions = f"{nim}:loops={loops}", ["(1, 2, 3, 4, 5, 0, 0)", "(0, 0, 0, 2, 3, 4, 5)"]
     with negastore.open(new_sqlite(), game) as store:

@@ -12,7 +12,7 @@ from negastore.tablebase.build import retrograde
 from tests.faults import stores
 from tests.reference import random_model, view
 from tests.search.models import Kernels, Plain
-from tests.slow import diagonal
+from tests.slow import diagonal, slow
 from tests.tablebase.spilling import Tiered, TieredKernels
 from tests.tablebase.test_runs import DOBUTSU
 
@@ -214,7 +214,7 @@ class Chase:
         ("connect4:width=4,height=3,score=exact", None),
         ("go:width=3,height=2", None),
         ("openspiel:game=tic_tac_toe", None),
-        (f"{GAMES}/quixo.py:Quixo", None),
+        slow(f"{GAMES}/quixo.py:Quixo", None),
         (Stones(), "(11,)"),
         (Chase(burns=True), None),
         (Chase(burns=False), None),
