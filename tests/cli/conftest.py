@@ -40,8 +40,16 @@ def browser():
             yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """A tab opens in half the time of a window, and has its own port, and so its own storage."""
+    with browser.new_context() as context:
+        context.new_page()
+        yield context
+
+
 @pytest.fixture
-def visit(browser, monkeypatch, tmp_path):
+def visit(window, monkeypatch, tmp_path):
     """Serves a store and opens its page, which must not fail, break its policy or ask elsewhere.
 
     A thought has all the time it needs, so that what the page shows is the same on a busy machine.
@@ -56,7 +64,7 @@ def visit(browser, monkeypatch, tmp_path):
         if message.type == "error" and not re.search("status of (400|503)", message.text):
             faults.append(message.text)
 
-    def visit(db, route="", game=None, token=None, origins=(), **options):
+    def visit(db, route="", game=None, token=None, origins=(), viewport=None):
         store = served.Served(lambda: negastore.open(db, game, readonly=True))
         stack.enter_context(closing(store))
         listener = stack.enter_context(server.listen("127.0.0.1", 0))
@@ -67,7 +75,9 @@ def visit(browser, monkeypatch, tmp_path):
         thread.start()
         stack.callback(thread.join)
         stack.callback(setattr, web, "should_exit", True)
-        page = stack.enter_context(browser.new_page(**options))
+        page = stack.enter_context(window.new_page())
+        if viewport:
+            page.set_viewport_size(viewport)
         page.set_default_timeout(PATIENCE_MILLISECONDS)
         page.on("console", note)
         page.on("pageerror", lambda error: faults.append(error))
@@ -77,6 +87,7 @@ def visit(browser, monkeypatch, tmp_path):
 
     with ExitStack() as stack:
         yield visit
+    window.clear_cookies()
     assert not faults
 
 
