@@ -40,8 +40,9 @@ class Stored(Guide):
 class Played(Guide):
     """Its numbers are keys. It holds the states of the positions that are followed, and no more."""
 
-    def __init__(self, rules: Rules) -> None:
-        self._rules = rules
+    def __init__(self, rules: Rules, *, every_value: bool = False) -> None:
+        """`every_value` says that the walk will ask for those of all children."""
+        self._rules, self._every_value = rules, every_value
         self._states: dict[int, bytes] = {}
 
     def add(self, keys: Keys, states: Array) -> Array:
@@ -57,11 +58,16 @@ class Played(Guide):
         return WAVE
 
     def moves(self, nodes: Array) -> Moves:
-        legal = self._rules.expand(parents := self.states(nodes))
+        rules, parents = self._rules, self.states(nodes)
+        legal, values = (
+            rules.expand_with_values(parents)
+            if self._every_value
+            else (rules.expand(parents), None)
+        )
         return Moves(
             parents, np.repeat(np.arange(len(nodes)), legal.counts), legal.keys.view(np.int64),
             legal.keys, legal.states, legal.same_player,
-            lambda rows: self._rules.values(legal.states[rows]),
+            lambda rows: rules.values(legal.states[rows]) if values is None else values[rows],
         )  # fmt: skip
 
     def keep(self, moves: Moves, rows: Array) -> None:

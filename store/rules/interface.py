@@ -284,6 +284,11 @@ class Rules(ABC):
     def expand(self, states: Array) -> Expansion:
         """The moves of positions that are not terminal."""
 
+    def expand_with_values(self, states: Array) -> tuple[Expansion, Array]:
+        """And the children's `values`, which may cost less at the same time."""
+        found = self.expand(states)
+        return found, self.values(found.states)
+
     @abstractmethod
     def playouts(self, states: Array, seeds: Array) -> Array:
         """int32: the value that random play from each position ends in, decided by its seed."""

@@ -32,8 +32,8 @@ class Growing(Stored):
 class InMemory(Played):
     """Its waves are short enough for the run's limits to be heeded. They end no batch."""
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job.rules)
+    def __init__(self, job: Job, *, every_value: bool = False) -> None:
+        super().__init__(job.rules, every_value=every_value)
         self._job, self._pace = job, Pace(None, timed_steps=not job.rules.compiled)
 
     def wave(self) -> int:

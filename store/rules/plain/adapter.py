@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import GameError, InputError
-from ...values import ONGOING, Array, states_from_bytes
+from ...values import ONGOING, Array, states_from_bytes, states_to_bytes
 from .. import boards
 from ..checks.derived import Derived
 from ..checks.digest import Digests, digests_of
@@ -99,6 +99,13 @@ class PlainRules(UserRules):
 
     def expand(self, states: Array) -> Expansion:
         return self._expander.expand(states)
+
+    def expand_with_values(self, states: Array) -> tuple[Expansion, Array]:
+        if self.compiled:
+            return super().expand_with_values(states)
+        values: dict[bytes, int] = {}
+        found = self._expander.expand(states, values)
+        return found, np.array([values[b[:-1]] for b in states_to_bytes(found.states)], np.int32)
 
     def playouts(self, states: Array, seeds: Array) -> Array:
         rng = map(SplitMix, seeds.tolist())

@@ -36,6 +36,7 @@ class _Moves(NamedTuple):
     names: list[str]
     same_player: list[bool]
     packings: list[bytes]
+    values: dict[bytes, int] | None
 
 
 class Expander:
@@ -52,8 +53,9 @@ class Expander:
             return self._with_keys(blobs)
         return self._keyed([p for some in self.chunks(states) for p in self._all_stored(some)])
 
-    def expand(self, states: Array) -> Expansion:
-        found = _Moves([], [], [], [])
+    def expand(self, states: Array, values: dict[bytes, int] | None = None) -> Expansion:
+        """`values` gets the children's, by their packings less the closing byte."""
+        found = _Moves([], [], [], [], values)
         for positions in self.chunks(states):
             with _collector_paused():
                 self._expand_some(positions, found)
@@ -114,7 +116,12 @@ class Expander:
         for position, moves in zip(positions, legal, strict=True):
             self._play_all(position, moves, children, found.same_player)
         for first in range(0, len(children), CHILDREN):
-            found.packings.extend(self._all_stored(children[first : first + CHILDREN]))
+            some = children[first : first + CHILDREN]
+            found.packings.extend(packings := self._all_stored(some))
+            if (values := found.values) is not None:
+                for packing, child in zip(packings, some, strict=True):
+                    if packing not in values:
+                        values[packing] = self._one.value(child)
 
     def _play_all(
         self, position: Any, moves: list[Any], children: list[Any], same_player: list[bool]

@@ -110,7 +110,8 @@ def _ground(job: Job, best: Best) -> None:
 
 def _write_if_small(job: Job, claims: Array, most: int) -> bool:
     """The proof is found in memory, so that nothing is stored of one that is too large."""
-    graph, guide, claims, best = job.graph, InMemory(job), claims.copy(), Best()
+    graph, claims, best = job.graph, claims.copy(), Best()
+    guide = InMemory(job, every_value=True)
     nodes = [guide.add(graph.nodes(s).key, graph.states(s)) for s in graph.waves(claims["node"])]
     claims["node"] = np.concatenate(nodes) if nodes else 0
     choose = probes_of(job, most).choose

@@ -78,6 +78,10 @@ def test_keys_states_values_and_moves_are_the_plain_ones(kind):
     assert compiled.values(states).tolist() == plain.values(states).tolist()
     going = states[plain.values(states) == ONGOING]
     assert content(compiled.expand(going)) == content(plain.expand(going))
+    for rules in (plain, compiled):
+        found, values = rules.expand_with_values(going[:20])
+        assert content(found) == content(plain.expand(going[:20]))
+        assert values.tolist() == plain.values(found.states).tolist()
     assert compiled.estimates(going).tolist() == plain.estimates(going).tolist()
     assert compiled.estimates(going).any() == (kind is Kalah)
     assert compiled.compiled
