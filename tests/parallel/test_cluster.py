@@ -74,7 +74,7 @@ def test_a_users_class_is_probed_there(cluster, tmp_path, sent, decorator):
     cluster.scale(2)
     with negastore.open(tmp_path / "a.db", f"{tmp_path}/pile.py:Pile") as store:
         root = store.solve(
-            "101", scheduler=cluster.scheduler_address, probe_nodes=40, proof_nodes=0
+            "161", scheduler=cluster.scheduler_address, probe_nodes=40, proof_nodes=0
         )
         assert (root.value, root.best_move) == (1, "1")
         assert store.verify(deep=True).problems == []
