@@ -50,7 +50,10 @@ class TablebaseLookup:
         """bool: whether a tablebase holds each node, and so all that follows it."""
         if not self.tablebases:
             return np.zeros(len(slots), np.bool_)
-        held: Array = self.tablebases.find(self._graph.states(slots))["held"] == 1
+        return self.holds_positions(self._graph.states(slots))
+
+    def holds_positions(self, states: Array) -> Array:
+        held: Array = self.tablebases.find(states)["held"] == 1
         return held
 
     def look_up(self, slots: Slots) -> None:

@@ -117,9 +117,9 @@ def _write_if_small(job: Job, claims: Array, most: int) -> bool:
     choose = probes_of(job, most).choose
 
     def follow(claims: Array) -> Array:
-        if not (tablebases := job.lookup.tablebases):
+        if not job.lookup.tablebases:
             return claims
-        outside: Array = claims[tablebases.find(guide.states(claims["node"]))["held"] != 1]
+        outside: Array = claims[~job.lookup.holds_positions(guide.states(claims["node"]))]
         return outside
 
     steps = (_note_moves(best, step) for step in walk(claims, guide, choose, follow))
