@@ -39,7 +39,8 @@ def pytest_collection_modifyitems(items):
         if near or item.path.parent.name in FAR_FROM_THE_DATABASE:
             cases[turn := (item.function if near else item.path, database)] += 1
             third = cases[turn] % 3 == 1
-            if not third if database == "postgres" else third and not near:
+            by_default = third if database == "postgres" else near or not third
+            if not by_default:
                 item.add_marker(pytest.mark.slow)
 
 
