@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.types import unliteral
+from numba.core.types import FunctionType, unliteral
 from numba.extending import register_jitable
 
 from .cache import keep_on_disk
@@ -73,12 +73,28 @@ def inline_view(function: Function) -> Function:
     return function
 
 
+def _remember_addresses(dispatcher: Any) -> None:
+    """Numba would ask LLVM for them whenever a kernel is an argument, which takes 60 µs."""
+    if "get_compile_result" not in vars(dispatcher):
+        look_up = dispatcher.get_compile_result
+
+        @functools.cache
+        def compiled(signature: Any) -> Any:
+            library = (found := look_up(signature)).library
+            library.get_pointer_to_function = functools.cache(library.get_pointer_to_function)
+            return found
+
+        dispatcher.get_compile_result = compiled
+
+
 def driver(signature: Any, *, lean: bool = False) -> Callable[[Function], Function]:
     """Like `kernel` or `lean_kernel`, for one that takes a game's kernels as arguments.
 
     Such a function loads from the disk cache only with an explicit signature, which Numba would
     compile at import. This puts that off until the first call.
     """
+
+    places = [at for at, kind in enumerate(signature.args) if isinstance(kind, FunctionType)]
 
     def decorate(function: Function) -> Function:
         @functools.cache
@@ -90,6 +106,8 @@ def driver(signature: Any, *, lean: bool = False) -> Callable[[Function], Functi
 
         @functools.wraps(function)
         def call(*arguments: Any) -> Any:
+            for place in places:
+                _remember_addresses(arguments[place])
             return compiled()(*arguments)
 
         return cast(Function, call)

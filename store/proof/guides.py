@@ -41,9 +41,10 @@ class Played(Guide):
     """Its numbers are keys. It holds the states of the positions that are followed, and no more."""
 
     def __init__(self, rules: Rules, *, every_value: bool = False) -> None:
-        """`every_value` says that the walk will ask for those of all children."""
+        """With `every_value`, it finds those of all children, and keeps them in `values`."""
         self._rules, self._every_value = rules, every_value
         self._states: dict[int, bytes] = {}
+        self.values: dict[int, int] = {}
 
     def add(self, keys: Keys, states: Array) -> Array:
         """The numbers of positions in their stored orientation."""
@@ -59,11 +60,11 @@ class Played(Guide):
 
     def moves(self, nodes: Array) -> Moves:
         rules, parents = self._rules, self.states(nodes)
-        legal, values = (
-            rules.expand_with_values(parents)
-            if self._every_value
-            else (rules.expand(parents), None)
-        )
+        if self._every_value:
+            legal, values = rules.expand_with_values(parents)
+            self.values.update(zip(legal.keys.tolist(), values.tolist(), strict=True))
+        else:
+            legal, values = rules.expand(parents), None
         return Moves(
             parents, np.repeat(np.arange(len(nodes)), legal.counts), legal.keys.view(np.int64),
             legal.keys, legal.states, legal.same_player,

@@ -1,8 +1,9 @@
 """The one interface through which searches and queries see any game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -168,6 +169,8 @@ class Objects(NamedTuple):
     bounds: Callable[[Any], tuple[int, int]] | None = None
     key_is_image: bool = False
     """Whether a key is itself a position. Any other means the same in every process."""
+    classes: Mapping[str, type] = MappingProxyType({})
+    """Those of the game's own that positions may hold, by names that every process shares."""
 
 
 class Rules(ABC):

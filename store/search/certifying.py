@@ -130,11 +130,8 @@ class _Store(Knowledge):
         return np.concatenate(found) if found else np.empty(0, np.int64)
 
     def expand(self, states: Array) -> tuple[Expansion, Array]:
-        parts, values = [], []
-        for rows in self._parts("expand", len(states)):
-            parts.append(legal := self._rules.expand(states[rows]))
-            _, firsts, places = np.unique(legal.keys, return_index=True, return_inverse=True)
-            values.append(self._rules.values(legal.states[firsts])[places])
+        rows = self._parts("expand", len(states))
+        parts, values = zip(*(self._rules.expand_with_values(states[r]) for r in rows), strict=True)
         *columns, children, _ = zip(*parts, strict=True)
         counts, moves, same_player, keys = map(np.concatenate, columns)
         return Expansion(counts, moves, same_player, keys, stack_rows(children)), np.hstack(values)

@@ -8,6 +8,9 @@ from ..rules.checks.users import sample
 from ..rules.interface import Expansion, Rules
 from ..values import ONGOING, Array, Keys, Slots, distinct, widen
 
+Values = dict[int, int]
+"""`Rules.values` that have been worked out already, by key."""
+
 
 def impostors(rules: Rules, stored: Array, states: Array) -> Array:
     """The rows at which two states with one key are different positions."""
@@ -19,17 +22,25 @@ def impostors(rules: Rules, stored: Array, states: Array) -> Array:
     return rows
 
 
-def store_positions(graph: Graph, rules: Rules, keys: Keys, states: Array) -> Slots:
+def store_positions(
+    graph: Graph, rules: Rules, keys: Keys, states: Array, known: Values | None = None
+) -> Slots:
     """The slots of positions in their stored orientation, which are added if they are new."""
     slots, fresh = graph.add(keys, states)
     held = graph.states(slots)
     if len(rows := impostors(rules, held, states)):
         raise collision(rules, int(keys[rows[0]]), held[rows[0]], states[rows[0]])
     if len(fresh):
-        values = rules.values(graph.states(fresh))
+        values = _values(graph, rules, fresh, known)
         over = values != ONGOING
         graph.mark_terminal(fresh[over], values[over], orphans=True)
     return slots
+
+
+def _values(graph: Graph, rules: Rules, slots: Slots, known: Values | None) -> Array:
+    if known and None not in (found := list(map(known.get, graph.nodes(slots).key.tolist()))):
+        return np.array(found, np.int32)
+    return rules.values(graph.states(slots))
 
 
 def collision(rules: Rules, key: int, first: Array, second: Array) -> CollisionError:
@@ -45,7 +56,10 @@ def collision(rules: Rules, key: int, first: Array, second: Array) -> CollisionE
     )
 
 
-def expand(graph: Graph, rules: Rules, slots: Slots, found: Expansion | None = None) -> int:
+def expand(
+    graph: Graph, rules: Rules, slots: Slots, found: Expansion | None = None,
+    known: Values | None = None,
+) -> int:  # fmt: skip
     """Expand those of the nodes that are unexpanded, propagate in memory, and say how many.
 
     A caller that has `found` their moves already gives distinct leaves.
@@ -55,7 +69,7 @@ def expand(graph: Graph, rules: Rules, slots: Slots, found: Expansion | None = N
         return 0
     found = found or rules.expand(graph.states(slots))
     sample(rules, slots, graph.states)
-    children = store_positions(graph, rules, found.keys, found.states)
+    children = store_positions(graph, rules, found.keys, found.states, known)
     if found.names is None:
         moves = found.moves
         graph.names.learn(distinct(moves), rules.move_name)

@@ -20,7 +20,7 @@ from ..rules.compiled.suggestion import suggest_decorator
 from ..rules.interface import Expansion, Rules
 from ..values import Array, Asked, Id, Slots
 from .budget import Activity, Budget, Stopped
-from .expansion import expand
+from .expansion import Values, expand
 from .kept.keeper import Keeper
 from .pace import BATCH_SECONDS, Pace
 from .probes import Probed, Question
@@ -80,10 +80,13 @@ class Job:
     def did(self, work: int, *, ends_batch: bool = False) -> None:
         self._pace.did(work, ends_batch=ends_batch)
 
-    def expand(self, slots: Slots, *, is_work: bool = True, found: Expansion | None = None) -> int:
+    def expand(
+        self, slots: Slots, *, is_work: bool = True, found: Expansion | None = None,
+        known: Values | None = None,
+    ) -> int:  # fmt: skip
         """Expand those of the nodes that are leaves, and say how many."""
         leaves = self.graph.leaves(slots) if self.lookup.tablebases else None
-        count = expand(self.graph, self.rules, slots, found)
+        count = expand(self.graph, self.rules, slots, found, known)
         if leaves is not None:
             self.lookup.look_up(leaves)
         self.budget.expanded += count

@@ -53,7 +53,7 @@ def _build(job: Job, root: Id, work: Work, shares: Shares) -> None:
 
     work.resume(job.rules)
     runner = Runner(job.workers.pool, work.scratch.folder, memory, budget.limits.workers, pacer)
-    with _explained(job, work, pacer, shares), closing(runner):
+    with closing(work), _explained(job, work, pacer, shares), closing(runner):
         build = Build(work, runner, job.lookup.tablebases, expanded)
         pacer.forecast = build.forecast
         build.finish(state)

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+from ..errors import Error, StoppedError
 from ..proof.choosing import Probes
-from ..proof.guides import Played, Stored
-from ..proof.walk import Moves, Step
+from ..proof.guides import Stored
+from ..proof.walk import Guide, Moves, Step, walk
+from ..rules.results import VALUES
 from ..values import Array
 from .job import Job
 from .pace import Pace
+from .probes.interpreted.guide import Tabled
+from .probes.interpreted.prober import InterpretedProber
 
 SEARCH_A_NODE = 50
 """For each node that a proof may have, so many may be searched to find it again."""
@@ -29,21 +33,24 @@ class Growing(Stored):
         return super().moves(nodes)
 
 
-class InMemory(Played):
+class Paced(Guide):
     """Its waves are short enough for the run's limits to be heeded. They end no batch."""
 
-    def __init__(self, job: Job, *, every_value: bool = False) -> None:
-        super().__init__(job.rules, every_value=every_value)
-        self._job, self._pace = job, Pace(None, timed_steps=not job.rules.compiled)
+    def __init__(self, job: Job, guide: Guide) -> None:
+        self._job, self._guide = job, guide
+        self._pace = Pace(None, timed_steps=not job.rules.compiled)
 
     def wave(self) -> int:
         self._job.budget.check()
         return self._pace.step(self._job.graph.wave, stride=True)
 
     def moves(self, nodes: Array) -> Moves:
-        moves = super().moves(nodes)
+        moves = self._guide.moves(nodes)
         self._pace.did(len(nodes), ends_batch=False)
         return moves
+
+    def keep(self, moves: Moves, rows: Array) -> None:
+        self._guide.keep(moves, rows)
 
 
 def probes_of(job: Job, most: int | None = None) -> Probes:
@@ -60,3 +67,23 @@ def size(job: Job, steps: Iterator[Step], most: int) -> int:
         if len(met) > most or job.budget.probed > limit:
             return most + 1
     return len(met)
+
+
+def plainly_larger(job: Job, states: Array, claims: Array, most: int) -> bool:
+    """Whether the table of probes in Python shows some claims' proofs to have over `most` nodes.
+
+    That is worth asking only if the table is itself larger.
+    """
+    prober = job.workers.prober
+    if not isinstance(prober, InterpretedProber) or prober.loops or job.lookup.tablebases:
+        return False
+    if len(prober.entries.tables[VALUES]) <= most:
+        return False
+    guide, claims = Tabled(prober.entries), claims.copy()
+    try:
+        claims["node"] = guide.add(states)
+        return size(job, walk(claims, Paced(job, guide), guide.choose), most) > most
+    except (Error, StoppedError, MemoryError):
+        raise
+    except Exception:  # the game's own, which a walk by the rules will meet and explain
+        return False

@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..db.kept import Block
 from ..parallel.pool import Pool
 from ..parallel.task import Task, Worker
 from ..parallel.threads import Threads
@@ -14,6 +14,9 @@ from ..rules.results import Results, joined
 from ..steps import Steps, finished
 from ..values import Array
 from .probes import Probed, Prober, Question, prober_for
+
+if TYPE_CHECKING:  # it imports SQLAlchemy, which a worker process does without
+    from ..db.kept import Block
 
 REMOTE_NODES_FACTOR = 10
 SUMMARY_RESULTS = 4000

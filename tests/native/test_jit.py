@@ -1,9 +1,10 @@
 import os
 
 import pytest
+from numba import types
 from numba.core import event
 
-from negastore.native.jit import inline, kernel
+from negastore.native.jit import driver, inline, kernel
 from tests import commands
 
 
@@ -38,6 +39,24 @@ def test_a_helper_becomes_machine_code_only_within_its_kernel():
     code = {one.py_func.__name__: one.inspect_asm(one.signatures[0]) for one in dispatchers}
     assert "@function" in code["caller"]
     assert "@function" not in code["checked"]
+
+
+def test_a_kernel_that_is_an_argument_is_looked_up_once_and_may_still_raise(monkeypatch):
+    @kernel
+    def halved(number):
+        if number % 2:
+            raise ValueError("odd")
+        return number // 2
+
+    @driver(types.int64(types.FunctionType(types.int64(types.int64)), types.int64))
+    def twice(step, number):
+        return step(step(number))
+
+    assert twice(halved, 12) == 3
+    monkeypatch.delattr("llvmlite.binding.ExecutionEngine.get_function_address")
+    assert twice(halved, 20) == 5
+    with pytest.raises(ValueError, match="odd"):
+        twice(halved, 6)
 
 
 def test_numba_without_its_compiler_is_refused_and_leaves_nothing(tmp_path):

@@ -12,6 +12,7 @@ from negastore.proof.guides import Played
 from negastore.proof.walk import walk
 from negastore.rules.registry import load
 from negastore.search.probes import prober_for
+from negastore.search.probes.interpreted.guide import Tabled
 from tests.reference import Model
 from tests.search.models import Kernels, Plain, plies_to_win
 from tests.search.probes.test_null_window import game_of
@@ -23,10 +24,10 @@ KINDS = pytest.mark.parametrize("kind", [Plain, Kernels])
 class Walker:
     def __init__(self, game, max_nodes=None):
         self.rules = rules = load(game)
-        self.guide, prober = Played(rules), prober_for(rules, 1 << 20)
+        self.guide, self.prober = Played(rules), prober_for(rules, 1 << 20)
 
         def probe(*asked):
-            return prober.probe(*asked, np.zeros(1, np.uint8))
+            return self.prober.probe(*asked, np.zeros(1, np.uint8))
 
         self.probes = Probes(rules, probe, StorageError, max_nodes)
         self.names = {self.node(name): name for name in [*game.model.moves, *game.model.values]}
@@ -119,3 +120,21 @@ def test_a_false_claim_ends_the_walk(shortest, max_nodes, error):
     choose = ShortestWins(walker.probes).choose if shortest else walker.probes.choose
     with pytest.raises(error):
         list(walk(walker.claim("n0", 1, True), walker.guide, choose))
+
+
+def test_a_table_in_python_shows_nearly_all_of_a_proof_and_no_more():
+    def children(steps):
+        return len({key for step in steps for key in step.moves.keys.tolist()})
+
+    shown = whole = 0
+    for seed in range(20):
+        walker = Walker(game := Plain(seed, False))
+        value, extreme = game.model.bounds()["n0"][0], walker.rules.identity.extreme
+        claims = walker.claim("n0", value + (value < extreme), value == extreme)
+        size = children(walk(claims, walker.guide, walker.probes.choose))
+        table = Tabled(walker.prober.entries)
+        claims["node"] = table.add(walker.rules.parse("n0")[None])
+        known = children(walk(claims, table, table.choose))
+        assert known <= size
+        shown, whole = shown + known, whole + size
+    assert shown > 0.9 * whole

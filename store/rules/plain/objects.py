@@ -23,7 +23,7 @@ def objects_of(plain: Interpreter, *, exact: bool) -> Objects:
         game.moves, game.play, game.value, plain.same_player, plain.estimate and plain.guess,
         plain.stored if exact else _key(plain), _size, plain.unpack,
         lambda positions: states_from_bytes(list(map(plain.pack, positions))),
-        plain.bounds if plain.has_bounds else None, not exact,
+        plain.bounds if plain.has_bounds else None, not exact, plain.packer.classes,
     )  # fmt: skip
 
 

@@ -15,13 +15,13 @@ import numpy as np
 from ...graph.graph import NO_NODE
 from ...proof.choosing import Probe, TooHardError
 from ...proof.claims import CLAIM, claims_on, names, wins_on
-from ...proof.guides import Stored
+from ...proof.guides import Played, Stored
 from ...proof.walk import Moves, Step, walk
 from ...values import Array, Id, Ids, Slots, seen_by_parent
 from ..expansion import store_positions
 from ..job import Job
 from ..probes import EndlessError
-from ..walking import Growing, InMemory, probes_of, size
+from ..walking import Growing, Paced, plainly_larger, probes_of, size
 from .best_moves import choose_defences, derive
 
 Best = dict[tuple[int, int], int | None]
@@ -111,9 +111,11 @@ def _ground(job: Job, best: Best) -> None:
 def _write_if_small(job: Job, claims: Array, most: int) -> bool:
     """The proof is found in memory, so that nothing is stored of one that is too large."""
     graph, claims, best = job.graph, claims.copy(), Best()
-    guide = InMemory(job, every_value=True)
+    guide = Played(job.rules, every_value=True)
     nodes = [guide.add(graph.nodes(s).key, graph.states(s)) for s in graph.waves(claims["node"])]
     claims["node"] = np.concatenate(nodes) if nodes else 0
+    if plainly_larger(job, guide.states(claims["node"]), claims, most):
+        return False
     choose = probes_of(job, most).choose
 
     def follow(claims: Array) -> Array:
@@ -122,7 +124,7 @@ def _write_if_small(job: Job, claims: Array, most: int) -> bool:
         outside: Array = claims[~job.lookup.holds_positions(guide.states(claims["node"]))]
         return outside
 
-    steps = (_note_moves(best, step) for step in walk(claims, guide, choose, follow))
+    steps = (_note_moves(best, step) for step in walk(claims, Paced(job, guide), choose, follow))
     try:
         if size(job, steps, most) > most:
             return False
@@ -136,15 +138,14 @@ def _write_if_small(job: Job, claims: Array, most: int) -> bool:
     return True
 
 
-def _expand(job: Job, guide: InMemory, positions: list[int]) -> dict[int, int]:
+def _expand(job: Job, guide: Played, positions: list[int]) -> dict[int, int]:
     """Each comes after a parent, so no batch leaves one without. Gives their children's ids too."""
     graph, ids, done = job.graph, dict[int, int](), 0
     while done < len(positions):
         job.settle()
         wave = np.array(positions[done : done + job.allow(graph.wave)], np.int64)
-        job.expand(
-            slots := store_positions(graph, job.rules, wave.view(np.uint64), guide.states(wave))
-        )
+        slots = store_positions(graph, job.rules, wave.view(np.uint64), guide.states(wave))
+        job.expand(slots, known=guide.values)
         family = graph.nodes(np.concatenate([slots, graph.edges(slots).children]))
         ids.update(zip(family.key.view(np.int64).tolist(), family.id.tolist(), strict=True))
         done += len(wave)

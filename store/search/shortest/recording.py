@@ -15,12 +15,13 @@ from ...evidence import Evidence, Source
 from ...graph.graph import NO_NODE
 from ...proof.choosing import ShortestWins, TooHardError
 from ...proof.claims import wins_on
+from ...proof.guides import Played
 from ...proof.walk import Step, walk
 from ...values import Array, Id, Keys, Slots
 from ..expansion import store_positions
 from ..job import Job
 from ..probes import Shortest
-from ..walking import InMemory, probes_of, size
+from ..walking import Paced, probes_of, size
 
 WIN = np.dtype([("node", "i8"), ("plies", "i8"), ("best", "u8")])
 
@@ -82,7 +83,7 @@ class _Recording:
     """Walks in memory first, since the shortest wins are met last and written first."""
 
     def __init__(self, job: Job, most: int | None = None) -> None:
-        self._job, self._guide = job, InMemory(job)
+        self._job, self._guide = job, Played(job.rules)
         self.wins = ShortestWins(probes_of(job, most))
         self._inner, self._leaves = [np.empty(0, WIN)], [np.empty(0, WIN)]
 
@@ -98,7 +99,7 @@ class _Recording:
     def steps(
         self, claims: Array, follow: Callable[[Array], Array] = lambda claims: claims
     ) -> Iterator[Step]:
-        for step in walk(claims, self._guide, self.wins.choose, follow):
+        for step in walk(claims, Paced(self._job, self._guide), self.wins.choose, follow):
             self._inner.append(_wins(step.claims, step.moves.keys[step.slowest]))
             yield step
 

@@ -11,6 +11,7 @@ import os
 import secrets
 import shutil
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from functools import partial
@@ -85,6 +86,8 @@ class Work(State):
         self._listed: dict[int, File] = {}
         self._condemned: list[tuple[int, list[int]]] = []
         """Names, each after the count of commits before the one that unlists them."""
+        self._deleter = ThreadPoolExecutor(1, "negastore-deleter")
+        """Deleting gigabytes takes seconds, in which no task would be handed out."""
         self.last_block = 0
         """Of the tiers that are finished."""
         self.inherited: set[int] = set()
@@ -219,10 +222,15 @@ class Work(State):
 
     def delete_dropped(self) -> None:
         """Those that no commit lists."""
-        self.scratch.delete(name for name in self.dropped if name not in self._listed)
+        names = [name for name in self.dropped if name not in self._listed]
         self.dropped = [name for name in self.dropped if name in self._listed]
         while self._condemned and self._condemned[0][0] < self.writer.commits:
-            self.scratch.delete(self._condemned.pop(0)[1])
+            names += self._condemned.pop(0)[1]
+        if names:
+            self._deleter.submit(self.scratch.delete, names)
+
+    def close(self) -> None:
+        self._deleter.shutdown()
 
 
 def files_in(value: Any) -> list[File]:

@@ -8,7 +8,9 @@ import sys
 import pytest
 
 from negastore.rules.registry import load
+from negastore.rules.results import VALUES
 from negastore.search.probes import Question, prober_for
+from negastore.search.probes.interpreted import pickling
 from negastore.values import INFINITY
 from tests.search.models import Plain, plies_to_win
 from tests.search.probes.test_null_window import MEGABYTE, probe
@@ -31,6 +33,34 @@ class Kayles:
 
     def symmetries(self, row):
         return [row[::-1]]
+"""
+HEAPS = """
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+class Side(Enum):
+    LEFT, RIGHT = 1, 2
+
+{head}
+    sizes: tuple
+    side: Side
+
+class Game:
+    max_value, loops = 1, False
+
+    def start(self):
+        return Heaps((3, 4, 5), Side.LEFT)
+
+    def moves(self, at):
+        return [(n, left) for n, size in enumerate(at.sizes) for left in range(size)]
+
+    def play(self, at, move):
+        sizes = (*at.sizes[: move[0]], move[1], *at.sizes[move[0] + 1 :])
+        return Heaps(sizes, Side.RIGHT if at.side is Side.LEFT else Side.LEFT)
+
+    def value(self, at):
+        return None if any(at.sizes) else -1
 """
 TELLER = """
 import sys, numpy as np
@@ -75,4 +105,34 @@ def test_it_serves_a_process_whose_strs_have_other_hashes(tmp_path, trusting):
     gossip = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
     (hearer := prober_for(rules, 2**24)).overhear(gossip)
     found, nodes, _ = probe(hearer, rules, [rules.start()], Question(-1, 1))
-    assert (found.low[0], nodes[0] < 50, len(pickle.loads(gossip)[2]) > 200) == (1, True, True)
+    assert (found.low[0], nodes[0] < 50) == (1, True)
+    assert probe(prober_for(rules, 2**24), rules, [rules.start()], Question(-1, 1)).nodes[0] > 500
+
+
+@pytest.mark.parametrize(
+    "head", ["class Heaps(NamedTuple):", "@dataclass(frozen=True, slots=True)\nclass Heaps:"]
+)
+def test_positions_arrive_in_the_hearers_own_classes(head, tmp_path, trusting):
+    """Loading a file again makes new classes, as a worker process does."""
+    (file := tmp_path / "heaps.py").write_text(HEAPS.format(head=head))
+    first, second = (load(f"{file}:Game") for _ in range(2))
+    teller, hearer = (prober_for(rules, 2**24) for rules in (first, second))
+    teller.gossip(1)
+    told, searched, _ = probe(teller, first, [first.start()], Question(-1, 1))
+    hearer.overhear(teller.gossip(1))
+    heard, nodes, _ = probe(hearer, second, [second.start()], Question(-1, 1))
+    assert (heard.low[0], heard.best_key[0]) == (1, told.best_key[0])
+    assert nodes[0] == 0 < searched[0]
+    own = second.game.start()
+    children = [entry[2] for entry in hearer.entries.tables[VALUES].values() if entry[2]]
+    assert {(type(one), type(one.side)) for one in children} == {(type(own), type(own.side))}
+
+
+def test_a_class_that_the_hearer_could_not_match_is_not_told():
+    class Stranger:
+        pass
+
+    with pytest.raises(pickle.PicklingError):
+        pickling.dumps([Stranger()], {})
+    with pytest.raises(KeyError):
+        pickling.loads(pickling.dumps([Stranger()], {"Stranger": Stranger}), {})

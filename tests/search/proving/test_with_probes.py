@@ -192,6 +192,20 @@ def test_a_small_proof_is_stored_whole_and_a_larger_one_says_that_it_is_not(new_
     assert sizes[0] <= sizes[50] < 50 < sizes[None]
 
 
+def test_a_proof_that_the_table_shows_to_be_too_large_is_never_packed(monkeypatch):
+    start, evidence = "(2, 3, 4, 5, 0, 0)", "SELECT * FROM evidence"
+    with negastore.open(":memory:", Heaps()) as store:
+        store.solve(start, workers=1)
+        size = store.status().nodes
+    with negastore.open(":memory:", Heaps()) as store:
+        store.solve(start, proof_nodes=size, workers=1)
+        assert not list(store.sql(evidence))
+    monkeypatch.setattr("negastore.proof.guides.Played.moves", None)
+    with negastore.open(":memory:", Heaps()) as store:
+        assert store.solve(start, proof_nodes=size // 2, workers=1).value == -1
+        assert list(store.sql(evidence))
+
+
 def test_storing_a_proof_probes_nothing_and_no_batch_leaves_an_orphan(new_sqlite, monkeypatch):
     monkeypatch.setattr("negastore.search.budget.PROGRESS_SECONDS", 0)
     start, probed = "(2, 3, 4, 5, 0, 0)", set()

@@ -13,6 +13,7 @@ from ....rules.prober import UNLIMITED
 from ....rules.results import FACT, VALUES, Results
 from ....steps import Steps
 from ..null_window import NEVER
+from . import pickling
 
 Entry: TypeAlias = tuple[int, int, Any, Any]
 """Low, high, the child that gave the low or else None, and whether that keeps the turn."""
@@ -26,6 +27,8 @@ ENTRY_BYTES = 320
 """Beside its positions: its tuple, its place in a `dict` that is growing, and its share of logs."""
 KEPT_SHARE = 4
 MAX_NEWS, MAX_GOSSIP = 5000, 100_000
+NODES_A_LISTENER = 3
+"""A result that took fewer costs more to tell than it is likely to save."""
 DROPPED_A_STEP = 50_000
 
 
@@ -44,7 +47,7 @@ class Entries:
         self.tables: dict[int, dict[Hashable, Entry]] = defaultdict(dict)
         self._hard: deque[tuple[int, Hashable, Entry]] = deque()
         self._news: deque[tuple[Any, tuple[int, int, bool, int]]] = deque(maxlen=MAX_NEWS)
-        self.recent: deque[tuple[int, Hashable, int, int]] = deque(maxlen=MAX_GOSSIP)
+        self.recent: deque[tuple[int, Hashable, Entry]] = deque(maxlen=MAX_GOSSIP)
         self._bytes = 0.0
 
     def note_hard(
@@ -87,31 +90,32 @@ class Entries:
         return Results(self.objects.stored(list(positions)), np.array(list(facts), FACT))
 
     def gossip(self, listeners: int) -> bytes | None:
-        """Hearing a result costs each listener about as much as a tenth of a node."""
-        self.gossip_nodes, recent = listeners or UNLIMITED, list(self.recent)
+        """Where keys are positions, entries keep their children, which order a later test."""
+        self.gossip_nodes, recent = listeners * NODES_A_LISTENER or UNLIMITED, list(self.recent)
         self.recent.clear()
-        if listeners and recent:
-            with suppress(pickle.PicklingError, AttributeError):  # positions of a local class
-                return pickle.dumps((self.objects.key_is_image, hash(recent[0][1]), recent))
+        if not (listeners and recent):
+            return None
+        if not (images := self.objects.key_is_image):
+            recent = [(number, key, (*entry[:2], None, None)) for number, key, entry in recent]
+        with suppress(pickle.PicklingError):  # whoever packs such a position reports it
+            return pickling.dumps((images, hash(recent[0][1]), recent), self.objects.classes)
         return None
 
     def overhear(self, gossip: bytes) -> None:
         try:
-            images, hashed, recent = pickle.loads(gossip)
-        except (ImportError, AttributeError):  # positions of a class that has no such name here
+            images, hashed, recent = pickling.loads(gossip, self.objects.classes)
+        except KeyError:  # the game's code here mentions no such class
             return
         if images != self.objects.key_is_image:
             return
         # Which image is the key goes by hashes, and those of strs differ between processes.
         if (key_of := self.objects.key) and images and hashed != hash(recent[0][1]):
-            recent = [(number, key_of(key), low, high) for number, key, low, high in recent]
+            recent = [(number, key_of(key), entry) for number, key, entry in recent]
         tables = self.tables
-        for number, key, low, high in recent:
-            old = tables[number].setdefault(key, (low, high, None, None))
-            if low > old[0]:
-                tables[number][key] = low, min(high, old[1]), None, None
-            elif high < old[1]:
-                tables[number][key] = old[0], high, old[2], old[3]
+        for number, key, new in recent:
+            if (old := tables[number].setdefault(key, new)) is not new:
+                low, _, child, same = new if new[0] > old[0] else old
+                tables[number][key] = low, min(new[1], old[1]), child, same
 
     def learn(self, news: Results) -> None:
         key_of, positions = self.objects.key, self.objects.load(news.states)

@@ -105,7 +105,7 @@ class ForValue(Negamax):
         if ply < SCANNED_PLIES:
             ordering.sizes[ply] += (self.nodes - first - scanned - ordering.sizes[ply]) / 16
         if (nodes := self.nodes - first) >= self._entries.gossip_nodes:
-            self._entries.recent.append((VALUES, key, entry[0], entry[1]))
+            self._entries.recent.append((VALUES, key, entry))
         if nodes >= HARD_NODES:
             self._entries.note_hard(VALUES, key, position, entry, best >= goal, nodes)
 
@@ -162,7 +162,7 @@ class ForWin(Negamax):
             self.found = tables[goal < 0][key] = entry
             nodes, number = self.nodes - first, self._win if goal < 0 else 1 - self._win
             if nodes >= self._entries.gossip_nodes:
-                self._entries.recent.append((number, key, entry[0], entry[1]))
+                self._entries.recent.append((number, key, entry))
             if nodes >= HARD_NODES:
                 self._entries.note_hard(number, key, position, entry, best >= target, nodes)
             if not goal <= best < target:  # or else the attacker tries again, with more plies
