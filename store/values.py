@@ -99,6 +99,8 @@ def groups(values: Array) -> Iterator[tuple[int, Array]]:
 
 def distinct(values: Array) -> Array:
     """The values in order, once each. Sorting is several times faster here than `np.unique`."""
+    if len(values) < 2:
+        return values.copy()
     ordered = np.sort(values)
     kept = np.ones(len(ordered), np.bool_)
     kept[1:] = ordered[1:] != ordered[:-1]

@@ -161,7 +161,7 @@ class Cache:
 
     def load(self, ids: Array) -> Array:
         slots = self.ws.slots_of_ids(ids)
-        if (absent := slots == NONE).any():
+        if np.count_nonzero(absent := slots == NONE):
             self._admit(self.outbox.database.select(schema.node, "id", ids[absent]))
             slots = self.ws.slots_of_ids(ids)
             if (slots == NONE).any():
@@ -185,7 +185,7 @@ class Cache:
     def load_children(self, slots: Array) -> Array:
         """Link those of the nodes that are expanded, and return them."""
         nodes = self.ws.nodes
-        self.ws.use(expanded := np.compress(nodes["kind"][slots] == EXPANDED, slots))
+        self.ws.use(expanded := slots.compress(nodes["kind"][slots] == EXPANDED))
         parents = distinct(expanded[nodes["flags"][expanded] & LINKED == 0]).astype(np.int64)
         if len(parents) == 0:
             return expanded
@@ -254,7 +254,7 @@ class Cache:
     ) -> None:  # fmt: skip
         """Give unexpanded nodes their edges. The caller then has their bounds recomputed."""
         self.passes.clear()
-        owners = np.repeat(parents, counts)
+        owners = parents.repeat(counts)
         self.edges += self.ws.link(owners, moves, same_player, children, merge=merge)
         self.ws.nodes["kind"][parents] = EXPANDED
         self.ws.touch(parents, NEW_ROW | NEW_EDGES)

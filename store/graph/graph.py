@@ -54,7 +54,7 @@ class Graph:
 
     def _live(self, slots: Slots) -> Slots:
         """Catches a slot from before room was made, unless as many nodes have been loaded since."""
-        if len(slots) and slots.max() >= self._cache.ws.count:
+        if len(slots) and slots[slots.argmax()] >= self._cache.ws.count:
             raise IndexError("a slot was kept while the graph made room: keep the node's id")
         return slots
 

@@ -26,7 +26,9 @@ class Sweep:
         self._cache, self._root = cache, root
         self._number = records.root_number(cache.outbox.database, root)
         self.finished = self._number in cache.swept
-        self._reached = np.array([self._number, *cache.swept], np.int32)
+        numbers = [self._number, *cache.swept]
+        self._reached = np.isin(np.arange(max(numbers) + 2), numbers)
+        """By a node's sweep. The last stands for all later ones."""
         self._agenda = cache.stack(self._number)
         self._unmeasured = cache.stack(UNMEASURED + self._number)
         self._era, self._recent = cache.ws.era, 0
@@ -46,8 +48,8 @@ class Sweep:
 
     def reach(self, slots: Slots) -> None:
         nodes = self._cache.ws.nodes
-        new = (nodes["kind"][slots] != TERMINAL) & ~np.isin(nodes["sweep"][slots], self._reached)
-        slots = distinct(slots[new])
+        reached = self._reached.take(nodes["sweep"][slots], mode="clip")
+        slots = distinct(slots[(nodes["kind"][slots] != TERMINAL) & ~reached])
         nodes["sweep"][slots] = self._number
         self._cache.ws.touch(slots, NEW_ROW)
         self._agenda.push(nodes["id"][slots])

@@ -212,7 +212,7 @@ class WorkingSet:
             self.edge_statistics = _grown(
                 self.edge_statistics, first * self.has_statistics, capacity
             )
-        order = np.argsort(parents.astype(np.int64) << 32 | moves)
+        order = (parents.astype(np.int64) << 32 | moves).argsort()
         new = self.edges[first:needed]
         new["parent"], new["child"] = parents[order], children[order]
         new["move"], new["same_player"] = moves[order], same_player[order]
@@ -266,8 +266,7 @@ class WorkingSet:
 
     def fan(self, slots: Array) -> Fan:
         counts = self.nodes["count"][slots].astype(np.int64)
-        starts = np.cumsum(counts) - counts
-        rows = np.repeat(np.arange(len(slots)), counts)
+        starts, rows = counts.cumsum() - counts, np.arange(len(slots)).repeat(counts)
         edges = (self.nodes["first"][slots] - starts)[rows] + np.arange(len(rows))
         children = self.edges["child"][edges].astype(np.int64)
         return Fan(edges, rows, starts, children, self.edges["same_player"][edges])
