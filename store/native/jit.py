@@ -15,6 +15,12 @@ from .helpers import HelperCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Only a kernel that is passed to another needs a wrapper for C, which is slow to compile.
+_HELPER = {
+    "forceinline": True, "error_model": "numpy", "pipeline_class": HelperCompiler,
+    "no_cfunc_wrapper": True,
+}  # fmt: skip
+
 
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Numba starts this event only for what is not in its cache."""
@@ -61,15 +67,19 @@ def lean_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Mark a helper that becomes part of each kernel that calls it, and has no cache of its own."""
-    register_jitable(forceinline=True, error_model="numpy", pipeline_class=HelperCompiler)(function)
+    register_jitable(**_HELPER)(function)
+    return function
+
+
+def outline(function: Function) -> Function:
+    """A helper that is too large and too seldom called to be compiled again for each call."""
+    register_jitable(**_HELPER | {"forceinline": False})(function)
     return function
 
 
 def inline_view(function: Function) -> Function:
     """An `inline` helper that gives an array over a pointer, even to a `lean_kernel`."""
-    register_jitable(
-        forceinline=True, error_model="numpy", pipeline_class=HelperCompiler, _nrt=True
-    )(function)
+    register_jitable(**_HELPER, _nrt=True)(function)
     return function
 
 
@@ -99,7 +109,7 @@ def driver(signature: Any, *, lean: bool = False) -> Callable[[Function], Functi
     def decorate(function: Function) -> Function:
         @functools.cache
         def compiled() -> Any:
-            dispatcher = _jitted(function, _nrt=not lean)
+            dispatcher = _jitted(function, _nrt=not lean, no_cfunc_wrapper=True)
             dispatcher.compile(signature)
             dispatcher.disable_compile()
             return dispatcher

@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 
 from ....native.bits import byte_swap
-from ....native.jit import inline
+from ....native.jit import inline, outline
 from ....native.pointers import advance, pointer_to
 from ....rules.checks.users import has_tiers
 from ....rules.interface import Rules
@@ -28,6 +28,7 @@ TIER, NUMBERED, FIRST, END = range(4)
 # A row of `blocks`, which ends in the block's first state. A block that is not cached has no WIDTH.
 START, COUNT, WIDTH, STATE = range(4)
 HALF = 32
+ABSENT = ONGOING << HALF | ONGOING & (1 << HALF) - 1
 
 
 class Cached(NamedTuple):
@@ -130,28 +131,34 @@ def _last_up_to(rows: Any, width: int, count: int, state: Any, words: int) -> in
 
 
 @inline
-def _in_tier(cached: Cached, first: int, end: int, state: Any, shift: int) -> int:
+def _in_tier(cached: Cached, first: int, end: int, state: Any) -> int:
     width, words = cached.blocks.shape[1], cached.scratch.shape[1]
     blocks = advance(pointer_to(cached.blocks), first * width)
     place = _last_up_to(advance(blocks, STATE), width, end - first, state, words)
     block = advance(blocks, place * width)
     if place < 0 or not (block[WIDTH] or calling.call(cached.fetch, state, first + place, state)):
-        return ONGOING
+        return ABSENT
     rows, own = advance(pointer_to(cached.entries), block[START]), block[WIDTH] - 1
     entry = advance(rows, _last_up_to(rows, own + 1, block[COUNT], state, own) * (own + 1))
     for word in range(words):
         if state[word] != (entry[word] if word < own else 0):
-            return ONGOING
-    return int(entry[own] << HALF - shift >> HALF)
+            return ABSENT
+    return int(entry[own])
 
 
 @inline
-def held(game: Game, look_up: LookUp, row: Array, high: bool) -> int:
-    """The low or the high that a tablebase has for a row which is not terminal, or `ONGOING`."""
+def held(game: Game, look_up: LookUp, row: Array) -> tuple[int, int]:
+    """The low and the high that a tablebase has for a row which is not terminal, or `ONGOING`."""
+    ends = _ends(game, look_up, row)
+    return ends << HALF >> HALF, ends >> HALF
+
+
+@outline
+def _ends(game: Game, look_up: LookUp, row: Array) -> int:
     cached = look_up.cached
     tier = look_up.tier(game.params, row)
     if tier < cached.least_tier:
-        return ONGOING
+        return ABSENT
     turned, words = pointer_to(cached.scratch), cached.scratch.shape[1]
     state, located = advance(turned, words), False
     for place in range(len(cached.tiers)):
@@ -171,7 +178,7 @@ def held(game: Game, look_up: LookUp, row: Array, high: bool) -> int:
                 state[word] = byte_swap(state[word])
             located = True
         first, end = cached.tiers[place, FIRST], cached.tiers[place, END]
-        found = _in_tier(cached, first, end, state, HALF * high)
-        if found != ONGOING:
+        found = _in_tier(cached, first, end, state)
+        if found != ABSENT:
             return found
-    return ONGOING
+    return ABSENT

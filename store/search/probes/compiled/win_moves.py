@@ -49,11 +49,8 @@ def _sure_value(game: Game, tablebases: LookUp, row: Array) -> Any:
     """Where a tablebase ends the search: the end that either player can force, or else 0."""
     result = calling.value(game, row)
     if result == ONGOING and len(tablebases.cached.tiers):
-        for high in (False, True):
-            result = held(game, tablebases, row, high)
-            if result == ONGOING or (result < 0 if high else result > 0):
-                return result
-        return 0
+        low, high = held(game, tablebases, row)
+        return low if low == ONGOING or low > 0 else min(high, 0)
     return result
 
 

@@ -139,7 +139,8 @@ def _try_move(
     if result != ONGOING and not is_value(result, setup.extreme):
         return BAD_VALUE
     if result == ONGOING and len(tablebases.cached.tiers):
-        result = held(game, tablebases, row_of(child, setup), threshold <= 0)
+        least, most = held(game, tablebases, row_of(child, setup))
+        result = least if threshold > 0 else most
     if result != ONGOING:
         low = high = _ending(result, threshold)
     elif low < wanted <= high:
