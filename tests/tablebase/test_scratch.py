@@ -5,6 +5,7 @@ import itertools
 import random
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -163,7 +164,11 @@ def test_a_build_foresees_its_size_and_stops_before_the_disk_is_full(
     db, notes, disk = new_sqlite(), [], 60_000
 
     def usage(_):
-        return SimpleNamespace(free=disk - sum(path.stat().st_size for path in files(f"{db}-work")))
+        used = 0
+        for path in files(f"{db}-work"):
+            with suppress(FileNotFoundError):  # another thread deletes them
+                used += path.stat().st_size
+        return SimpleNamespace(free=disk - used)
 
     monkeypatch.setattr(forecast, "shutil", SimpleNamespace(disk_usage=usage))
     options = {"strategy": "tablebase", "workers": 1, "progress": notes.append}
