@@ -1,24 +1,22 @@
 """Work that every test would repeat, done once."""
 
-import compileall
 import gc
+import os
+import sys
 from functools import partial
-from pathlib import Path
 
 import sqlalchemy as sa
 
 from negastore.cli import COLLECTION_THRESHOLD
 from negastore.db import lifecycle
 
-ROOT = Path(__file__).parents[1]
-
 _migrate, _statements = lifecycle._migrate, {}
 
 
 def keep_bytecode():
-    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would parse all the source."""
-    for folder in ("store", "cli", "migrations"):
-        compileall.compile_dir(ROOT / folder, quiet=2)
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would parse all it imports."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
 
 
 def collect_rarely():

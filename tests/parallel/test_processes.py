@@ -99,7 +99,8 @@ def test_a_run_outlives_a_process_that_is_killed(new_sqlite, nim, helped, caplog
             os.kill(killed[0], signal.SIGKILL)
 
     with negastore.open(new_sqlite(), nim) as store, caplog.at_level(logging.WARNING):
-        assert store.solve(LOST, workers=2, probe_nodes=200, progress=kill).value == -1
+        answer = store.solve(LOST, workers=2, probe_nodes=200, proof_nodes=0, progress=kill)
+        assert answer.value == -1
         assert store.verify().problems == []
     assert "A worker process has died" in caplog.text
 
