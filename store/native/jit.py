@@ -33,7 +33,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if ours and dispatcher.stats.cache_path and not self.announced:
             self.announced = True
             logging.getLogger(__name__).info(
-                "Compiling kernels. This happens once, and takes up to a minute."
+                "Compiling kernels. This happens once for each, and takes up to a minute."
             )
 
     def on_end(self, ended: Any) -> None:

@@ -43,8 +43,11 @@ Path = tuple[Goal, ...]
 
 
 class Order(NamedTuple):
-    rows: Array
-    """A node's edges, from best to worst."""
+    """A goal's children, from best to worst."""
+
+    goals: list[Goal]
+    ids: Array
+    same_player: Array
     nodes: int
     """A guess at what its test will take."""
 
@@ -133,7 +136,9 @@ class AlphaBeta:
         return graph.states(graph.load(goal.node)), Question.at_least(goal.threshold), max_nodes
 
     def subgoals(self, goal: Goal, expects_all: bool | None) -> Subgoals[Goal] | None:
-        if self.graph.node(goal.node).leaf or not (self._alone or goal.node in self._hard):
+        if not (self._alone or goal.node in self._hard):
+            return None
+        if goal not in self._orders and self.graph.node(goal.node).leaf:
             return None
         goals, hopeful, _, children = self._children(goal)
         # As in "young brothers wait": once good moves have failed, all the rest are needed.
@@ -144,21 +149,19 @@ class AlphaBeta:
     def _children(self, goal: Goal) -> tuple[list[Goal], Array, Array, Nodes]:
         """From best to worst: their goals, whether each may yet pass, and whether it keeps the
         turn."""
-        fan = self.graph.edges(self.graph.load(goal.node))
         if goal not in self._orders:
-            self._orders[goal] = self._order(goal, fan)
-        rows, nodes = self._orders[goal]
-        children, same = self.graph.nodes(fan.children[rows]), fan.same_player[rows]
-        goals = list(map(Goal, children.id.tolist(), _thresholds(goal, fan)[rows].tolist()))
+            self._orders[goal] = self._order(goal)
+        goals, ids, same, nodes = self._orders[goal]
+        children = self.graph.nodes(self.graph.load(ids))
         self._guesses.update(dict.fromkeys(goals, max(nodes, self._costs[goal]) // SHRINKING))
         hopeful = seen_by_parent(children.low, children.high, same)[1] >= goal.threshold
         return goals, hopeful, same, children
 
-    def _order(self, goal: Goal, fan: Fan) -> Order:
+    def _order(self, goal: Goal) -> Order:
         """By UCT's means, or else as a probe would. But work that has begun goes on, and then
         comes a move that has passed a lower test, most of whose proof will serve again."""
-        graph, node, children = self.graph, goal.node, self.graph.nodes(fan.children)
-        prober = self.job.workers.prober
+        graph, node, prober = self.graph, goal.node, self.job.workers.prober
+        children = graph.nodes((fan := graph.edges(graph.load(node))).children)
         spent = sum(cost for other, cost in self._costs.items() if other.node == node)
         nodes = max(2 * self._scheduler.max_nodes, 2 * spent, self._guesses.get(goal, 0))
         nodes = min(nodes, MOST_CARE * self._scheduler.max_nodes)
@@ -169,13 +172,14 @@ class AlphaBeta:
             ranks = prober.ranks(state, children.key, goal.threshold, nodes)
         if node == self.root and (claim := graph.evidence.of(np.array([node], "i8")).get(node)):
             ranks = np.where(children.key == claim.best_key, -2, ranks)
-        goals = map(Goal, children.id.tolist(), _thresholds(goal, fan).tolist())
+        goals = list(map(Goal, children.id.tolist(), _thresholds(goal, fan).tolist()))
         begun = np.array([self._costs[child] for child in goals])
         lows = seen_by_parent(children.low, children.high, fan.same_player)[0]
         # A game's own bounds give every move a low, so there only one that is close counts.
         floor = goal.threshold - CLOSE - 1 if prober.bounded else -graph.extreme
         passed = np.maximum(lows, max(floor, -graph.extreme))
-        return Order(np.lexsort((ranks, -passed, -begun)), nodes)
+        rows = np.lexsort((ranks, -passed, -begun))
+        return Order([goals[row] for row in rows], children.id[rows], fan.same_player[rows], nodes)
 
     def _survey(self) -> None:
         """Say how far the proof has got, and forget all that is far from the lines in hand."""
