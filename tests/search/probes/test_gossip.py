@@ -105,7 +105,7 @@ def test_it_serves_a_process_whose_strs_have_other_hashes(tmp_path, trusting):
     gossip = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
     (hearer := prober_for(rules, 2**24)).overhear(gossip)
     found, nodes, _ = probe(hearer, rules, [rules.start()], Question(-1, 1))
-    assert (found.low[0], nodes[0] < 50) == (1, True)
+    assert (found.low[0], nodes[0] < 50, len(pickle.loads(gossip)[2]) > 200) == (1, True, True)
     assert probe(prober_for(rules, 2**24), rules, [rules.start()], Question(-1, 1)).nodes[0] > 500
 
 
